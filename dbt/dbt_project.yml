@@ -1,0 +1,28 @@
+name: compute_ledger
+profile: compute_ledger
+
+flags:
+  send_anonymous_usage_stats: false
+
+# A run builds the project in two stages, with the journal between them: `model` turns evidence
+# into observed rows, and `rollup` reads the journal and nothing else.
+models:
+  compute_ledger:
+    +materialized: view
+    staging:
+      bills: {+tags: model}
+      gcp: {+tags: model}
+      schedulers: {+tags: model}
+      telemetry: {+tags: model}
+      typed: {+tags: model}
+      journal: {+tags: rollup}
+    intermediate:
+      bills: {+tags: model}
+      schedulers: {+tags: model}
+      telemetry: {+tags: model}
+      typed: {+tags: model}
+      observed: {+tags: model}
+      rollup: {+tags: rollup}
+    marts:
+      +tags: rollup
+      +materialized: table

@@ -1,0 +1,3 @@
+from ledger_pipeline.cli.app import main
+
+main()

@@ -1,0 +1,80 @@
+"""The `compute-ledger` command: its parts, and how errors become exit statuses."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ledger_pipeline import __version__
+from ledger_pipeline.cli.common import complain
+from ledger_pipeline.errors import LedgerError, UsageError
+
+app = typer.Typer(
+    help="An append-only ledger of GPU-hours and spend, and a purchase trigger set beforehand.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        print(f"compute-ledger {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def choose_ledger(
+    context: typer.Context,
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            "-C",
+            metavar="DIR",
+            help="The ledger folder. Default: $COMPUTE_LEDGER_DIR, else the nearest one upward.",
+        ),
+    ] = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    context.obj = folder
+
+
+# Each of these modules has an `app` of its own; one with a name is a group of subcommands.
+COMMAND_MODULES = [
+    "starting",
+    "running",
+    "recording",
+    "trigger",
+    "reading",
+    "reporting",
+    "decision",
+    "planning",
+    "alerts",
+    "checking",
+]
+for name in COMMAND_MODULES:
+    app.add_typer(import_module(f"{__package__}.{name}").app)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="compute-ledger")
+    except LedgerError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        complain(f"{place}{error.strerror or error}")
+        sys.exit(1)

@@ -1,0 +1,37 @@
+"""Figures as people read them. This is the only rounding that a figure meets."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+UNKNOWN = "unknown"
+_SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
+
+Number = Decimal | float | int
+
+
+def rounded(value: Number, places: int) -> Decimal:
+    return Decimal(str(value)).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP) + 0
+
+
+def hours(value: Number | None) -> str:
+    """`1,234.5`. Less than a twentieth of an hour keeps enough digits not to read as none."""
+    if value is None:
+        return UNKNOWN
+    return f"{rounded(value, 1 if rounded(value, 1) or not value else 4):,f}"
+
+
+def money(value: Number | None, currency: str) -> str:
+    """`$1,234.50`, `$47` or `1,200 NOK`."""
+    if value is None:
+        return UNKNOWN
+    amount = rounded(value, 2)
+    digits = f"{abs(amount):,f}".removesuffix(".00")
+    sign = "-" if amount < 0 else ""
+    return (
+        f"{sign}{_SYMBOLS[currency]}{digits}"
+        if currency in _SYMBOLS
+        else f"{sign}{digits} {currency}"
+    )
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

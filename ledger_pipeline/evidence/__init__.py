@@ -1,0 +1,1 @@
+"""Immutable files named by their SHA-256: collected facts and decision bundles."""

@@ -1,0 +1,103 @@
+"""Tables of facts, stored as a series of Parquet files that each hold only what changed.
+
+The newest row of each key stands, unless it is marked `is_removed`.
+"""
+
+from pathlib import Path
+
+from ledger_pipeline.duck import Connection, fetch_value, file_literal, identifier, literal
+from ledger_pipeline.evidence.store import evidence_path
+from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.ledger import Ledger
+
+
+def stored_facts_sql(ledger: Ledger, journal: Journal, table: FactTable, source: str) -> str:
+    """A query for the facts of one source that stand in this journal."""
+    files = [
+        evidence_path(ledger, sha256)
+        for record in journal.records("facts")
+        if (record["source"], record["table"]) == (source, table.name)
+        for sha256 in record["evidence"]
+    ]
+    return standing_sql(table, files)
+
+
+def standing_sql(table: FactTable, files: list[Path], where: str = "true") -> str:
+    """A query for what stands after these files, oldest first. `where` narrows the result."""
+    blank = ", ".join(f'null::{kind} as "{name}"' for name, kind in table.columns.items())
+    if not files:
+        return f"select {blank} where false"
+    # The same content can recur, as when a bill is restated and then restated back.
+    latest = list(reversed(dict.fromkeys(reversed(files))))
+    stored = f"""(
+        select {blank} where false
+        union all by name
+        select *, file_index as version
+        from read_parquet([{", ".join(map(file_literal, latest))}], union_by_name = true)
+    )"""
+    if len(latest) == 1:
+        return f"select {table.names()} from {stored} where not is_removed and ({where})"
+    return f"""
+        select {table.names()}
+        from (select * from {stored} where not is_removed and ({where})) as old
+        anti join (select * from {stored} where version > 0) as new
+            on {same_key(table, "old", "new")} and old.version < new.version
+    """
+
+
+def same_key(table: FactTable, left: str, right: str) -> str:
+    return _alike(table.key, left, right)
+
+
+def _alike(columns: tuple[str, ...], left: str, right: str) -> str:
+    names = map(identifier, columns)
+    return " and ".join(f"{left}.{name} is not distinct from {right}.{name}" for name in names)
+
+
+def best_of_each_key(table: FactTable, offered: str) -> str:
+    """A query that keeps one row per key: the highest in rank, then by content, so that the
+    order of the files does not matter."""
+    key = ", ".join(map(identifier, table.key))
+    repeated = f"(select {key} from {offered} group by all having count(*) > 1)"
+    match = same_key(table, "offered", "repeated")
+    return f"""
+        with repeated as materialized {repeated}
+        select * from {offered} as offered anti join repeated on {match}
+        union all
+        select * from (select * from {offered} as offered semi join repeated on {match})
+        qualify row_number() over (
+            partition by {key} order by ({table.rank}) desc, {table.names()}
+        ) = 1
+    """
+
+
+def write_changes(
+    db: Connection, table: FactTable, stored: str, offered: str, replaced: str, target: Path
+) -> int:
+    """Write what `offered` changes in `stored` to a Parquet file, and count the rows.
+
+    `replaced` is a condition on stored facts: those that meet it and are not offered are removed,
+    and the rest give way whatever their rank. No file is left when nothing changes.
+    """
+    compared = tuple(name for name in table.columns if name not in table.incidental)
+    key = same_key(table, "old", "new")
+    db.execute(f"""
+        copy (
+            with old as (select *, ({table.rank}) as fact_rank, coalesce({replaced}, false) as is_replaced from {stored})
+            select {table.names()}, false as is_removed
+            from (select *, ({table.rank}) as fact_rank from {offered}) as new
+            anti join old on {key} and (
+                ({_alike(compared, "old", "new")})
+                or (old.fact_rank > new.fact_rank and not old.is_replaced)
+            )
+            union all
+            select {table.names()}, true as is_removed
+            from (select * from old where is_replaced) as old
+            anti join {offered} as new on {key}
+        ) to {literal(target)} (format parquet, compression zstd, write_bloom_filter false)
+    """)
+    count = int(fetch_value(db, f"select count(*) from read_parquet({file_literal(target)})"))
+    if not count:
+        target.unlink()
+    return count

@@ -1,0 +1,1 @@
+"""The record: numbered, immutable, hash-chained text files. docs/journal.md has the format."""

@@ -1,0 +1,102 @@
+"""One commit file: a header line, a line per record, and a last line with their hash."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ledger_pipeline import __version__
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.jsontext import to_json
+
+FORMAT_VERSION = 1
+NO_PREVIOUS = "0" * 64
+FILE_NAME = re.compile(r"(\d{8,})-([0-9a-f]{12})\.jsonl")
+RESTORE = "Restore the journal from version control or a backup"
+
+# Entries and reversals are nearly all of a journal. They come last in a file, so that Python can
+# stop at the first and leave them to DuckDB.
+ROW_TYPES = ("entry", "reversal")
+_FIRST_ROW = re.compile(rb'\n\{"type":"(?:entry|reversal)"')
+_SEAL_LENGTH = len(b'{"type":"seal","sha256":""}\n') + 64
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Commit:
+    path: Path
+    seq: int
+    sha256: str
+    previous: str
+    recorded_at: datetime
+    reason: str | None
+    records: list[Record]
+    """Everything but entries and reversals."""
+    has_rows: bool
+
+    @property
+    def checkpoint(self) -> str:
+        return f"{self.seq}:{self.sha256}"
+
+
+def _seal(sha256: str) -> bytes:
+    return to_json({"type": "seal", "sha256": sha256}).encode() + b"\n"
+
+
+def encode_commit(
+    seq: int, previous: str, recorded_at: datetime, reason: str | None, lines: bytes
+) -> tuple[str, list[bytes]]:
+    """The file's name and the parts of its content."""
+    header = {
+        "type": "commit",
+        "format": FORMAT_VERSION,
+        "seq": seq,
+        "previous": previous,
+        "recorded_at": recorded_at,
+        "version": __version__,
+        "reason": reason,
+    }
+    first = to_json(header).encode() + b"\n"
+    digest = hashlib.sha256(first)
+    digest.update(lines)
+    sha256 = digest.hexdigest()
+    return f"{seq:08}-{sha256[:12]}.jsonl", [first, lines, _seal(sha256)]
+
+
+def read_commit(path: Path) -> Commit:
+    """Read a file, refusing one whose content, seal and name disagree."""
+    name = f"{path.parent.name}/{path.name}"
+    content = path.read_bytes()
+    try:
+        header = json.loads(content[: content.find(b"\n")])
+        version = int(header["format"])
+    except (ValueError, KeyError, TypeError):
+        raise LedgerError(f"the header is damaged. {RESTORE}", file=name, line=1) from None
+    if version > FORMAT_VERSION:
+        raise LedgerError(
+            f"this commit has format {version}, newer than the format {FORMAT_VERSION} that "
+            "this version reads. Upgrade compute-ledger",
+            file=name,
+        )
+    sha256 = hashlib.sha256(memoryview(content)[:-_SEAL_LENGTH]).hexdigest()
+    if content[-_SEAL_LENGTH:] != _seal(sha256):
+        hint = " Its line ends were converted to CRLF." if content.endswith(b"\r\n") else ""
+        raise LedgerError(f"edited or cut: it does not match its hash.{hint} {RESTORE}", file=name)
+    if path.name != f"{header['seq']:08}-{sha256[:12]}.jsonl":
+        raise LedgerError(f"renamed or rewritten: its name is not its own. {RESTORE}", file=name)
+    first_row = _FIRST_ROW.search(content)
+    lines = content[: first_row.start() if first_row else -_SEAL_LENGTH - 1].split(b"\n")
+    return Commit(
+        path=path,
+        seq=header["seq"],
+        sha256=sha256,
+        previous=header["previous"],
+        recorded_at=datetime.fromisoformat(header["recorded_at"]),
+        reason=header["reason"],
+        records=[json.loads(line) for line in lines[1:]],
+        has_rows=first_row is not None,
+    )

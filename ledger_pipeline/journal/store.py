@@ -1,0 +1,144 @@
+"""The chain of commits: opening it, reading it as of an earlier point, and appending."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from ledger_pipeline import clock
+from ledger_pipeline.disk import PARTIAL_PREFIX, write_atomically
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.journal.commit import (
+    FILE_NAME,
+    NO_PREVIOUS,
+    RESTORE,
+    ROW_TYPES,
+    Commit,
+    Record,
+    encode_commit,
+    read_commit,
+)
+from ledger_pipeline.jsontext import to_json
+
+
+def commit_files(folder: Path) -> list[Path]:
+    """The journal's files in order, without reading them. Hidden files are not part of it."""
+    found: dict[int, Path] = {}
+    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
+        if path.name.startswith("."):
+            continue
+        name = f"{folder.name}/{path.name}"
+        if not (match := FILE_NAME.fullmatch(path.name)):
+            raise LedgerError("this is not a commit. Move it out of the journal", file=name)
+        if other := found.get(int(match[1])):
+            raise LedgerError(
+                f"the journal has forked: {other.name} has the same number. Only one clone may "
+                "write; keep one clone's commits and run again",
+                file=name,
+            )
+        found[int(match[1])] = path
+    return [found[seq] for seq in sorted(found)]
+
+
+@dataclass
+class Journal:
+    folder: Path
+    commits: list[Commit]
+    preamble: list[Record] = field(default_factory=list)
+    """Records that open an empty journal, ahead of whatever is appended first."""
+
+    @classmethod
+    def open(cls, folder: Path) -> "Journal":
+        commits: list[Commit] = []
+        for seq, path in enumerate(commit_files(folder), 1):
+            commit, name = read_commit(path), f"{folder.name}/{path.name}"
+            if commit.seq != seq:
+                raise LedgerError(f"commit {seq} is missing before it. {RESTORE}", file=name)
+            if commit.previous != (commits[-1].sha256 if commits else NO_PREVIOUS):
+                raise LedgerError(
+                    f"the chain is broken: commit {seq - 1} is not the one it was written "
+                    f"after. {RESTORE}",
+                    file=name,
+                )
+            commits.append(commit)
+        return cls(folder, commits)
+
+    @property
+    def seq(self) -> int:
+        return len(self.commits)
+
+    @property
+    def head(self) -> str:
+        """`SEQ:HASH`, the form that `verify --checkpoint` takes."""
+        return self.commits[-1].checkpoint if self.commits else f"0:{NO_PREVIOUS}"
+
+    def includes(self, checkpoint: str) -> bool:
+        return checkpoint == f"0:{NO_PREVIOUS}" or any(
+            commit.checkpoint == checkpoint for commit in self.commits
+        )
+
+    def as_of(self, point: date | int) -> "Journal":
+        """The journal as it stood after a commit, or at the end of a UTC day."""
+        if isinstance(point, date):
+            return Journal(self.folder, [c for c in self.commits if c.recorded_at.date() <= point])
+        if point > self.seq:
+            raise LedgerError(f"there is no commit {point}; the journal ends at {self.seq}")
+        return Journal(self.folder, self.commits[:point])
+
+    def records(self, *types: str) -> list[Record]:
+        """Records of these types (default: all but rows) in order, each with its commit's `seq`
+        and `recorded_at`, and with `source` under its present name."""
+        names = self.source_names()
+        found = []
+        for commit in self.commits:
+            for record in commit.records:
+                if not types or record["type"] in types:
+                    stamped = record | {"seq": commit.seq, "recorded_at": commit.recorded_at}
+                    if record.get("source") in names:
+                        stamped["source"] = names[record["source"]]
+                    found.append(stamped)
+        return found
+
+    def last(self, type_: str) -> Record | None:
+        found = self.records(type_)
+        return found[-1] if found else None
+
+    def source_names(self) -> dict[str, str]:
+        """Each former name of a source, with its present one."""
+        names: dict[str, str] = {}
+        for commit in self.commits:
+            for record in commit.records:
+                if record["type"] == "rename":
+                    old, new = record["from"], record["to"]
+                    names = {was: new if now == old else now for was, now in names.items()}
+                    names[old] = new
+                    names.pop(new, None)
+        return names
+
+    def append(
+        self, records: Sequence[Record], reason: str | None = None, rows: bytes = b""
+    ) -> Commit | None:
+        """Write one commit, or nothing if there is nothing to record. Hold the ledger's lock.
+
+        `rows` is for entries and reversals in bulk, already as lines of JSON.
+        """
+        if not records and not rows:
+            return None
+        now = clock.now()
+        if self.commits and now < self.commits[-1].recorded_at:
+            raise LedgerError(
+                f"the system clock ({now:%Y-%m-%d %H:%M:%S} UTC) is behind the journal's last "
+                f"commit ({self.commits[-1].recorded_at:%Y-%m-%d %H:%M:%S} UTC). Set the clock"
+            )
+        if not any(record["type"] == "settings" for record in records):
+            records = [*self.preamble, *records]
+        ordered = sorted(records, key=lambda record: record["type"] in ROW_TYPES)
+        lines = "".join(to_json({"type": r["type"]} | r) + "\n" for r in ordered).encode() + rows
+        previous = self.head.partition(":")[2]
+        name, parts = encode_commit(self.seq + 1, previous, now, reason, lines)
+        for leftover in self.folder.glob(f"{PARTIAL_PREFIX}*"):
+            leftover.unlink()
+        write_atomically(self.folder / name, parts)
+        self.commits.append(read_commit(self.folder / name))
+        self.preamble = []
+        return self.commits[-1]

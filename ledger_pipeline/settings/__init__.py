@@ -1,0 +1,1 @@
+"""`ledger.yaml`: its model, and reading it with line numbers."""

@@ -1,0 +1,109 @@
+"""One reading of one source: what a reader is given, and where it puts what it finds."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from ledger_pipeline.disk import sha256_of
+from ledger_pipeline.duck import Connection, insert_rows
+from ledger_pipeline.errors import SourceMissing
+from ledger_pipeline.evidence.facts import stored_facts_sql
+from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.months import Window
+from ledger_pipeline.settings.base import Source
+from ledger_pipeline.sources.local import find_files
+from ledger_pipeline.sources.memory import Memory
+
+S = TypeVar("S", bound=Source)
+
+
+@dataclass
+class Collection(Generic[S]):
+    """Nothing handed over here is kept unless the reader returns without an error."""
+
+    ledger: Ledger
+    journal: Journal
+    name: str
+    source: S
+    """Its settings, with `${NAME}` filled in."""
+    window: Window
+    """The months to collect: those asked for, within `start`, `since` and `until`."""
+    db: Connection
+    """A private DuckDB in UTC with bounded memory."""
+    scratch: Path
+    """A private folder, removed afterwards."""
+    memory: Memory
+    """Which inputs are already in the journal, so that they are not read again."""
+    is_restating: bool = False
+    """The user asked for this month to be read again, whatever was collected before."""
+
+    tables: dict[str, FactTable] = field(default_factory=dict)
+    replacements: list[dict[str, Any]] = field(default_factory=list)
+    origins: list[dict[str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def attributes(self) -> frozenset[str]:
+        """Attributes that `project_from` and the rules name, such as `tag:team` or `user`."""
+        return self.ledger.settings.attributes_for(self.source)
+
+    def local_files(self) -> list[Path]:
+        """The files under `path`; raises `SourceMissing` if there are none."""
+        if not (files := find_files(self.ledger, self.source.path)):
+            raise SourceMissing(
+                f"no file is at {', '.join(self.source.path)}. What was posted stands. Put the "
+                "files back, correct `path`, or set `until` if the source has ended"
+            )
+        return files
+
+    def stored(self, table: FactTable) -> str:
+        """A subquery of the facts that the journal already holds for this source."""
+        return f"({stored_facts_sql(self.ledger, self.journal, table, self.name)})"
+
+    def add(self, table: FactTable, select: str, parameters: Any = None) -> None:
+        """Offer the rows of a query, matched to the table's columns by name. Offering a fact that
+        is already stored, or offering it twice, does no harm."""
+        self.db.execute(f"insert into {self._offered(table)} by name {select}", parameters)
+
+    def add_rows(self, table: FactTable, rows: Iterable[dict[str, Any]]) -> None:
+        """As `add`, for the few rows that Python has in hand."""
+        insert_rows(self.db, self._offered(table), list(rows))
+
+    def replace(self, table: FactTable, values: Iterable[str], column: str = "period") -> None:
+        """Say that what is offered is all there is where `column` has one of these values, so
+        that other stored facts there are dropped. Without this, facts only accumulate."""
+        self._offered(table)
+        self.replacements.append({"table": table.name, "column": column, "values": list(values)})
+
+    def cite(self, name: str, file: Path | None = None) -> None:
+        """Name a file, object or query that the facts came from, for `explain`."""
+        self.origins.append({"name": name} | ({"sha256": sha256_of(file)} if file else {}))
+
+    def warn(self, message: str) -> None:
+        """Tell the user something during this run. What must outlast it belongs in a fact."""
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    @contextmanager
+    def progress(self, label: str, total: float | None = None) -> Iterator[Any]:
+        """A bar on a terminal's standard error. Yields a function that advances it by an amount."""
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        from ledger_pipeline.terminal import terminal_stream
+
+        console = Console(file=terminal_stream())
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
+            task = bars.add_task(escape(f"{self.name}: {label}"), total=total)
+            yield lambda amount=1: bars.advance(task, amount)
+
+    def _offered(self, table: FactTable) -> str:
+        if table.name not in self.tables:
+            self.tables[table.name] = table
+            self.db.execute(f"create table offered_{table.name} ({table.definition()})")
+        return f"offered_{table.name}"

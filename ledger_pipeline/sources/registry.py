@@ -1,0 +1,61 @@
+"""Which module reads which kind of source."""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+from ledger_pipeline.evidence.tables import FactTable
+
+if TYPE_CHECKING:
+    from ledger_pipeline.sources.collection import Collection
+
+READERS = {
+    "sheet": "typed.sheet",
+    "aws-cur": "bills.aws_cur",
+    "focus": "bills.focus",
+    "azure-cost": "bills.azure_cost",
+    "gcp-billing": "gcp.billing",
+    "slurm": "schedulers.slurm",
+    "pbs": "schedulers.pbs",
+    "kubernetes": "telemetry.kubernetes",
+    "dcgm": "telemetry.dcgm",
+    "nvidia-smi": "telemetry.nvidia_smi",
+}
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """What `init --from` learns about a file from its content."""
+
+    first_month: str | None
+    last_month: str | None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Keys that the source needs beside `kind` and `path`."""
+    unknown: dict[str, str] = field(default_factory=dict)
+    """Keys that the file cannot settle, such as `timezone`, each with why it matters."""
+    currency: str | None = None
+
+
+class Reader(Protocol):
+    """What a reader's module provides. Every run imports all of them, so each imports its heavy
+    libraries inside the functions that use them."""
+
+    TABLES: tuple[FactTable, ...]
+
+    def collect(self, collection: "Collection[Any]") -> None:
+        """Read the source and hand its facts to `collection`, or raise `LedgerError`."""
+
+    def probe(self, collection: "Collection[Any]") -> str:
+        """For `doctor`: try the source cheaply and say what is there, or raise `LedgerError`."""
+
+    def recognise(self, path: Path) -> Recognised | None:
+        """For `init --from`: None unless the file's content is of this kind."""
+
+
+def reader_for(kind: str) -> Reader:
+    return cast(Reader, import_module(f"{__package__}.{READERS[kind]}"))
+
+
+def fact_tables() -> dict[str, FactTable]:
+    return {table.name: table for kind in READERS for table in reader_for(kind).TABLES}
