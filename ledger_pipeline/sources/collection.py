@@ -88,6 +88,11 @@ class Collection(Generic[S]):
         if message not in self.warnings:
             self.warnings.append(message)
 
+    def assume_utc(self) -> None:
+        """Call this on meeting times without a zone; the run says so if none is configured."""
+        if not self.source.timezone:
+            self.warn("times without a zone are read as UTC; set `timezone` for this source")
+
     @contextmanager
     def progress(self, label: str, total: float | None = None) -> Iterator[Any]:
         """A bar on a terminal's standard error. Yields a function that advances it by an amount."""
