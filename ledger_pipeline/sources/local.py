@@ -45,9 +45,9 @@ def _walk(ledger: Ledger, path: Path, seen: frozenset[Path] = frozenset()) -> It
         for child in path.iterdir():
             if not child.name.startswith("."):
                 yield from _walk(ledger, child, seen | {path.resolve()})
-    elif path.is_file() and not _is_litter(path.name):
+    elif path.is_file() and not is_litter(path.name):
         yield path
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     return name.startswith(_LITTER_PREFIXES) or name.endswith(_LITTER_SUFFIXES)
