@@ -1,0 +1,35 @@
+"""What a whole bill adds up to: the facts behind coverage and reconciliation, for every biller."""
+
+from ledger_pipeline.evidence.tables import FactTable
+
+AMOUNT = "DECIMAL(38, 12)"
+
+TOTALS = FactTable(
+    name="bill_totals",
+    columns={
+        "period": "VARCHAR",
+        # The reader's name for the facts that it replaces together.
+        "part": "VARCHAR",
+        "billing_month": "VARCHAR",
+        "usage_month": "VARCHAR",
+        "currency": "VARCHAR",
+        # Every line, of whatever kind.
+        "lines": "BIGINT",
+        "billed_total": AMOUNT,
+        "effective_total": AMOUNT,
+        # The lines that the reader did not keep as facts of their own.
+        "other_lines": "BIGINT",
+        "other_billed": AMOUNT,
+        "other_effective": AMOUNT,
+        # The last day of `usage_month` that the lines show to have been metered.
+        "last_usage_date": "DATE",
+        "is_invoiced": "BOOLEAN",
+        # The rest may be null. `delivered_lines` counts the whole billing period as delivered,
+        # of which a run that is limited to some months may collect only a part.
+        "delivered_lines": "BIGINT",
+        # The exports whose manifests named the files, and the files' SHA-256: sorted JSON arrays.
+        "exports": "VARCHAR",
+        "files": "VARCHAR",
+    },
+    key=("period", "part", "billing_month", "usage_month", "currency"),
+)
