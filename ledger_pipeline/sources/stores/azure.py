@@ -115,7 +115,7 @@ def _credential(address: str) -> Any:
         return secret
     if not address.startswith("https://"):
         raise LedgerError(
-            f"no Azure credentials were found for a plain-HTTP `endpoint`. Set {CONNECTION_VARIABLE}"
+            f"a plain-HTTP `endpoint` needs a key or a token. Set {CONNECTION_VARIABLE}"
         )
     from azure.identity import DefaultAzureCredential
 

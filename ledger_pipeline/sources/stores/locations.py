@@ -58,7 +58,7 @@ def locate(url: str) -> tuple[Location, str]:
     if scheme == "gs":
         raise LedgerError(
             "Cloud Storage is read through its S3 protocol. Write `path` as s3://BUCKET/FOLDER "
-            "with `endpoint: https://storage.googleapis.com` and an HMAC key, or copy the files here"
+            "with `endpoint: https://storage.googleapis.com` and an HMAC key, or copy the files"
         )
     raise LedgerError(
         f"`path` has a {scheme}:// address that cannot be read. Use a local path, "
