@@ -86,6 +86,10 @@ class Source(Section):
     """The zone of times that name none. Default: UTC."""
     columns: list[str] | None = None
     """Column names, for a file without a header."""
+    date_order: Annotated[Literal["dmy", "mdy"], BeforeValidator(lowered)] | None = None
+    """Whether 03/04/2026 puts the day or the month first, where the file leaves that open."""
+    decimal_mark: Literal[".", ","] | None = None
+    """The decimal mark, where the file leaves it open, as with a lone 1,234."""
     project_from: str | None = None
     """The attribute that names the project, such as `tag:team` or `user`."""
     ownership: Ownership | None = None

@@ -1,0 +1,1 @@
+"""The one place that reads files as people and their spreadsheets save them."""
