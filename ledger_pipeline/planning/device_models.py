@@ -1,6 +1,6 @@
 """Which device models a plan counts, and as how much, in demand and in the inventory."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -20,16 +20,16 @@ class ModelChoice:
         """The weight of each model found; 0 for those left out. Unlike devices are never added."""
         models = sorted(set(found))
         if self.ratios:
-            ratios = {_key(name): ratio for name, ratio in self.ratios.items()}
-            if missing := [name for name in models if _key(name) not in ratios]:
+            ratios = {model_key(name): ratio for name, ratio in self.ratios.items()}
+            if missing := [name for name in models if model_key(name) not in ratios]:
                 raise LedgerError(
                     f"there is no ratio for {', '.join(missing)}. Add --ratio "
                     f"'{missing[0]}=N' from a benchmark; a ratio of 0 leaves a model out"
                 )
-            return {name: ratios[_key(name)] for name in models}
+            return {name: ratios[model_key(name)] for name in models}
         if self.model:
-            return {name: Decimal(_key(name) == _key(self.model)) for name in models}
-        if len({_key(name) for name in models}) > 1:
+            return {name: Decimal(model_key(name) == model_key(self.model)) for name in models}
+        if len({model_key(name) for name in models}) > 1:
             raise LedgerError(
                 f"there are several device models ({', '.join(models)}), whose hours cannot "
                 f"simply be added. Plan one at a time with --model '{models[0]}', or give each "
@@ -37,17 +37,7 @@ class ModelChoice:
             )
         return dict.fromkeys(models, Decimal(1))
 
-    def describe(self, weights: Mapping[str, Decimal]) -> str | None:
-        if self.ratios:
-            return ", ".join(f"{name} × {weight}" for name, weight in weights.items())
-        return next((n for n, weight in weights.items() if weight and n != UNKNOWN_MODEL), None)
 
-    def weight_beside(self, model: str | None, planned: Sequence[str]) -> Decimal:
-        """The weight of an inventoried model, given the models that the demand is counted in."""
-        if self.ratios:
-            return self.weights([model or UNKNOWN_MODEL]).popitem()[1]
-        return Decimal(model is None or _key(model) in map(_key, planned))
-
-
-def _key(model: str) -> str:
+def model_key(model: str) -> str:
+    """Logs and inventories differ in case and spacing: `a100` is `A100`."""
     return "".join(model.split()).casefold()
