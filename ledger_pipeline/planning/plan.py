@@ -1,12 +1,13 @@
 """The whole answer to a question about some demand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from ledger_pipeline import display
 from ledger_pipeline.planning import firmness, saturation
 from ledger_pipeline.planning.demand import Demand, name_months
 from ledger_pipeline.planning.inventory import Inventory
+from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.proposal import Proposal, weigh_proposal
 from ledger_pipeline.planning.question import Question
 from ledger_pipeline.planning.replay import (
@@ -52,6 +53,11 @@ class Plan:
     saturated_months: dict[str, Decimal]
     upper_bound: Sized | None
     """The best size with the queue counted as demand."""
+
+    @property
+    def whole_curve(self) -> LoadCurve:
+        """The demand before the inventory takes its part."""
+        return replace(self.curve, owned=ZERO)
 
     @property
     def months_of_data(self) -> Decimal:

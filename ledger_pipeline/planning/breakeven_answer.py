@@ -1,0 +1,121 @@
+"""What `breakeven` says: the threshold, its arithmetic, and the trigger that follows from it."""
+
+from dataclasses import asdict, fields
+from decimal import Decimal
+from typing import Any
+
+from ledger_pipeline import display
+from ledger_pipeline.planning.ownership import HOURS_PER_WEEK, BreakEven, Purchase
+from ledger_pipeline.planning.passages import (
+    PRICES_VARY,
+    Command,
+    Heading,
+    Money,
+    Passage,
+    Table,
+    figure,
+    percent,
+)
+
+_OPTIONAL_COSTS = {
+    "idle_power_kw": "idle power",
+    "pue": "cooling (PUE)",
+    "hosting_per_month": "hosting",
+    "support_per_month": "support",
+    "staff_per_month": "staff",
+    "cost_of_capital": "the cost of capital",
+}
+ALWAYS_LEFT_OUT = ["storage", "network", "tax", "downtime", "changes in price"]
+
+
+def costs_left_out(purchase: Purchase | None) -> list[str]:
+    given = purchase.model_fields_set if purchase else _OPTIONAL_COSTS
+    return [name for key, name in _OPTIONAL_COSTS.items() if key not in given] + ALWAYS_LEFT_OUT
+
+
+def price_caveat(purchase: Purchase | None) -> str:
+    return f"{PRICES_VARY} Left out: {', '.join(costs_left_out(purchase))}."
+
+
+def trigger_command(point: BreakEven, months: int, owns_devices: bool) -> str:
+    """Hours on devices already owned are no case for more, so an owner counts rented hours."""
+    spend, hours = (
+        max(display.rounded(value, 2), Decimal("0.01"))
+        for value in (point.rented_spend_per_month, point.hours_per_month)
+    )
+    flag = "--rented-hours" if owns_devices else "--device-hours"
+    return f"compute-ledger trigger commit --months {months} --rented-spend {spend} {flag} {hours}"
+
+
+def breakeven_json(purchase: Purchase, months: int, owns_devices: bool) -> dict[str, Any]:
+    point = purchase.break_even()
+    return (asdict(point) if point else dict.fromkeys(f.name for f in fields(BreakEven))) | {
+        "owning_pays": point is not None,
+        "message": _verdict(purchase, Money()),
+        "fixed_cost_per_month": purchase.fixed_cost_per_month,
+        "cost_per_used_hour": purchase.cost_per_used_hour,
+        "trigger_command": trigger_command(point, months, owns_devices) if point else None,
+        "caveat": price_caveat(purchase),
+    }
+
+
+def breakeven_passages(
+    purchase: Purchase, months: int, owns_devices: bool, money: Money
+) -> list[Passage]:
+    passages: list[Passage] = [_verdict(purchase, money), *_arithmetic(purchase, money)]
+    if point := purchase.break_even():
+        passages += [
+            Heading("The matching trigger"),
+            Command(trigger_command(point, months, owns_devices)),
+        ]
+    timing = " So is the timing of demand: bursts cannot use idle hours, which `plan` replays."
+    return [*passages, price_caveat(purchase) + timing]
+
+
+def _verdict(purchase: Purchase, money: Money) -> str:
+    needed = purchase.hours_to_repay()
+    bought = display.counted(purchase.devices, "device")
+    if needed is None:
+        return (
+            f"Owning never pays: electricity alone costs {money.rate(purchase.cost_per_used_hour)}"
+            f" a device-hour, and renting costs {money.rate(purchase.rental_rate)}."
+        )
+    if purchase.break_even() is None:
+        return (
+            f"Owning never pays: it would take {display.hours(needed.hours_per_week)} "
+            f"device-hours a week, and {bought} can give only "
+            f"{purchase.devices * HOURS_PER_WEEK:,}. If the price and power are for several "
+            "devices, say how many with --devices."
+        )
+    return (
+        f"Owning pays above {display.hours(needed.hours_per_week)} device-hours a week. That is "
+        f"{display.hours(needed.hours_per_month)} a month, or "
+        f"{money(needed.rented_spend_per_month)} a month of rented spend, and "
+        f"{percent(needed.utilisation)} of the time of {bought}."
+    )
+
+
+def _arithmetic(purchase: Purchase, money: Money) -> list[Passage]:
+    fixed = {
+        f"Price less salvage, over {figure(purchase.life_years * 12)} months": (
+            purchase.depreciation_per_month
+        ),
+        "Cost of capital": purchase.capital_per_month,
+        "Idle power": purchase.idle_power_per_month,
+        "Hosting": purchase.hosting_per_month,
+        "Support": purchase.support_per_month,
+        "Staff": purchase.staff_per_month,
+    }
+    monthly = [[name, money(amount)] for name, amount in fixed.items() if amount]
+    hourly = [
+        ["Rent avoided", money.rate(purchase.rental_rate)],
+        ["Electricity", money.rate(-purchase.cost_per_used_hour)],
+        ["Saved", money.rate(purchase.rental_rate - purchase.cost_per_used_hour)],
+    ]
+    return [
+        Table(
+            ["Cost of owning, used or not", "A month"],
+            [*monthly, ["Total", money(purchase.fixed_cost_per_month)]],
+        ),
+        Table(["Each hour of use", "A device-hour"], hourly),
+    ]

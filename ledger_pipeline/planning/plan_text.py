@@ -1,0 +1,244 @@
+"""A plan in words and tables, for someone who must defend its number."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+from ledger_pipeline import display
+from ledger_pipeline.planning.breakeven_answer import price_caveat
+from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
+from ledger_pipeline.planning.firmness import Leeway
+from ledger_pipeline.planning.licence import Licence
+from ledger_pipeline.planning.passages import (
+    Bullet,
+    Heading,
+    Money,
+    Passage,
+    Table,
+    devices,
+    figure,
+    percent,
+)
+from ledger_pipeline.planning.plan import Plan
+from ledger_pipeline.planning.proposal import Cash, Outlook
+from ledger_pipeline.planning.replay import Layer, Replay, devices_in
+
+_VERBS = {"owned": "buy", "reserved": "reserve"}
+_SIZE_NAMES = {"proposed": "Proposed", "best": "Best", "monthly_totals": "Best by monthly totals"}
+
+
+def plan_passages(plan: Plan, licence: Licence, money: Money) -> list[Passage]:
+    return [
+        _answer(plan, money),
+        _basis(plan),
+        licence.message,
+        _layers(plan, money),
+        *([_months(plan.by_month, money)] if len(plan.by_month) > 1 else []),
+        *_proposal(plan, money),
+        *_firmness(plan, money),
+        *_monthly_totals(plan, money),
+        *_saturation(plan, money),
+        Heading("Limits"),
+        *map(Bullet, [*plan.notes, price_caveat(plan.question.purchase)]),
+    ]
+
+
+def _action(layers: list[Layer]) -> str:
+    """`buy 8 devices and reserve 4 devices`."""
+    parts = [f"{_VERBS[one.offer.name]} {devices(one.devices)}" for one in layers if one.devices]
+    return " and ".join(parts) or "commit to nothing"
+
+
+def _span(months: list[str]) -> str:
+    return months[0] if len(months) == 1 else f"{months[0]}..{months[-1]}"
+
+
+def _answer(plan: Plan, money: Money) -> str:
+    result = plan.best.result
+    if not plan.curve.total:
+        return "Best size: 0 devices. No demand is left for a commitment to serve."
+    if not devices_in(plan.best.layers):
+        return (
+            "Best size: 0 devices. No commitment beats renting on demand, which costs "
+            f"{money(result.on_demand_cost)} over these hours."
+        )
+    return (
+        f"Best size: {_action(plan.best.layers)}, and rent the rest on demand. Over these hours "
+        f"that costs {money(result.cost)} against {money(result.on_demand_cost)} on demand, a "
+        f"saving of {money(result.saving)} ({percent(result.saving / result.on_demand_cost, 1)})."
+    )
+
+
+def _basis(plan: Plan) -> str:
+    demand, whole = plan.demand, plan.whole_curve
+    count = figure(plan.months_of_data)
+    counted = {m: w for m, w in demand.weights.items() if w and (m, w) != (UNKNOWN_MODEL, 1)}
+    models = ", ".join(m if w == 1 else f"{m} × {w}" for m, w in counted.items())
+    return (
+        f"This stands on {count} month{'' if count == '1' else 's'} of hourly data from "
+        f"{demand.origin} ({_span(demand.months)}, {display.counted(whole.hours, 'hour')}): "
+        f"{display.hours(whole.total)} device-hours{f' of {models}' if models else ''}, a mean of "
+        f"{figure(whole.total / whole.hours, 1)} and a peak of {devices(whole.peak)}."
+        + (
+            f" The inventory of {devices(plan.inventory.devices)} serves demand first; every "
+            "size here is on top of it."
+            if plan.inventory.devices
+            else ""
+        )
+    )
+
+
+def _layers(plan: Plan, money: Money) -> Table:
+    result, rate = plan.best.result, plan.question.on_demand_rate
+
+    def held(name: str, count: Decimal, used: Decimal, price: str, cost: str) -> list[str]:
+        share = percent(used / (count * plan.curve.hours)) if count else ""
+        return [name, figure(count), display.hours(used), share, price, cost]
+
+    rows = []
+    if owned := plan.inventory.devices:
+        rows.append(held("already owned", owned, plan.curve.served_by_inventory, "", "not counted"))
+    for layer in plan.best.layers:
+        offer = layer.offer
+        price = f"{money.rate(offer.committed_rate)} held"
+        price += f" + {money.rate(offer.usage_rate)} used" if offer.usage_rate else ""
+        used, cost = result.used_hours[offer.name], money(result.layer_costs[offer.name])
+        rows.append(held(offer.name, layer.devices, used, price, cost))
+    overflow = result.overflow_hours
+    price = f"{money.rate(rate)} used"
+    rows.append(["on demand", "", display.hours(overflow), "", price, money(overflow * rate)])
+    rows.append(["total", "", display.hours(plan.whole_curve.total), "", "", money(result.cost)])
+    return Table(["Layer", "Devices", "Device-hours", "In use", "A device-hour", "Cost"], rows)
+
+
+def _months(months: dict[str, Replay], money: Money) -> Table:
+    return Table(
+        ["Month", "Cost", "All on demand", "Saving"],
+        [[m, money(r.cost), money(r.on_demand_cost), money(r.saving)] for m, r in months.items()],
+    )
+
+
+def _proposal(plan: Plan, money: Money) -> list[Passage]:
+    if not (proposal := plan.proposal):
+        return []
+    lines: dict[str, Callable[[Outlook], str]] = {
+        "Demand, against that replayed": lambda case: percent(case.demand_multiple),
+        "In use": lambda case: percent(case.utilisation),
+        "Full cost a month": lambda case: money(case.cost_per_month),
+        "All on demand, a month": lambda case: money(case.on_demand_cost_per_month),
+        "Saving a month": lambda case: money(case.saving_per_month),
+        "Best size": lambda case: figure(case.best_devices),
+        "Devices above the best size": lambda case: figure(case.gap_devices),
+        "Cost of that gap, a month": lambda case: money(case.gap_cost_per_month),
+    }
+    cash_lines: dict[str, Callable[[Cash], str]] = {
+        "Cash: rent avoided a month": lambda cash: money(cash.rent_avoided_per_month),
+        "Cash: running costs a month": lambda cash: money(-cash.running_per_month),
+        "Cash: net a month": lambda cash: money(cash.net_per_month),
+        "Payback": _payback,
+        "Net over its life, with salvage": lambda cash: money(cash.net_over_life),
+    }
+    cases = proposal.cases.values()
+    rows = [[name, *map(spell, cases)] for name, spell in lines.items()]
+    if cash := [case.cash for case in cases if case.cash]:
+        rows += [[name, *map(spell, cash)] for name, spell in cash_lines.items()]
+    return [
+        Heading(f"Should we {_action([proposal.layer])}?"),
+        _proposal_in_words(proposal.cases["base"], proposal.price, money),
+        Table(["", *(name.capitalize() for name in proposal.cases)], rows),
+    ]
+
+
+def _payback(cash: Cash) -> str:
+    months = cash.payback_months
+    return "not in its life" if months is None else f"{figure(months, 1)} months"
+
+
+def _proposal_in_words(base: Outlook, price: Decimal | None, money: Money) -> str:
+    saving = base.saving_per_month
+    text = (
+        f"At base demand, with the rest on demand, it {'saves' if saving >= 0 else 'loses'} "
+        f"{money(abs(saving))} in an average month."
+    )
+    if base.cash and price is not None:
+        is_repaid = base.cash.payback_months is not None
+        when = f"in {_payback(base.cash)}" if is_repaid else "only in part within its life"
+        when = when if base.cash.net_per_month > 0 else "not at all"
+        text += f" The price of {money(price)} comes back {when}."
+    if base.gap_cost_per_month > 0:
+        text += (
+            f" The best size, {figure(base.best_devices)}, would cost "
+            f"{money(base.gap_cost_per_month)} a month less."
+        )
+    return text
+
+
+def _firmness(plan: Plan, money: Money) -> list[Passage]:
+    def row(leeway: Leeway) -> list[str]:
+        def spell(value: Decimal | None) -> str:
+            if value is None:
+                return "no limit"
+            if leeway.name == "demand":
+                return percent(value, 1)
+            move = percent(value / leeway.now - 1, 1)
+            return f"{money.rate(value)} ({move if move.startswith('-') else '+' + move})"
+
+        now = "100%" if leeway.name == "demand" else money.rate(leeway.now)
+        loses = "never"
+        if leeway.loses_at is not None:
+            loses = f"{'below' if leeway.loses_at < leeway.now else 'above'} {spell(leeway.loses_at)}"
+        return [leeway.name, now, spell(leeway.holds_from), spell(leeway.holds_to), loses]
+
+    headings = ["If only this moves", "Now", "Best size holds from", "to", "It loses money"]
+    return [
+        Heading("How sure is the best size?"),
+        Table(headings, [row(leeway) for leeway in plan.leeways if leeway.now]),
+        _back_test(plan, money),
+    ]
+
+
+def _back_test(plan: Plan, money: Money) -> str:
+    if not (test := plan.back_test):
+        return "A back-test needs two months: one to choose a size on, and one to try it on."
+    losing = [month for month, result in test.later.items() if result.saving < 0]
+    return (
+        f"Back-test: on {_span(test.chosen_on)} the answer was to {_action(test.layers)}. Held "
+        f"through {_span(list(test.later))}, that {'saved' if test.saving >= 0 else 'lost'} "
+        f"{money(abs(test.saving))}, with a loss in {len(losing)} of "
+        f"{display.counted(len(test.later), 'month')}. With hindsight the answer there was to "
+        f"{_action(test.hindsight_layers)}, saving {money(test.hindsight_saving)}."
+    )
+
+
+def _monthly_totals(plan: Plan, money: Money) -> list[Passage]:
+    rows = []
+    for name, title in _SIZE_NAMES.items():
+        if comparison := plan.comparisons.get(name):
+            promised, kept = comparison.from_totals.saving, comparison.replayed.saving
+            share = "" if promised <= 0 else percent(kept / promised) if kept > 0 else "none"
+            count = figure(devices_in(comparison.layers))
+            rows.append([title, count, money(promised), money(kept), share])
+    return [
+        Heading("Why does a spreadsheet differ?"),
+        "Monthly totals let a burst use the hours that lapsed overnight, so their saving is an "
+        "upper bound.",
+        Table(["Size", "Devices", "Saving from monthly totals", "Replayed", "Survives"], rows),
+    ]
+
+
+def _saturation(plan: Plan, money: Money) -> list[Passage]:
+    passages: list[Passage] = []
+    if plan.saturated_months:
+        months = ", ".join(f"{m} ({percent(share)})" for m, share in plan.saturated_months.items())
+        passages.append(
+            f"Saturated months, with the share of hours that were full or had a queue: {months}. "
+            "A full cluster shows only the work that fitted, so the best size may be too small."
+        )
+    if bound := plan.upper_bound:
+        passages.append(
+            f"Upper bound: with the queue counted as demand, {_action(bound.layers)}, at "
+            f"{money(bound.result.cost)} against {money(bound.result.on_demand_cost)} on demand. "
+            "It is a bound because a job counts for every hour it waits, and again when it runs."
+        )
+    elif passages:
+        passages.append("No queue was recorded, so there is no upper bound.")
+    return [Heading("Was the cluster full?"), *passages] if passages else []
