@@ -7,7 +7,6 @@ from typing import Any
 from ledger_pipeline import display
 from ledger_pipeline.planning.ownership import HOURS_PER_WEEK, BreakEven, Purchase
 from ledger_pipeline.planning.passages import (
-    PRICES_VARY,
     Command,
     Heading,
     Money,
@@ -25,16 +24,16 @@ _OPTIONAL_COSTS = {
     "staff_per_month": "staff",
     "cost_of_capital": "the cost of capital",
 }
-ALWAYS_LEFT_OUT = ["storage", "network", "tax", "downtime", "changes in price"]
-
-
-def costs_left_out(purchase: Purchase | None) -> list[str]:
-    given = purchase.model_fields_set if purchase else _OPTIONAL_COSTS
-    return [name for key, name in _OPTIONAL_COSTS.items() if key not in given] + ALWAYS_LEFT_OUT
+_ALWAYS_LEFT_OUT = ["storage", "network", "tax", "downtime", "changes in price"]
 
 
 def price_caveat(purchase: Purchase | None) -> str:
-    return f"{PRICES_VARY} Left out: {', '.join(costs_left_out(purchase))}."
+    given = purchase.model_fields_set if purchase else _OPTIONAL_COSTS
+    missing = [name for key, name in _OPTIONAL_COSTS.items() if key not in given]
+    return (
+        "Actual prices vary; these are the ones given, and hypothetical until quoted. "
+        f"Left out: {', '.join(missing + _ALWAYS_LEFT_OUT)}."
+    )
 
 
 def trigger_command(point: BreakEven, months: int, owns_devices: bool) -> str:
@@ -68,7 +67,7 @@ def breakeven_passages(
             Heading("The matching trigger"),
             Command(trigger_command(point, months, owns_devices)),
         ]
-    timing = " So is the timing of demand: bursts cannot use idle hours, which `plan` replays."
+    timing = " Demand is taken to fit the devices; `plan` replays its bursts hour by hour."
     return [*passages, price_caveat(purchase) + timing]
 
 
@@ -82,7 +81,7 @@ def _verdict(purchase: Purchase, money: Money) -> str:
         )
     if purchase.break_even() is None:
         return (
-            f"Owning never pays: it would take {display.hours(needed.hours_per_week)} "
+            f"Owning never pays: it would take {needed.hours_per_week:,.1f} "
             f"device-hours a week, and {bought} can give only "
             f"{purchase.devices * HOURS_PER_WEEK:,}. If the price and power are for several "
             "devices, say how many with --devices."

@@ -10,6 +10,8 @@ from ledger_pipeline.planning.passages import devices, figure
 from ledger_pipeline.planning.plan import Plan
 from ledger_pipeline.planning.replay import Layer
 
+Picture = alt.LayerChart | alt.FacetChart
+
 _POINTS = 240
 _INK = "#1f2933"
 _LAYER_COLOURS = {
@@ -21,7 +23,7 @@ _LAYER_COLOURS = {
 _CASE_COLOURS = {"low": "#d55e00", "base": _INK, "high": "#56b4e9"}
 
 
-def plan_charts(plan: Plan, currency: str | None) -> list[alt.LayerChart]:
+def plan_charts(plan: Plan, currency: str | None) -> list[Picture]:
     unit = f" ({currency})" if currency else ""
     charts = [load_duration(plan), cost_against_size(plan, unit), cumulative_cash(plan, unit)]
     return [
@@ -44,7 +46,7 @@ def _colour(field: str, palette: dict[str, str], used: list[str]) -> alt.Color:
     return alt.Color(f"{field}:N", scale=alt.Scale(domain=names, range=[palette[n] for n in names]))
 
 
-def load_duration(plan: Plan) -> alt.LayerChart:
+def load_duration(plan: Plan) -> Picture:
     shares = np.linspace(0, 1, _POINTS)
     levels = np.quantile(plan.curve.levels, 1 - shares, method="nearest")
     held = {"already owned": plan.inventory.devices}
@@ -80,7 +82,7 @@ def load_duration(plan: Plan) -> alt.LayerChart:
     )
 
 
-def cost_against_size(plan: Plan, unit: str) -> alt.LayerChart:
+def cost_against_size(plan: Plan, unit: str) -> Picture:
     question, step = plan.question, plan.question.node_size
     largest = ceil(max(plan.curve.peak, question.devices or 0, 1) * Decimal("1.1") / step)
     sizes = {round(n) * step for n in np.linspace(0, largest, _POINTS).tolist()}
@@ -110,12 +112,12 @@ def cost_against_size(plan: Plan, unit: str) -> alt.LayerChart:
         proposed.mark_text(dy=-12, dx=-4, align="right").encode(x=x, y=y, text="label:N"),
         title=alt.Title(
             "Cost against size",
-            subtitle="Each line is one way to commit, with the rest on demand. Dashed: all on demand.",
+            subtitle="One way to commit, with the rest on demand. Dashed: all on demand.",
         ),
     )
 
 
-def cumulative_cash(plan: Plan, unit: str) -> alt.LayerChart | None:
+def cumulative_cash(plan: Plan, unit: str) -> Picture | None:
     """Only a purchase has a price to pay back."""
     proposal, purchase = plan.proposal, plan.question.purchase
     if not (proposal and purchase and proposal.price):

@@ -23,6 +23,8 @@ from ledger_pipeline.planning.replay import (
 FARTHEST_MULTIPLE = Decimal(100)
 _NEAREST_MULTIPLE = Decimal("0.0001")
 _PRECISION = Decimal("1e-8")
+# A file may begin or end with a few hours of a month, which can neither choose nor try a size.
+_LEAST_HOURS = 14 * 24
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def _edge(is_true: Callable[[Decimal], bool], far: Decimal) -> Decimal | None:
 
 def back_test(demand: pd.Series, owned: Decimal, question: Question) -> BackTest | None:
     """Choose on the earlier half of the months and hold that size through the rest."""
-    months = by_month(demand)
+    months = {m: hours for m, hours in by_month(demand).items() if len(hours) >= _LEAST_HOURS}
     if len(months) < 2:
         return None
     names = list(months)

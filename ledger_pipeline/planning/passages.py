@@ -5,8 +5,6 @@ from decimal import Decimal
 
 from ledger_pipeline import display
 
-PRICES_VARY = "Actual prices vary; these are the ones you gave, not a quote."
-
 
 @dataclass(frozen=True)
 class Heading:
@@ -15,11 +13,10 @@ class Heading:
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the row; all others hold figures, unless `is_text`."""
-
     headings: list[str]
     rows: list[list[str]]
-    is_text: bool = False
+    text_columns: tuple[str, ...] = ()
+    """Beside the first, which names the row. All others hold figures."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ledger_pipeline.planning.breakeven_answer import price_caveat
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.firmness import Leeway
 from ledger_pipeline.planning.licence import Licence
+from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.passages import (
     Bullet,
     Heading,
@@ -157,7 +158,7 @@ def _proposal_in_words(base: Outlook, price: Decimal | None, money: Money) -> st
     saving = base.saving_per_month
     text = (
         f"At base demand, with the rest on demand, it {'saves' if saving >= 0 else 'loses'} "
-        f"{money(abs(saving))} in an average month."
+        f"{money(abs(saving))} in an average month of {HOURS_PER_MONTH} hours."
     )
     if base.cash and price is not None:
         is_repaid = base.cash.payback_months is not None
@@ -185,7 +186,9 @@ def _firmness(plan: Plan, money: Money) -> list[Passage]:
         now = "100%" if leeway.name == "demand" else money.rate(leeway.now)
         loses = "never"
         if leeway.loses_at is not None:
-            loses = f"{'below' if leeway.loses_at < leeway.now else 'above'} {spell(leeway.loses_at)}"
+            loses = (
+                f"{'below' if leeway.loses_at < leeway.now else 'above'} {spell(leeway.loses_at)}"
+            )
         return [leeway.name, now, spell(leeway.holds_from), spell(leeway.holds_to), loses]
 
     headings = ["If only this moves", "Now", "Best size holds from", "to", "It loses money"]
@@ -217,10 +220,14 @@ def _monthly_totals(plan: Plan, money: Money) -> list[Passage]:
             share = "" if promised <= 0 else percent(kept / promised) if kept > 0 else "none"
             count = figure(devices_in(comparison.layers))
             rows.append([title, count, money(promised), money(kept), share])
+    effect = (
+        "they overstate what the inventory serves, and can err either way on what comes on top"
+        if plan.inventory.devices
+        else "their saving is an upper bound"
+    )
     return [
         Heading("Why does a spreadsheet differ?"),
-        "Monthly totals let a burst use the hours that lapsed overnight, so their saving is an "
-        "upper bound.",
+        f"Monthly totals let a burst use the hours that lapsed overnight, so {effect}.",
         Table(["Size", "Devices", "Saving from monthly totals", "Replayed", "Survives"], rows),
     ]
 
