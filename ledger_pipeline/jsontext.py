@@ -24,5 +24,4 @@ def spell(value: Any) -> str:
     return str(value)
 
 
-def to_json(value: Any) -> str:
-    return json.dumps(value, default=spell, ensure_ascii=False, separators=(",", ":"))
+to_json = json.JSONEncoder(default=spell, ensure_ascii=False, separators=(",", ":")).encode

@@ -4,8 +4,9 @@ The newest row of each key stands, unless it is marked `is_removed`.
 """
 
 from pathlib import Path
+from typing import Any
 
-from ledger_pipeline.duck import Connection, fetch_value, file_literal, identifier, literal
+from ledger_pipeline.duck import Connection, file_literal, identifier, literal
 from ledger_pipeline.evidence.store import evidence_path
 from ledger_pipeline.evidence.tables import FactTable
 from ledger_pipeline.journal.store import Journal
@@ -14,13 +15,16 @@ from ledger_pipeline.ledger import Ledger
 
 def stored_facts_sql(ledger: Ledger, journal: Journal, table: FactTable, source: str) -> str:
     """A query for the facts of one source that stand in this journal."""
-    files = [
+    return standing_sql(table, stored_files(ledger, journal, table, source))
+
+
+def stored_files(ledger: Ledger, journal: Journal, table: FactTable, source: str) -> list[Path]:
+    return [
         evidence_path(ledger, sha256)
         for record in journal.records("facts")
         if (record["source"], record["table"]) == (source, table.name)
         for sha256 in record["evidence"]
     ]
-    return standing_sql(table, files)
 
 
 def standing_sql(table: FactTable, files: list[Path], where: str = "true") -> str:
@@ -74,8 +78,8 @@ def best_of_each_key(table: FactTable, offered: str) -> str:
 
 def write_changes(
     db: Connection, table: FactTable, stored: str, offered: str, replaced: str, target: Path
-) -> int:
-    """Write what `offered` changes in `stored` to a Parquet file, and count the rows.
+) -> dict[str, Any] | None:
+    """Write what `offered` changes in `stored` to a Parquet file, and give its rows and months.
 
     `replaced` is a condition on stored facts: those that meet it and are not offered are removed,
     and the rest give way whatever their rank. No file is left when nothing changes.
@@ -84,7 +88,7 @@ def write_changes(
     key = same_key(table, "old", "new")
     db.execute(f"""
         copy (
-            with old as (select *, ({table.rank}) as fact_rank, coalesce({replaced}, false) as is_replaced from {stored})
+            with old as (select *, ({table.rank}) as fact_rank, coalesce(({replaced}), false) as is_replaced from {stored})
             select {table.names()}, false as is_removed
             from (select *, ({table.rank}) as fact_rank from {offered}) as new
             anti join old on {key} and (
@@ -97,7 +101,10 @@ def write_changes(
             anti join {offered} as new on {key}
         ) to {literal(target)} (format parquet, compression zstd, write_bloom_filter false)
     """)
-    count = int(fetch_value(db, f"select count(*) from read_parquet({file_literal(target)})"))
+    first, last = [f"strftime({end}, '%Y-%m')" for end in table.span] if table.span else ["period"] * 2
+    [(count, *months)] = db.execute(
+        f"select count(*), min({first}), max({last}) from read_parquet({file_literal(target)})"
+    ).fetchall()
     if not count:
         target.unlink()
-    return count
+    return {"rows": count, "months": months} if count else None

@@ -16,7 +16,7 @@ class FactTable:
     """Names and DuckDB types. One is `period` (VARCHAR, `YYYY-MM`): what `restate` drops."""
     key: tuple[str, ...]
     """What makes two rows the same fact within a source. Nulls match each other."""
-    rank: str = "0"
+    rank: str = "0 + 0"
     """SQL over the columns. A stored fact gives way only to one that ranks at least as high,
     so that an old export, read again, cannot undo a newer one."""
     incidental: tuple[str, ...] = ()

@@ -46,6 +46,8 @@ class Journal:
     commits: list[Commit]
     preamble: list[Record] = field(default_factory=list)
     """Records that open an empty journal, ahead of whatever is appended first."""
+    pending_renames: dict[str, str] = field(default_factory=dict)
+    """Old and new names of sources whose renaming is about to be recorded."""
 
     @classmethod
     def open(cls, folder: Path) -> "Journal":
@@ -105,24 +107,21 @@ class Journal:
 
     def source_names(self) -> dict[str, str]:
         """Each former name of a source, with its present one."""
+        recorded = [
+            (record["from"], record["to"])
+            for commit in self.commits
+            for record in commit.records
+            if record["type"] == "rename"
+        ]
         names: dict[str, str] = {}
-        for commit in self.commits:
-            for record in commit.records:
-                if record["type"] == "rename":
-                    old, new = record["from"], record["to"]
-                    names = {was: new if now == old else now for was, now in names.items()}
-                    names[old] = new
-                    names.pop(new, None)
+        for old, new in [*recorded, *self.pending_renames.items()]:
+            names = {was: new if now == old else now for was, now in names.items()} | {old: new}
+            names.pop(new, None)
         return names
 
-    def append(
-        self, records: Sequence[Record], reason: str | None = None, rows: bytes = b""
-    ) -> Commit | None:
-        """Write one commit, or nothing if there is nothing to record. Hold the ledger's lock.
-
-        `rows` is for entries and reversals in bulk, already as lines of JSON.
-        """
-        if not records and not rows:
+    def append(self, records: Sequence[Record], reason: str | None = None) -> Commit | None:
+        """Write one commit, or nothing if there is nothing to record. Hold the ledger's lock."""
+        if not records:
             return None
         now = clock.now()
         if self.commits and now < self.commits[-1].recorded_at:
@@ -133,7 +132,7 @@ class Journal:
         if not any(record["type"] == "settings" for record in records):
             records = [*self.preamble, *records]
         ordered = sorted(records, key=lambda record: record["type"] in ROW_TYPES)
-        lines = "".join(to_json({"type": r["type"]} | r) + "\n" for r in ordered).encode() + rows
+        lines = "".join(to_json({"type": r["type"]} | r) + "\n" for r in ordered).encode()
         previous = self.head.partition(":")[2]
         name, parts = encode_commit(self.seq + 1, previous, now, reason, lines)
         for leftover in self.folder.glob(f"{PARTIAL_PREFIX}*"):

@@ -2,12 +2,12 @@
 
 import csv
 from datetime import date
-from importlib.resources import files
 from typing import Any
 
 from ledger_pipeline.duck import Connection, insert_rows
 from ledger_pipeline.hosts import expand_hosts
 from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.warehouse.project import CATALOGUE
 
 TABLES = {
     "ledger": """fleet varchar, start_month varchar, currency varchar, settle_days integer,
@@ -80,7 +80,6 @@ def _source(name: str, source: dict[str, Any], start: str) -> dict[str, Any]:
 
 
 def _accelerators(declared: Rows) -> Rows:
-    catalogue = files("ledger_pipeline.sources.bills").joinpath("accelerators.csv")
     built_in = [
         {
             "provider": row["provider"],
@@ -90,7 +89,7 @@ def _accelerators(declared: Rows) -> Rows:
             "memory_gb": row["accelerator_memory_gb"] or None,
             "is_declared": False,
         }
-        for row in csv.DictReader(catalogue.read_text(encoding="utf-8").splitlines())
+        for row in csv.DictReader(CATALOGUE.read_text(encoding="utf-8").splitlines())
     ]
     return built_in + [
         {

@@ -1,0 +1,18 @@
+{# The month of a date or time, spelled so that months sort and compare as text. #}
+{% macro month_of(moment) -%}
+strftime({{ moment }}, '%Y-%m')
+{%- endmacro %}
+
+{% macro first_day_of(month) -%}
+({{ month }} || '-01')::date
+{%- endmacro %}
+
+{# Whether a month lies between the `since_month` and `until_month` of a source or node. #}
+{% macro is_in_service(owner, month) -%}
+({{ month }} between {{ owner }}.since_month and {{ owner }}.until_month)
+{%- endmacro %}
+
+{# One value of a JSON object, by a key that may hold dots, slashes or quotes. #}
+{% macro attribute_of(attributes, name) -%}
+json_extract_string({{ attributes }}, '/' || replace(replace({{ name }}, '~', '~0'), '/', '~1'))
+{%- endmacro %}

@@ -1,0 +1,85 @@
+{{ config(materialized='table') }}
+
+with unpriced as (
+    select distinct
+        source,
+        'fault' as severity,
+        'it is rented but reports no money for some hours; give it a `rate` in ledger.yaml'
+            as message
+    from {{ ref('int_usage_priced') }}
+    where spend is null
+),
+
+against_api_only as (
+    select distinct
+        usage.source,
+        'fault' as severity,
+        'it has device-hours, but this ledger is API-only (`api_only: true`)' as message
+    from {{ ref('int_usage_priced') }} as usage
+    cross join {{ source('settings', 'ledger') }} as ledger
+    where ledger.is_api_only and coalesce(usage.wall_hours, usage.busy_hours) != 0
+),
+
+-- Different models may peak at different moments of an hour, so their peaks are not added.
+hourly_use as (
+    select
+        source,
+        period,
+        hour_at,
+        greatest(sum(mean_devices), max(peak_devices)) as devices
+    from {{ ref('observed_demand') }}
+    group by all
+),
+
+monthly_use as (
+    select
+        source,
+        period,
+        round(max(devices), 2) as devices
+    from hourly_use
+    group by all
+),
+
+over_inventory as (
+    select
+        monthly_use.source,
+        monthly_use.period as month,
+        'excess' as severity,
+        format(
+            '{:g} devices were in use at once, but the inventory lists {:g}',
+            monthly_use.devices::double,
+            sum(nodes.devices)::double
+        ) as message
+    from monthly_use
+    inner join {{ source('settings', 'nodes') }} as nodes
+        on
+            monthly_use.source = nodes.source
+            and {{ is_in_service('nodes', 'monthly_use.period') }}
+    group by monthly_use.source, monthly_use.period, monthly_use.devices
+    having monthly_use.devices > sum(nodes.devices) and count(nodes.devices) = count(*)
+),
+
+reported as (
+    select * from {{ ref('int_bills__notices') }}
+    union all by name
+    select * from {{ ref('int_schedulers__notices') }}
+    union all by name
+    select * from {{ ref('int_telemetry__notices') }}
+    union all by name
+    select * from {{ ref('int_typed__notices') }}
+    union all by name
+    select * from unpriced
+    union all by name
+    select * from against_api_only
+    union all by name
+    select * from over_inventory
+)
+
+select distinct
+    reported.source,
+    reported.month,
+    reported.severity,
+    reported.message
+from reported
+inner join {{ source('settings', 'sources') }} as sources on reported.source = sources.source
+where reported.month is null or {{ is_in_service('sources', 'reported.month') }}

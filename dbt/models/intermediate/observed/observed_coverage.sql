@@ -1,0 +1,72 @@
+{{ config(materialized='table') }}
+
+with shown as (
+    select * from {{ ref('int_bills__coverage') }}
+    union all by name
+    select * from {{ ref('int_schedulers__coverage') }}
+    union all by name
+    select * from {{ ref('int_telemetry__coverage') }}
+),
+
+queues as (
+    select
+        source,
+        period as month,
+        sum(queued_devices) as queued_hours
+    from {{ ref('observed_demand') }}
+    group by all
+),
+
+claims as (
+    select
+        source,
+        month,
+        is_covered as is_shown,
+        has_queue_data,
+        if(is_covered, null, 'gap') as severity,
+        if(is_covered, null, reason) as message
+    from shown
+    union all by name
+    select
+        source,
+        month,
+        true as is_attested,
+        'note' as severity,
+        'attested: ' || reason as message
+    from {{ source('settings', 'attestations') }}
+    union all by name
+    select * from {{ ref('int_notices') }}
+    where severity != 'fault' and month is not null
+    union all by name
+    select * from queues
+),
+
+months as (
+    select
+        source,
+        month,
+        coalesce(bool_or(is_shown), false) as is_shown,
+        coalesce(bool_or(is_attested), false) as is_attested,
+        count(*) filter (where severity = 'gap') > 0 as has_gap,
+        count(*) filter (where severity = 'unresolved') > 0 as is_unresolved,
+        coalesce(sum(queued_hours), if(bool_or(has_queue_data), 0, null)) as queued_hours,
+        list(message order by severity, message) as messages,
+        list(message order by severity, message) filter (where severity != 'gap')
+            as lasting_messages
+    from claims
+    group by all
+)
+
+-- A person can vouch that nothing more is coming, but not for what an unknown line means.
+select
+    months.source,
+    months.month,
+    not months.is_unresolved
+    and (months.is_attested or (months.is_shown and not months.has_gap)) as is_covered,
+    months.queued_hours::decimal(38, 9) as queued_hours,
+    nullif(
+        array_to_string(if(months.is_attested, months.lasting_messages, months.messages), '; '), ''
+    ) as notes
+from months
+inner join {{ source('settings', 'sources') }} as sources on months.source = sources.source
+where {{ is_in_service('sources', 'months.month') }}

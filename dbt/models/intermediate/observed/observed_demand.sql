@@ -1,0 +1,26 @@
+{{ config(materialized='table') }}
+
+with reported as (
+    select * from {{ ref('int_bills__demand') }}
+    union all by name
+    select * from {{ ref('int_schedulers__demand') }}
+    union all by name
+    select * from {{ ref('int_telemetry__demand') }}
+)
+
+-- A scheduler on billed machines adds its queue, and leaves the devices to the bill.
+select
+    reported.source,
+    {{ month_of('reported.hour_at') }} as period,
+    reported.hour_at,
+    sources.ownership,
+    reported.device_model,
+    if(sources.billed_by is null, reported.mean_devices, 0) as mean_devices,
+    if(sources.billed_by is null, reported.peak_devices, 0) as peak_devices,
+    reported.queued_devices
+from reported
+inner join {{ source('settings', 'sources') }} as sources on reported.source = sources.source
+where
+    sources.observes is null
+    and (sources.billed_by is null or reported.queued_devices > 0)
+    and {{ is_in_service('sources', month_of('reported.hour_at')) }}

@@ -1,0 +1,5 @@
+select distinct
+    source,
+    message
+from {{ ref('int_notices') }}
+where severity = 'fault'

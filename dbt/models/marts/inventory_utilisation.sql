@@ -1,0 +1,60 @@
+with capacity as (
+    select
+        months.month,
+        nodes.source,
+        nodes.node_class,
+        sum(nodes.devices) as devices,
+        sum(nodes.devices) * any_value(months.hours_in_month) as available_hours
+    from {{ ref('int_months') }} as months
+    inner join {{ source('settings', 'nodes') }} as nodes
+        on {{ is_in_service('nodes', 'months.month') }}
+    where not months.is_open
+    group by months.month, nodes.source, nodes.node_class
+    having count(nodes.devices) = count(*)
+),
+
+daily_use as (
+    select
+        {{ month_of('usage_date') }} as month,
+        source,
+        lower(node_class) as node_class,
+        sum(wall_hours) as wall_hours,
+        sum(busy_hours) as busy_hours,
+        bool_and(wall_hours is not null) as is_wall_known,
+        bool_and(busy_hours is not null) as is_busy_known
+    from {{ ref('ledger_rows') }}
+    where ownership = 'owned'
+    group by all
+),
+
+-- A node without a source takes the typed rows of its class, wherever they were typed.
+used as (
+    select
+        capacity.*,
+        if(bool_and(daily_use.is_wall_known), sum(daily_use.wall_hours), null) as held_hours,
+        if(bool_and(daily_use.is_busy_known), sum(daily_use.busy_hours), null) as busy_hours
+    from capacity
+    left join (
+        select
+            daily_use.*,
+            coalesce(sources.family, 'typed') = 'typed' as is_typed
+        from daily_use
+        left join {{ source('settings', 'sources') }} as sources
+            on daily_use.source = sources.source
+    ) as daily_use
+        on
+            capacity.month = daily_use.month
+            and lower(capacity.node_class) = daily_use.node_class
+            and coalesce(capacity.source = daily_use.source, daily_use.is_typed)
+    group by all
+)
+
+select
+    used.*,
+    used.held_hours / used.available_hours as held_share,
+    used.busy_hours / used.available_hours as busy_share,
+    coalesce(coverage.is_covered or not coverage.is_collected, true) as is_covered
+from used
+left join {{ ref('source_coverage') }} as coverage
+    on used.month = coverage.month and used.source = coverage.source
+order by used.month, used.source, used.node_class

@@ -1,0 +1,115 @@
+with settled as (
+    select * from {{ ref('int_month_totals') }}
+    where state != 'open'
+),
+
+triggers as (
+    select
+        *,
+        lead(first_month, 1, '9999-12') over (order by trigger_seq) as next_first_month,
+        trigger_seq = max(trigger_seq) over () as is_latest
+    from {{ ref('stg_journal__triggers') }}
+),
+
+answers as (
+    select body ->> 'month' as month
+    from {{ source('journal', 'records') }}
+    where type = 'answer'
+),
+
+-- The latest trigger is also tried on the months before it, as a back-test.
+judged as (
+    select
+        settled.*,
+        triggers.* exclude (recorded_at, reason),
+        settled.month < triggers.first_month as is_backtest,
+        (
+            select count(*) from answers
+            where answers.month < settled.month and settled.month >= triggers.first_month
+        ) as answers_before
+    from settled
+    inner join triggers
+        on
+            (settled.month >= triggers.first_month or triggers.is_latest)
+            and settled.month < triggers.next_first_month
+),
+
+clocked_rows as (
+    select
+        judged.month,
+        judged.trigger_seq,
+        ledger_rows.ownership = 'rented' as is_rented,
+        case
+            when ledger_rows.device_hours = 0 then 0
+            when judged.clock = 'wall-clock' then ledger_rows.wall_hours
+            when judged.clock = 'device-busy' then ledger_rows.busy_hours
+            else ledger_rows.device_hours
+        end as hours
+    from judged
+    inner join {{ ref('ledger_rows') }} as ledger_rows
+        on judged.month = {{ month_of('ledger_rows.usage_date') }}
+),
+
+clocked as (
+    select
+        month,
+        trigger_seq,
+        sum(hours) as device_hours,
+        bool_and(hours is not null) as are_device_hours_known,
+        sum(hours) filter (where is_rented) as rented_hours,
+        bool_and(hours is not null or not is_rented) as are_rented_hours_known
+    from clocked_rows
+    group by all
+),
+
+readings as (
+    select
+        judged.month,
+        judged.state,
+        judged.trigger_seq,
+        judged.months_needed,
+        judged.is_backtest,
+        judged.answers_before,
+        unnest(['rented_spend', 'device_hours', 'rented_hours', 'queued_hours']) as measure,
+        unnest([
+            judged.rented_spend_threshold,
+            judged.device_hours_threshold,
+            judged.rented_hours_threshold,
+            judged.queued_hours_threshold
+        ]) as threshold,
+        unnest([
+            judged.rented_spend + if(judged.is_before_credits, judged.credits, 0),
+            clocked.device_hours,
+            coalesce(clocked.rented_hours, if(clocked.are_rented_hours_known, 0, null)),
+            judged.queued_hours
+        ]) as observed,
+        unnest([
+            true,
+            clocked.are_device_hours_known,
+            clocked.are_rented_hours_known,
+            judged.is_queue_known
+        ]) as is_measured
+    from judged
+    left join clocked on judged.month = clocked.month and judged.trigger_seq = clocked.trigger_seq
+),
+
+-- Rows hold nine decimal places, so three rows of twenty minutes fall a billionth short of an hour.
+compared as (
+    select
+        * exclude (state, is_measured),
+        state = 'closed' and coalesce(is_measured, false) as is_known,
+        coalesce(round(observed, 6) >= threshold, false) as is_met,
+        row_number() over (
+            partition by trigger_seq, is_backtest, answers_before, measure order by month
+        ) as step
+    from readings
+    where threshold is not null
+)
+
+select
+    * exclude (step),
+    step - coalesce(max(if(is_met, null, step)) over so_far, 0) as running_count,
+    step - coalesce(max(if(is_met or not is_known, null, step)) over so_far, 0) as possible_count
+from compared
+window so_far as (partition by trigger_seq, is_backtest, answers_before, measure order by month)
+order by month, is_backtest, measure

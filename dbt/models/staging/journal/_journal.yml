@@ -1,0 +1,14 @@
+sources:
+  - name: journal
+    description: The journal and the measures that it cites, with sources under their present names.
+    tables:
+      - {name: commits, description: One row per commit.}
+      - {name: entries, description: One row per entry or reversal, as written.}
+      - {name: records, description: One row per other record, with its fields as JSON in `body`.}
+      - {name: demand, description: Hourly demand as posted.}
+      - {name: operations, description: Daily job counts and queue delays as posted.}
+      - {name: reconciliation, description: Bill totals as posted.}
+
+models:
+  - name: stg_journal__triggers
+    description: One row per purchase trigger committed, with the first month that it judges.

@@ -1,0 +1,1 @@
+"""Alerts: raised into the journal, sent, then marked as delivered."""

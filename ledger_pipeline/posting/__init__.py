@@ -1,0 +1,1 @@
+"""From collected batches to one commit: model them, compare, and append the difference."""

@@ -1,0 +1,53 @@
+"""Batches that have been collected and wait to be posted.
+
+Collecting takes no lock and may happen in any process, so its results meet here, under
+`.cache/inbox/`. Losing a batch costs only a second reading.
+"""
+
+import shutil
+import time
+import uuid
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ledger_pipeline.disk import read_cached, write_cached
+from ledger_pipeline.ledger import Ledger
+
+
+@dataclass
+class Batch:
+    source: str
+    basis: str
+    name: str = field(default_factory=lambda: f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}")
+    """Its folder in the inbox, or the absolute path of one that bypasses the inbox."""
+    failure: str | None = None
+    tables: dict[str, int] = field(default_factory=dict)
+    """How many facts are offered for each table; each has a Parquet file."""
+    replacements: list[dict[str, Any]] = field(default_factory=list)
+    origins: list[dict[str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    learned: dict[str, Any] = field(default_factory=dict)
+
+    def folder(self, ledger: Ledger) -> Path:
+        return ledger.cache / "inbox" / self.name
+
+
+def deliver(ledger: Ledger, batch: Batch, files: Path) -> None:
+    """Move a folder with the batch's Parquet files into the inbox, in one step."""
+    write_cached(files / "batch.json", asdict(batch))
+    batch.folder(ledger).parent.mkdir(exist_ok=True)
+    files.rename(batch.folder(ledger))
+
+
+def waiting(ledger: Ledger) -> list[Batch]:
+    """Oldest first."""
+    found = [read_cached(path) for path in sorted((ledger.cache / "inbox").glob("*/batch.json"))]
+    known = set(Batch.__dataclass_fields__)
+    return [Batch(**saved) for saved in found if set(saved) == known]
+
+
+def discard(ledger: Ledger, batches: list[Batch]) -> None:
+    for batch in batches:
+        (batch.folder(ledger) / "batch.json").unlink(missing_ok=True)
+        shutil.rmtree(batch.folder(ledger), ignore_errors=True)

@@ -1,0 +1,173 @@
+"""Comparing and appending, under one lock and in one commit."""
+
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ledger_pipeline.duck import Connection, connect, fetch_value
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.journal.commit import ROW_TYPES, Record
+from ledger_pipeline.journal.entries import numbered
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
+from ledger_pipeline.posting import inbox, modelling
+from ledger_pipeline.posting.basis import basis_of
+from ledger_pipeline.posting.comparing import compare_rows
+from ledger_pipeline.posting.modelling import Modelled
+from ledger_pipeline.posting.source import SourcePosting
+from ledger_pipeline.posting.state import new_renames, present_journal, source_states
+from ledger_pipeline.sources.memory import memorise, recall
+from ledger_pipeline.warehouse import dbt
+from ledger_pipeline.warehouse.journal_tables import load_entries
+
+API_ONLY_REFUSAL = "this ledger is API-only (`api_only: true`), so it cannot hold device-hours"
+
+
+@dataclass
+class Posted:
+    entries: int = 0
+    reversals: int = 0
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each source of this run failed or is held."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def post(ledger: Ledger, folder: Path, repost_reason: str | None = None) -> Posted:
+    """Post what the model stage left in `folder`, modelling again if the journal has moved on."""
+    with ledger.writing() as journal:
+        modelled = Modelled.load(folder)
+        if modelled is None or modelled.inputs != modelling.inputs_digest(ledger, journal):
+            dbt.require_sound(modelling.model(ledger, folder))
+        return commit_modelled(ledger, journal, folder, repost_reason)
+
+
+def commit_modelled(
+    ledger: Ledger,
+    journal: Journal,
+    folder: Path,
+    repost_reason: str | None = None,
+    reason: str | None = None,
+) -> Posted:
+    """Append the difference in one commit. The caller holds the lock."""
+    modelled = Modelled.load(folder)
+    assert modelled is not None
+    present, posted = present_journal(ledger, journal), Posted()
+    reason = reason or repost_reason
+    with connect(folder / dbt.DATABASE_NAME) as db:
+        load_entries(db, present)
+        plan = _Plan(ledger, present, db, folder, modelled, repost_reason is not None, reason)
+        records = [*new_renames(ledger, journal), *plan.settings_records()]
+        for name in ledger.settings.sources:
+            records += plan.source_records(name, posted)
+    known = {
+        name: recall(ledger, present, name, batch.basis)
+        for name, batch in modelled.latest_batches().items()
+    }
+    rows = numbered(journal, (record for record in records if record["type"] in ROW_TYPES))
+    journal.append(records, reason)
+    posted.reversals = sum(record["type"] == "reversal" for record in rows)
+    posted.entries = len(rows) - posted.reversals
+    for batch in modelled.batches:
+        posted.warnings += [f"{batch.source}: {warning}" for warning in batch.warnings]
+        if batch.source in plan.accepted:
+            known[batch.source] |= batch.learned
+            memorise(ledger, journal, batch.source, batch.basis, known[batch.source])
+    posted.warnings = list(dict.fromkeys(posted.warnings))
+    inbox.discard(ledger, modelled.batches)
+    shutil.rmtree(folder, ignore_errors=True)
+    return posted
+
+
+@dataclass
+class _Plan:
+    """Works out the records of one commit."""
+
+    ledger: Ledger
+    journal: Journal
+    db: Connection
+    folder: Path
+    modelled: Modelled
+    is_repost: bool
+    reason: str | None
+    accepted: set[str] = field(default_factory=set)
+    """The sources whose new facts go into the commit."""
+
+    def __post_init__(self) -> None:
+        self.changes = compare_rows(self.db)
+        self.states = source_states(self.journal)
+        self.batches = self.modelled.latest_batches()
+
+    def settings_records(self) -> list[Record]:
+        record, last = self.ledger.settings.as_record(), self.journal.last("settings")
+        was = last["settings"]["currency"] if last else self.ledger.settings.currency
+        if was != self.ledger.settings.currency and self._any_standing("spend != 0"):
+            cause = f"the journal's money is in {was}, and one ledger has one currency"
+            raise LedgerError(f"{cause}. Set `currency: {was}` and add `rates`", file=SETTINGS_NAME)
+        if self.ledger.settings.api_only and self._any_standing("wall_hours != 0 or busy_hours != 0"):
+            raise LedgerError(f"{API_ONLY_REFUSAL}, yet it has some", file=SETTINGS_NAME)
+        return [] if last and last["settings"] == record["settings"] else [record]
+
+    def _any_standing(self, condition: str) -> bool:
+        return bool(fetch_value(self.db, f"select count(*) from standing where {condition}"))
+
+    def source_records(self, name: str, posted: Posted) -> list[Record]:
+        """A source that was not collected in this run is still compared, since an attestation or
+        its observer may have changed its rows; but one that last failed is left as it is."""
+        was = self.states.get(name, {"basis": None, "failure": None, "held": []})
+        state = {key: was[key] for key in ("basis", "failure", "held")}
+        records: list[Record] = []
+        if name not in self.batches and was["failure"] and not was["held"]:
+            return records
+        if failure := self._failure_of(name):
+            state["failure"] = failure
+        else:
+            records, state = self._post_source(name, was)
+            self.accepted.add(name)
+        if state["failure"]:
+            posted.failures[name] = state["failure"]
+        if any(was[key] != value for key, value in state.items()):
+            records.append({"type": "source", "source": name, **state})
+        return records
+
+    def _failure_of(self, name: str) -> str | None:
+        """Its own failure, or its observer's failed check: what that offered is not kept, so it
+        must not reach this source's rows either."""
+        if name in self.batches and self.batches[name].failure:
+            return self.batches[name].failure
+        faults = "select string_agg(message, '; ' order by message) from observed_faults"
+        if fault := fetch_value(self.db, f"{faults} where source = ?", [name]):
+            return str(fault)
+        has_news = {change["source"] for change in self.modelled.changes}
+        for observer in self._observers(name):
+            if observer in has_news and self._failure_of(observer):
+                return f"it waits for {observer}, which observes it and has failed"
+        return None
+
+    def _observers(self, name: str) -> list[str]:
+        return [n for n, source in self.ledger.settings.sources.items() if source.observes == name]
+
+    def _is_rebased(self, name: str) -> bool:
+        was = self.states.get(name, {}).get("basis")
+        return was is not None and was != basis_of(self.ledger.settings, name)
+
+    def _post_source(self, name: str, was: Record) -> tuple[list[Record], Record]:
+        changes = [change for change in self.changes if change.source == name]
+        posting = SourcePosting(self.ledger, self.journal, self.db, self.folder, name, changes)
+        is_rebased = any(map(self._is_rebased, [name, *self._observers(name)]))
+        if not self.is_repost:
+            changing = posting.closed_months_that_change()
+            posting.held = [month for month in changing if is_rebased or month in was["held"]]
+        cause = "the settings changed" if is_rebased else f"{name} now reports other figures"
+        records = [
+            *(posting.facts_record(c) for c in self.modelled.changes if c["source"] == name),
+            *posting.measure_records(),
+            *posting.coverage_records(),
+            *posting.row_records(self.reason or cause),
+        ]
+        # Settings may change what is read, so a new basis counts only once the source was read.
+        is_read = name in self.batches or was["basis"] is None
+        return records, {
+            "basis": basis_of(self.ledger.settings, name) if is_read else was["basis"],
+            "failure": posting.hold_message() if posting.held else None,
+            "held": posting.held,
+        }

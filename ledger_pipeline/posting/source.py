@@ -1,0 +1,118 @@
+"""Posting one source: its new facts, coverage, measures and rows, less any months that are held."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from ledger_pipeline import clock, display
+from ledger_pipeline.disk import digest_of
+from ledger_pipeline.duck import Connection, fetch_dicts, literal
+from ledger_pipeline.evidence.facts import stored_facts_sql, write_changes
+from ledger_pipeline.evidence.measures import MEASURES
+from ledger_pipeline.evidence.store import freeze
+from ledger_pipeline.journal.commit import Record
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.jsontext import plain_decimal
+from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.months import month_of
+from ledger_pipeline.posting.comparing import MonthChange, row_records
+from ledger_pipeline.posting.state import posted_coverage
+
+_UNREPORTED: dict[str, Any] = {"is_covered": False, "queued_hours": None, "notes": None}
+
+
+@dataclass
+class SourcePosting:
+    ledger: Ledger
+    journal: Journal
+    db: Connection
+    folder: Path
+    name: str
+    row_changes: list[MonthChange]
+    held: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.posted = {
+            month: {key: record[key] for key in _UNREPORTED}
+            for (source, month), record in posted_coverage(self.journal).items()
+            if source == self.name
+        }
+        rows = fetch_dicts(self.db, "from observed_coverage where source = ?", [self.name])
+        self.observed = {
+            row["month"]: {
+                "is_covered": row["is_covered"],
+                "queued_hours": None if row["queued_hours"] is None else plain_decimal(row["queued_hours"]),
+                "notes": row["notes"],
+            }
+            for row in rows
+        }
+
+    def coverage_in(self, month: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """As posted, and as observed now."""
+        return self.posted.get(month, _UNREPORTED), self.observed.get(month, _UNREPORTED)
+
+    def closed_months_that_change(self) -> list[str]:
+        """Settled months that this source had covered, and whose figures would now differ."""
+        settings = self.ledger.settings
+        first_open = month_of(clock.today() - timedelta(days=settings.settle_days))
+        is_typed = settings.sources[self.name].family == "typed"
+        months = []
+        for month in sorted({*self.posted, *(change.month for change in self.row_changes)}):
+            was, now = self.coverage_in(month)
+            changes = [change for change in self.row_changes if change.month == month]
+            is_closed = was["is_covered"] or (is_typed and any(c.reversed_rows for c in changes))
+            is_changed = changes or any(was[k] != now[k] for k in ("is_covered", "queued_hours"))
+            if month < first_open and is_closed and is_changed:
+                months.append(month)
+        return months
+
+    def hold_message(self) -> str:
+        currency = self.ledger.settings.currency
+        lines = [
+            "a change of settings or version would alter closed months, so they are held. Undo "
+            "the change, or accept it with `compute-ledger run --repost --reason REASON`:"
+        ]
+        changes = {change.month: change for change in self.row_changes}
+        for month in self.held:
+            if change := changes.get(month):
+                lines.append(
+                    f"  {month}: {display.counted(change.reversed_rows, 'row')} reversed and "
+                    f"{change.added_rows:,} added, changing hours by {display.hours(change.hours)} "
+                    f"and spend by {display.money(change.spend, currency)}"
+                )
+            else:
+                lines.append(f"  {month}: its coverage or its queued hours change")
+        return "\n".join(lines)
+
+    def coverage_records(self) -> list[Record]:
+        records = []
+        for month in sorted({*self.posted, *self.observed} - set(self.held)):
+            was, now = self.coverage_in(month)
+            if was != now:
+                records.append({"type": "coverage", "source": self.name, "month": month, **now})
+        return records
+
+    def row_records(self, reason: str) -> list[Record]:
+        months = [change.month for change in self.row_changes if change.month not in self.held]
+        return row_records(self.db, self.name, months, reason) if months else []
+
+    def measure_records(self) -> list[Record]:
+        records = []
+        in_play = f"period not in ({', '.join(map(literal, ['', *self.held]))})"
+        for table in MEASURES:
+            typed = ", ".join(f"{name}::{kind} as {name}" for name, kind in table.columns.items())
+            offered = f"""(select {typed} from observed_{table.name}
+                where source = {literal(self.name)} and {in_play})"""
+            stored = f"({stored_facts_sql(self.ledger, self.journal, table, self.name)})"
+            target = self.folder / f"{digest_of(self.name)}-{table.name}.parquet"
+            if change := write_changes(self.db, table, stored, offered, in_play, target):
+                place = {"source": self.name, "table": table.name, "file": target.name}
+                records.append(self.facts_record(place | change))
+        return records
+
+    def facts_record(self, change: dict[str, Any]) -> Record:
+        """Move a file of changed facts into the evidence, and cite it."""
+        sha256 = freeze(self.ledger, (self.folder / change["file"]).read_bytes())
+        described = {key: value for key, value in change.items() if key != "file"}
+        return {"type": "facts", **described, "evidence": [sha256]}

@@ -1,0 +1,92 @@
+"""Checks of settings against one another."""
+
+import re
+from collections.abc import Iterator
+
+from ledger_pipeline.hosts import expand_hosts
+from ledger_pipeline.months import this_month
+from ledger_pipeline.settings.model import Settings
+from ledger_pipeline.yamltext import Place, suggestion
+
+LOG_SOURCE = "log"
+"""The source of the rows that the `log` command appends."""
+
+Problems = Iterator[tuple[Place, str]]
+
+
+def cross_checks(settings: Settings) -> Problems:
+    if settings.start > this_month():
+        yield ("start",), f"{settings.start} has not begun yet"
+    yield from _source_names(settings)
+    yield from _references(settings)
+    yield from _inventory(settings)
+    yield from _rates(settings)
+
+
+def _source_names(settings: Settings) -> Problems:
+    claimed: set[str] = set()
+    for name, source in settings.sources.items():
+        if name == LOG_SOURCE:
+            yield ("sources", name), "this name belongs to the rows of the `log` command"
+        if not re.fullmatch(r"\w[\w. -]{0,63}", name):
+            yield ("sources", name), "use up to 64 letters, digits, spaces and . _ - in a name"
+        if former := source.renamed_from:
+            if former in settings.sources or former in claimed or former == LOG_SOURCE:
+                yield ("sources", name, "renamed_from"), f"{former!r} is still in use"
+            claimed.add(former)
+
+
+def _references(settings: Settings) -> Problems:
+    sources = settings.sources
+    bills = [name for name, source in sources.items() if source.family in ("bill", "typed")]
+    holders = [
+        name for name, source in sources.items() if not source.observes and source.family != "typed"
+    ]
+    for name, source in sources.items():
+        if source.billed_by and source.billed_by not in [*bills, LOG_SOURCE]:
+            cause = f"{source.billed_by!r} is not a bill or sheet{suggestion(source.billed_by, bills)}"
+            yield ("sources", name, "billed_by"), cause
+        if source.billed_by and source.family in ("bill", "typed"):
+            yield ("sources", name, "billed_by"), "only a scheduler or telemetry can be billed"
+        if source.observes and source.observes not in holders:
+            cause = f"{source.observes!r} is not a source that holds devices"
+            yield ("sources", name, "observes"), cause + suggestion(source.observes, holders)
+        if source.observes and source.family != "telemetry":
+            yield ("sources", name, "observes"), "only telemetry can observe another source"
+        if source.rate is not None and source.family != "typed":
+            if source.effective_ownership == "owned":
+                yield ("sources", name, "rate"), "owned capacity costs 0; add `ownership: rented`"
+        elif source.family in ("scheduler", "telemetry") and source.ownership == "rented":  # noqa: SIM102
+            if not (source.billed_by or source.observes):
+                cause = "it is rented but reports no money; give it a `rate` or `billed_by`"
+                yield ("sources", name), cause
+    for index, lump in enumerate(settings.prepaid):
+        if lump.source not in bills:
+            cause = f"{lump.source!r} is not a bill{suggestion(lump.source, bills)}"
+            yield ("prepaid", index, "source"), cause
+        if lump.to < lump.from_:
+            yield ("prepaid", index, "to"), "it is before `from`"
+
+
+def _inventory(settings: Settings) -> Problems:
+    names = [*settings.sources, LOG_SOURCE]
+    for index, node in enumerate(settings.nodes):
+        if node.source and node.source not in names:
+            cause = f"{node.source!r} is not a source{suggestion(node.source, names)}"
+            yield ("nodes", index, "source"), cause
+        if node.since and node.until and node.until < node.since:
+            yield ("nodes", index, "until"), "it is before `since`"
+        try:
+            expand_hosts(node.hosts or "")
+        except ValueError as error:
+            yield ("nodes", index, "hosts"), str(error)
+
+
+def _rates(settings: Settings) -> Problems:
+    seen = set()
+    for index, rate in enumerate(settings.rates):
+        if rate.currency == settings.currency:
+            yield ("rates", index), f"{rate.currency} is the ledger's own currency"
+        if (rate.currency, rate.from_) in seen:
+            yield ("rates", index), f"{rate.currency} already has a rate from {rate.from_}"
+        seen.add((rate.currency, rate.from_))

@@ -1,0 +1,29 @@
+"""Reading `ledger.yaml`, and naming every fault in it with its line."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.settings.checks import cross_checks
+from ledger_pipeline.settings.model import Settings
+from ledger_pipeline.tabular.text import decode
+from ledger_pipeline.yamltext import faults_in, parse_yaml, refusal, spell_place
+
+
+def load_settings(path: Path) -> Settings:
+    document = parse_yaml(decode(path.read_bytes(), path.name), path.name)
+    if not isinstance(document.data, dict):
+        cause = "it needs at least `fleet: NAME` and `start: YYYY-MM`, each on its own line"
+        raise LedgerError(cause, file=path.name, line=1)
+    try:
+        settings = Settings.model_validate(document.data)
+    except ValidationError as error:
+        raise refusal(path.name, faults_in(error, Settings, document)) from None
+    faults = [
+        (document.line_of(place), f"`{spell_place(place)}`: {cause}")
+        for place, cause in cross_checks(settings)
+    ]
+    if faults:
+        raise refusal(path.name, sorted(faults))
+    return settings

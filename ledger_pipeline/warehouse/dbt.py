@@ -1,0 +1,132 @@
+"""Running dbt in this process.
+
+dagster-dbt's own resource starts `dbt --version`, which asks the network for the newest release,
+and then a new interpreter for each command. Calling dbt here avoids both.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from ledger_pipeline.disk import digest_of
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.warehouse.project import project_digest, project_folder
+
+Stage = Literal["model", "rollup"]
+DATABASE_NAME = "ledger.duckdb"
+
+
+@dataclass(frozen=True)
+class NodeResult:
+    unique_id: str
+    status: str
+    """`success`, `pass`, `warn`, `fail`, `error` or `skipped`."""
+    failures: int = 0
+    message: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.unique_id.split(".")[2]
+
+    @property
+    def is_broken(self) -> bool:
+        return self.status in ("error", "fail")
+
+
+def build(stage: Stage, database: Path) -> list[NodeResult]:
+    """Build and test one stage's models in a database that already holds their sources."""
+    arguments = ["build", "--select", f"tag:{stage}", "--exclude-resource-type", "unit_test"]
+    outcome = invoke([*arguments, "--no-write-json"], database, _manifest())
+    return [
+        NodeResult(r.node.unique_id, str(r.status), r.failures or 0, r.message or "")
+        for r in outcome.result.results
+    ]
+
+
+def require_sound(results: list[NodeResult]) -> None:
+    """A model that breaks or a test that fails is the product's fault, and stops everything.
+    Faults in users' data are rows of `observed_faults`, whose tests only warn."""
+    broken = [result for result in results if result.is_broken]
+    if broken:
+        details = "\n".join(f"  {result.name}: {result.message.strip()}" for result in broken)
+        raise LedgerError(f"a model or its check failed, so its figures were not used:\n{details}")
+
+
+def invoke(arguments: list[str], database: Path, manifest: Any = None) -> Any:
+    """Run a dbt command on this database, keeping whatever dbt writes beside it."""
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.main import dbtRunner
+
+    folder, target = str(project_folder()), str(database.parent / "target")
+    options = [
+        *("--project-dir", folder, "--profiles-dir", folder, "--target", "build"),
+        *("--target-path", target, "--log-path", target),
+        *("--log-level", "none", "--log-level-file", "none", "--no-send-anonymous-usage-stats"),
+    ]
+    try:
+        with _own_environment(database):
+            outcome = dbtRunner(manifest=manifest).invoke([*arguments, *options])
+    finally:
+        DuckDBConnectionManager.close_all_connections()
+    if outcome.exception:
+        raise LedgerError(f"dbt could not run: {outcome.exception}")
+    return outcome
+
+
+@contextmanager
+def _own_environment(database: Path) -> Iterator[None]:
+    """Hide `DBT_*` variables, which a user may have set for other projects."""
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("DBT_")}
+    os.environ["COMPUTE_LEDGER_BUILD"] = str(database)
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+@cache
+def parsed_project() -> Path:
+    """A folder with the project's manifest. Parsing takes longer than a small run and depends on
+    the installation alone, so all of a user's ledgers share the result."""
+    name = digest_of([project_digest(), version("dbt-core"), version("dbt-duckdb"), project_folder()])
+    parsed = _cache_home() / name
+    if not all((parsed / part).is_file() for part in ("manifest.json", "partial_parse.msgpack")):
+        with tempfile.TemporaryDirectory(dir=parsed.parent) as scratch:
+            invoke(["parse"], Path(scratch) / DATABASE_NAME)
+            parsed.mkdir(exist_ok=True)
+            for part in ("partial_parse.msgpack", "manifest.json"):
+                (Path(scratch) / "target" / part).replace(parsed / part)
+    return parsed
+
+
+def _cache_home() -> Path:
+    import atexit
+
+    from platformdirs import user_cache_path
+
+    home = user_cache_path("compute-ledger")
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=home).close()
+    except OSError:
+        home = Path(tempfile.mkdtemp(prefix="compute-ledger-"))
+        atexit.register(shutil.rmtree, home, ignore_errors=True)
+    return home
+
+
+@cache
+def _manifest() -> Any:
+    from dbt.contracts.graph.manifest import Manifest
+    from dbt.parser.manifest import extended_mashumuro_decoder
+
+    content = (parsed_project() / "partial_parse.msgpack").read_bytes()
+    manifest = Manifest.from_msgpack(content, decoder=extended_mashumuro_decoder)
+    manifest.build_flat_graph()
+    return manifest

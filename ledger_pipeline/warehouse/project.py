@@ -1,0 +1,27 @@
+"""Where the dbt project is, and a digest of the code that decides what a figure comes to."""
+
+from functools import cache
+from pathlib import Path
+
+from ledger_pipeline import __version__
+from ledger_pipeline.disk import digest_of
+
+_PACKAGE = Path(__file__).parents[1]
+CATALOGUE = _PACKAGE / "sources" / "bills" / "accelerators.csv"
+
+
+def project_folder() -> Path:
+    """Inside the package once installed, and beside it in a checkout."""
+    installed = _PACKAGE / "dbt_project"
+    return installed if installed.is_dir() else _PACKAGE.parent / "dbt"
+
+
+@cache
+def project_digest() -> str:
+    """Changes with the product's version, its models or its catalogue, and not with where or
+    with which line ends it is installed."""
+    folder = project_folder()
+    files = [folder / "dbt_project.yml", CATALOGUE]
+    for part in ("macros", "models", "tests"):
+        files += sorted(p for p in (folder / part).rglob("*") if p.suffix in (".sql", ".yml"))
+    return digest_of([__version__, *((p.name, p.read_text(encoding="utf-8")) for p in files)])

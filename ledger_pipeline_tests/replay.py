@@ -1,0 +1,76 @@
+"""Runs the dbt project's SQL straight on DuckDB, in a tenth of the time that dbt takes.
+
+The models use only `ref`, `source`, `config` and plain macros, so Jinja alone can render them.
+Generic data tests are left to real dbt; `test_acceptance.py` checks that both give the same tables.
+"""
+
+from functools import cache
+from graphlib import TopologicalSorter
+
+import duckdb
+import jinja2
+import yaml
+
+from ledger_pipeline.duck import connect
+from ledger_pipeline.warehouse.dbt import NodeResult
+from ledger_pipeline.warehouse.project import project_folder
+
+
+def _settings_for(path):
+    project = yaml.safe_load((project_folder() / "dbt_project.yml").read_text())
+    level, found = project["models"]["compute_ledger"], {}
+    for part in path.relative_to(project_folder() / "models").parts:
+        found |= {key[1:]: value for key, value in level.items() if key.startswith("+")}
+        level = level.get(part, {})
+    return found
+
+
+@cache
+def nodes():
+    """Each model's and singular test's SQL, parents and configuration, parents first."""
+    folder, found, current = project_folder(), {}, {}
+
+    def ref(name):
+        current["node"]["parents"].add(name)
+        return f"main.{name}"
+
+    def config(**settings):
+        current["node"].update(settings)
+        return ""
+
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
+    environment.globals.update(ref=ref, config=config, source=lambda s, t: f"{s}.{t}")
+    macros = "\n".join(p.read_text() for p in sorted((folder / "macros").glob("*.sql")) if "materialization" not in p.read_text())
+    module = environment.from_string(macros).module
+    environment.globals.update({k: v for k, v in vars(module).items() if not k.startswith("_")})
+    for path in [*(folder / "models").rglob("*.sql"), *(folder / "tests").glob("*.sql")]:
+        is_test = path.parent.name == "tests"
+        node = {"parents": set(), "is_test": is_test} | ({} if is_test else _settings_for(path))
+        current["node"] = found[path.stem] = node
+        node["sql"] = environment.from_string(path.read_text()).render()
+    order = TopologicalSorter({name: node["parents"] for name, node in found.items()})
+    return {name: found[name] for name in order.static_order()}
+
+
+def build(stage, database):
+    results = []
+    with connect(database) as db:
+        for name, node in nodes().items():
+            owner = nodes()[min(node["parents"])] if node["is_test"] else node
+            if owner["tags"] != stage:
+                continue
+            try:
+                results.append(_run(db, name, node))
+            except duckdb.Error as error:
+                return [*results, NodeResult(f"model.compute_ledger.{name}", "error", 0, str(error))]
+    return results
+
+
+def _run(db, name, node):
+    if node["is_test"]:
+        rows = db.execute(node["sql"]).fetchall()
+        status = "pass" if not rows else "warn" if node.get("severity") == "warn" else "fail"
+        return NodeResult(f"test.compute_ledger.{name}", status, len(rows), str(rows[:3]))
+    kind = "table" if node["materialized"] == "table" else "view"
+    db.execute(f"create {kind} {name} as (\n{node['sql']}\n)")
+    return NodeResult(f"model.compute_ledger.{name}", "success")
