@@ -48,7 +48,9 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> Document:
         line = mark.line if mark else 0
         cause = f"{error.problem or error.context}{_syntax_hint(text, line)}"
         if error.context_mark and error.context_mark.line != line:
-            cause += f" ({error.context} that starts on line {error.context_mark.line + first_line})"
+            cause += (
+                f" ({error.context} that starts on line {error.context_mark.line + first_line})"
+            )
         raise LedgerError(f"not valid YAML: {cause}", file=name, line=line + first_line) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + first_line
@@ -114,7 +116,9 @@ def faults_in(error: ValidationError, model: type[BaseModel], document: Document
         elif kind == "union_tag_invalid":
             known = [tag.strip(" '") for tag in context["expected_tags"].split(",")]
             place = (*place, context["discriminator"].strip("'"))
-            cause = f"`{spell_place(place)}` is {context['tag']!r}{suggestion(context['tag'], known)}"
+            cause = (
+                f"`{spell_place(place)}` is {context['tag']!r}{suggestion(context['tag'], known)}"
+            )
         else:
             cause = f"`{spell_place(place)}`: " * bool(place) + _plain_message(detail)
         faults.append((document.line_of(place), cause))

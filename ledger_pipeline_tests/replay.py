@@ -40,7 +40,11 @@ def nodes():
 
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
     environment.globals.update(ref=ref, config=config, source=lambda s, t: f"{s}.{t}")
-    macros = "\n".join(p.read_text() for p in sorted((folder / "macros").glob("*.sql")) if "materialization" not in p.read_text())
+    macros = "\n".join(
+        p.read_text()
+        for p in sorted((folder / "macros").glob("*.sql"))
+        if "materialization" not in p.read_text()
+    )
     module = environment.from_string(macros).module
     environment.globals.update({k: v for k, v in vars(module).items() if not k.startswith("_")})
     for path in [*(folder / "models").rglob("*.sql"), *(folder / "tests").glob("*.sql")]:
@@ -62,7 +66,10 @@ def build(stage, database):
             try:
                 results.append(_run(db, name, node))
             except duckdb.Error as error:
-                return [*results, NodeResult(f"model.compute_ledger.{name}", "error", 0, str(error))]
+                return [
+                    *results,
+                    NodeResult(f"model.compute_ledger.{name}", "error", 0, str(error)),
+                ]
     return results
 
 

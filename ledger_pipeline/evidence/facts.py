@@ -101,7 +101,9 @@ def write_changes(
             anti join {offered} as new on {key}
         ) to {literal(target)} (format parquet, compression zstd, write_bloom_filter false)
     """)
-    first, last = [f"strftime({end}, '%Y-%m')" for end in table.span] if table.span else ["period"] * 2
+    first, last = (
+        [f"strftime({end}, '%Y-%m')" for end in table.span] if table.span else ["period"] * 2
+    )
     [(count, *months)] = db.execute(
         f"select count(*), min({first}), max({last}) from read_parquet({file_literal(target)})"
     ).fetchall()

@@ -80,7 +80,9 @@ def row_records(db: Connection, source: str, months: list[str], reason: str) -> 
     ).fetchall()
     # Amounts leave DuckDB as text, which is exact and much quicker than making Decimals.
     spelled = ", ".join(
-        f"rtrim(rtrim({name}::varchar, '0'), '.') as {name}" if name in AMOUNTS else f"{name}::varchar as {name}"
+        f"rtrim(rtrim({name}::varchar, '0'), '.') as {name}"
+        if name in AMOUNTS
+        else f"{name}::varchar as {name}"
         for name in ROW_FIELDS
     )
     added = fetch_dicts(

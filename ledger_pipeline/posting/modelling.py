@@ -89,7 +89,9 @@ def _load_facts(
         for batch in modelled.batches:
             if batch.source != source or table.name not in batch.tables:
                 continue
-            offered = f"read_parquet({file_literal(batch.folder(ledger) / f'{table.name}.parquet')})"
+            offered = (
+                f"read_parquet({file_literal(batch.folder(ledger) / f'{table.name}.parquet')})"
+            )
             target = folder / f"facts-{len(modelled.changes)}.parquet"
             stored, replaced = f"({standing_sql(table, files)})", _replaced(batch, table)
             if change := write_changes(db, table, stored, offered, replaced, target):

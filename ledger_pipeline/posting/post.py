@@ -103,7 +103,9 @@ class _Plan:
         if was != self.ledger.settings.currency and self._any_standing("spend != 0"):
             cause = f"the journal's money is in {was}, and one ledger has one currency"
             raise LedgerError(f"{cause}. Set `currency: {was}` and add `rates`", file=SETTINGS_NAME)
-        if self.ledger.settings.api_only and self._any_standing("wall_hours != 0 or busy_hours != 0"):
+        if self.ledger.settings.api_only and self._any_standing(
+            "wall_hours != 0 or busy_hours != 0"
+        ):
             raise LedgerError(f"{API_ONLY_REFUSAL}, yet it has some", file=SETTINGS_NAME)
         return [] if last and last["settings"] == record["settings"] else [record]
 

@@ -42,7 +42,9 @@ class SourcePosting:
         self.observed = {
             row["month"]: {
                 "is_covered": row["is_covered"],
-                "queued_hours": None if row["queued_hours"] is None else plain_decimal(row["queued_hours"]),
+                "queued_hours": None
+                if row["queued_hours"] is None
+                else plain_decimal(row["queued_hours"]),
                 "notes": row["notes"],
             }
             for row in rows

@@ -46,7 +46,9 @@ def require_known_sources(ledger: Ledger, journal: Journal) -> None:
 
 def require_source(ledger: Ledger, name: str) -> None:
     if name not in (known := list(ledger.settings.sources)):
-        raise LedgerError(f"there is no source {name!r}{suggestion(name, known)}", file=SETTINGS_NAME)
+        raise LedgerError(
+            f"there is no source {name!r}{suggestion(name, known)}", file=SETTINGS_NAME
+        )
 
 
 def require_owed(ledger: Ledger, name: str, month: str) -> None:
@@ -54,7 +56,9 @@ def require_owed(ledger: Ledger, name: str, month: str) -> None:
     require_source(ledger, name)
     owed = ledger.settings.sources[name].window(ledger.settings.start)
     if month not in owed.months():
-        raise LedgerError(f"{name} runs from {owed.first} to {owed.last or 'now'}, so not in {month}")
+        raise LedgerError(
+            f"{name} runs from {owed.first} to {owed.last or 'now'}, so not in {month}"
+        )
 
 
 def _journalled_sources(journal: Journal) -> set[str]:

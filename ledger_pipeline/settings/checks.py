@@ -44,7 +44,9 @@ def _references(settings: Settings) -> Problems:
     ]
     for name, source in sources.items():
         if source.billed_by and source.billed_by not in [*bills, LOG_SOURCE]:
-            cause = f"{source.billed_by!r} is not a bill or sheet{suggestion(source.billed_by, bills)}"
+            cause = (
+                f"{source.billed_by!r} is not a bill or sheet{suggestion(source.billed_by, bills)}"
+            )
             yield ("sources", name, "billed_by"), cause
         if source.billed_by and source.family in ("bill", "typed"):
             yield ("sources", name, "billed_by"), "only a scheduler or telemetry can be billed"

@@ -95,7 +95,9 @@ def _own_environment(database: Path) -> Iterator[None]:
 def parsed_project() -> Path:
     """A folder with the project's manifest. Parsing takes longer than a small run and depends on
     the installation alone, so all of a user's ledgers share the result."""
-    name = digest_of([project_digest(), version("dbt-core"), version("dbt-duckdb"), project_folder()])
+    name = digest_of(
+        [project_digest(), version("dbt-core"), version("dbt-duckdb"), project_folder()]
+    )
     parsed = _cache_home() / name
     if not all((parsed / part).is_file() for part in ("manifest.json", "partial_parse.msgpack")):
         with tempfile.TemporaryDirectory(dir=parsed.parent) as scratch:

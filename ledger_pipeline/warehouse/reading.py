@@ -23,7 +23,9 @@ def parse_as_of(text: str | None) -> date | int | None:
     try:
         return int(text) if text.isdecimal() else date.fromisoformat(text)
     except ValueError:
-        raise UsageError(f"--as-of takes a date (YYYY-MM-DD) or a commit number, not {text!r}") from None
+        raise UsageError(
+            f"--as-of takes a date (YYYY-MM-DD) or a commit number, not {text!r}"
+        ) from None
 
 
 @contextmanager
