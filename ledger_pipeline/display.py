@@ -35,3 +35,10 @@ def money(value: Number | None, currency: str) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def clocked_hours(wall: Number | None, busy: Number | None) -> str:
+    """`14.0 (wall-clock), 6.0 (device-busy)`, with whichever clocks are known; `0` for none used."""
+    known = {"wall-clock": wall, "device-busy": busy}
+    parts = [f"{hours(value)} ({clock})" for clock, value in known.items() if value is not None]
+    return "0" if parts and not (wall or busy) else ", ".join(parts) or UNKNOWN

@@ -18,7 +18,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 def take_shortcuts(monkeypatch):
     """Run the same steps and the same SQL, without Dagster or dbt around them."""
     monkeypatch.setattr(dbt, "build", replay.build)
-    monkeypatch.setattr(running, "materialize", running.run_steps)
+    monkeypatch.setattr(running, "materialize", replay.materialize)
 
 
 @pytest.fixture

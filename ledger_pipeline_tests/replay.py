@@ -1,9 +1,10 @@
-"""Runs the dbt project's SQL straight on DuckDB, in a tenth of the time that dbt takes.
+"""Runs the pipeline's steps without Dagster, and its SQL without dbt, in a tenth of the time.
 
 The models use only `ref`, `source`, `config` and plain macros, so Jinja alone can render them.
 Generic data tests are left to real dbt; `test_acceptance.py` checks that both give the same tables.
 """
 
+import uuid
 from functools import cache
 from graphlib import TopologicalSorter
 
@@ -11,7 +12,14 @@ import duckdb
 import jinja2
 import yaml
 
+from ledger_pipeline.alerts.sending import dispatch
 from ledger_pipeline.duck import connect
+from ledger_pipeline.posting.collecting import collect
+from ledger_pipeline.posting.post import post
+from ledger_pipeline.reports import writing
+from ledger_pipeline.running import Outcome
+from ledger_pipeline.warehouse import publishing
+from ledger_pipeline.workspace import run_folder
 from ledger_pipeline.warehouse.dbt import NodeResult
 from ledger_pipeline.warehouse.project import project_folder
 
@@ -81,3 +89,14 @@ def _run(db, name, node):
     kind = "table" if node["materialized"] == "table" else "view"
     db.execute(f"create {kind} {name} as (\n{node['sql']}\n)")
     return NodeResult(f"model.compute_ledger.{name}", "success")
+
+
+def materialize(ledger, request):
+    """The steps of `defs/`, in order. Of the reports, only the quick one is written."""
+    for name in request.sources or ledger.settings.sources:
+        collect(ledger, name, request.months)
+    posted = post(ledger, run_folder(ledger, uuid.uuid4().hex), request.repost_reason)
+    publishing.set_rollup_end(ledger, request.through)
+    outcome = Outcome.of(posted, dispatch(ledger))
+    writing.write_reports(ledger, ("md",))
+    return outcome

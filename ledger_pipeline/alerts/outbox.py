@@ -15,6 +15,14 @@ OUTBOX_RECORDS = frozenset({"alert", "delivery", "acknowledgement", "recovery", 
 """These serve to notice change and never feed the rollup."""
 
 
+def figures_head(journal: Journal) -> str:
+    """The last commit that can bear on a figure. Those after it only concern alerts."""
+    for commit in reversed(journal.commits):
+        if commit.has_rows or any(r["type"] not in OUTBOX_RECORDS for r in commit.records):
+            return commit.checkpoint
+    return ""
+
+
 @dataclass
 class Alert:
     key: str
@@ -52,6 +60,11 @@ class Alert:
             "owner": self.owner,
             "body": self.body,
         }
+
+
+def describe(alert: Alert) -> str:
+    owner = f"\nOwner: {alert.owner}" if alert.owner else ""
+    return f"{alert.subject} [{alert.kind}]{owner}\n{alert.body}"
 
 
 def read_outbox(journal: Journal) -> dict[str, Alert]:

@@ -1,3 +1,75 @@
+"""`alerts list`, `alerts ack` and `alerts test`."""
+
+from typing import Annotated
+
 import typer
 
-app = typer.Typer()
+from ledger_pipeline import display
+from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, print_table
+from ledger_pipeline.errors import LedgerError, UsageError
+
+app = typer.Typer(name="alerts", help="List, acknowledge and test alerts.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_alerts(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """Show the outbox."""
+    from ledger_pipeline.alerts.outbox import read_outbox
+
+    alerts = read_outbox(open_ledger(context).journal()).values()
+    if as_json:
+        print_json([alert.as_row() | {"waiting_for": alert.waiting} for alert in alerts])
+    elif not alerts:
+        print("No alert has been raised.")
+    else:
+        rows = [
+            [
+                alert.key,
+                str(alert.raised_at.date()),
+                alert.subject,
+                f"not to {', '.join(alert.waiting)}"
+                if alert.waiting
+                else "yes"
+                if alert.targets
+                else "no target",
+                "yes" if alert.is_acknowledged else "no",
+            ]
+            for alert in alerts
+        ]
+        print_table(["Key", "Raised", "Subject", "Delivered", "Acknowledged"], rows)
+
+
+@app.command()
+def ack(
+    context: typer.Context,
+    keys: Annotated[list[str] | None, typer.Argument(help="Keys from `alerts list`.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Acknowledge every alert.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Acknowledge alerts."""
+    from ledger_pipeline.alerts.sending import acknowledge
+
+    if every == bool(keys):
+        raise UsageError("give either the keys of alerts, as `alerts list` shows them, or --all")
+    acknowledged = acknowledge(open_ledger(context), keys)
+    if as_json:
+        print_json({"acknowledged": acknowledged})
+    else:
+        print(f"Acknowledged {display.counted(len(acknowledged), 'alert')}.")
+
+
+@app.command("test")
+def send_test_message(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """Send a test message to every target."""
+    from ledger_pipeline.alerts.sending import send_test
+
+    if not (problems := send_test(open_ledger(context))):
+        raise LedgerError(
+            "there is no target; add one under `alerts: {targets: [...]}`", file="ledger.yaml"
+        )
+    if as_json:
+        print_json([{"target": t, "is_sent": p is None, "problem": p} for t, p in problems.items()])
+    else:
+        for target, problem in problems.items():
+            print(f"{target}: {problem or 'sent'}")
+    raise typer.Exit(1 if any(problems.values()) else 0)

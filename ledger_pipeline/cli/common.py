@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from ledger_pipeline.ledger import Ledger
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+AsOfOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DATE|SEQ", help="Read the ledger as it stood on a day, or after a commit."
+    ),
+]
 
 
 def open_ledger(context: typer.Context) -> "Ledger":
@@ -42,6 +48,13 @@ def day(text: str) -> date:
         return date.fromisoformat(str(text))
     except ValueError:
         raise typer.BadParameter(f"{text!r} is not a date; write it as YYYY-MM-DD") from None
+
+
+def reason_text(text: str) -> str:
+    """A `parser` for `--reason`, which goes into the journal for good."""
+    if not text.strip():
+        raise typer.BadParameter("a reason cannot be blank")
+    return text.strip()
 
 
 def print_json(value: Any) -> None:

@@ -1,8 +1,25 @@
-from typing import Annotated
+"""`run`, `restate` and `ui`."""
+
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ledger_pipeline.cli.common import complain, open_ledger, warn
+from ledger_pipeline import display
+from ledger_pipeline.cli.common import (
+    JsonFlag,
+    complain,
+    open_ledger,
+    print_json,
+    reason_text,
+    warn,
+)
+from ledger_pipeline.cli.recording import MonthArgument, Reason, SourceName
+from ledger_pipeline.errors import UsageError
+from ledger_pipeline.months import Window, parse_month
+
+if TYPE_CHECKING:
+    from ledger_pipeline.ledger import Ledger
+    from ledger_pipeline.running import Outcome
 
 app = typer.Typer()
 
@@ -10,21 +27,104 @@ app = typer.Typer()
 @app.command()
 def run(
     context: typer.Context,
-    months: str | None = None,
-    source: Annotated[list[str] | None, typer.Option()] = None,
-    through: str | None = None,
-    repost: bool = False,
-    reason: str | None = None,
+    months: Annotated[
+        str | None,
+        typer.Option(metavar="A..B", help="Collect only these months, such as 2026-01..2026-03."),
+    ] = None,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Collect only this source; may be repeated."),
+    ] = None,
+    through: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM", help="End the rollup here until the next run.")
+    ] = None,
+    repost: Annotated[
+        bool, typer.Option("--repost", help="Let changed settings alter closed months.")
+    ] = False,
+    reason: Annotated[
+        str | None,
+        typer.Option(parser=reason_text, metavar="TEXT", help="Why; goes with --repost."),
+    ] = None,
+    as_json: JsonFlag = False,
 ) -> None:
+    """Collect, post, roll up, evaluate, alert and render."""
     from ledger_pipeline import running
-    from ledger_pipeline.months import Window
 
+    if repost != (reason is not None):
+        raise UsageError("--repost and --reason go together")
     request = running.Request(
-        Window.parse(months) if months else None, tuple(source or ()), through, reason
+        months=None if months is None else Window.parse(months),
+        sources=tuple(dict.fromkeys(source or ())),
+        through=None if through is None else parse_month(through),
+        repost_reason=reason,
     )
-    posted = running.materialize(open_ledger(context), request)
-    for warning in posted.warnings:
-        warn(warning)
-    for name, failure in posted.failures.items():
-        complain(f"{name}: {failure}")
-    raise typer.Exit(1 if posted.failures else 0)
+    ledger = open_ledger(context)
+    finish(ledger, running.run(ledger, request), as_json)
+
+
+@app.command()
+def restate(
+    context: typer.Context,
+    month: MonthArgument,
+    source: SourceName,
+    reason: Reason,
+    force: Annotated[
+        bool, typer.Option("--force", help="Go ahead even if coverage is lost.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Read a month of a source again, in place of the facts collected so far."""
+    from ledger_pipeline.alerts.sending import dispatch
+    from ledger_pipeline.posting import restating
+    from ledger_pipeline.reports.writing import write_reports
+    from ledger_pipeline.running import Outcome
+
+    month, ledger = parse_month(month), open_ledger(context)
+    posted = restating.restate(ledger, source, month, reason, force=force)
+    outcome = Outcome.of(posted, dispatch(ledger))
+    write_reports(ledger)
+    finish(ledger, outcome, as_json)
+
+
+@app.command()
+def ui(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 3000,
+) -> None:
+    """Start the Dagster UI and its daemon, with the schedules and sensors on."""
+    from ledger_pipeline.console import serve
+
+    serve(open_ledger(context), port)
+
+
+def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: bool = False) -> None:
+    """Print what a run did and where the ledger stands, and end with the right status."""
+    from ledger_pipeline.alerts.outbox import describe, read_outbox
+    from ledger_pipeline.cli.overview import RECENT_MONTHS, notes_by_span, print_overview
+    from ledger_pipeline.overview import read_overview
+    from ledger_pipeline.reports.writing import FILE_NAMES
+
+    overview = read_overview(ledger)
+    reports = [ledger.reports_folder / name for name in FILE_NAMES.values()]
+    if as_json:
+        shown = ("entries", "reversals", "failures", "warnings", "alerts")
+        result = {name: getattr(outcome, name) for name in shown}
+        print_json(result | overview.as_json() | {"reports": reports})
+    else:
+        entries = display.counted(outcome.entries, "entry", "entries")
+        posted = f"Posted {entries} and {display.counted(outcome.reversals, 'reversal')}."
+        print(posted if outcome.entries or outcome.reversals else "No new rows.", end="\n\n")
+        outbox = read_outbox(ledger.journal()) if outcome.alerts else {}
+        for alert in (outbox[key] for key in outcome.alerts):
+            if alert.kind not in ("month-incomplete", "run-failed"):
+                print(f"ALERT: {describe(alert)}", end="\n\n")
+        print_overview(overview, None if every_month else RECENT_MONTHS)
+        print("Reports:", *reports, sep="\n  ", flush=True)
+    incomplete = [m if m["state"] == "incomplete" else m | {"notes": None} for m in overview.months]
+    for message in [*outcome.warnings, *outcome.undelivered]:
+        warn(message)
+    for message in notes_by_span(incomplete):
+        warn(f"incomplete: {message}")
+    for name, failure in outcome.failures.items():
+        complain(f"source {name}: {failure}")
+    raise typer.Exit(1 if outcome.failures else 0)

@@ -1,3 +1,114 @@
+"""`trigger commit`, `trigger serving` and `trigger history`."""
+
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
-app = typer.Typer()
+from ledger_pipeline import display
+from ledger_pipeline.cli.common import (
+    JsonFlag,
+    day,
+    number,
+    open_ledger,
+    print_json,
+    reason_text,
+    warn,
+)
+from ledger_pipeline.cli.recording import Clock
+
+app = typer.Typer(
+    name="trigger", help="Commit the purchase trigger, and see its history.", no_args_is_help=True
+)
+
+
+def _threshold(what: str) -> Any:
+    return typer.Option(parser=number, metavar="N", help=f"A monthly threshold on {what}.")
+
+
+@app.command()
+def commit(
+    context: typer.Context,
+    months: Annotated[int, typer.Option(metavar="K", help="How many months in a row fire it.")],
+    rented_spend: Annotated[Decimal | None, _threshold("rented spend")] = None,
+    device_hours: Annotated[Decimal | None, _threshold("owned plus rented hours")] = None,
+    rented_hours: Annotated[Decimal | None, _threshold("rented hours")] = None,
+    queued_hours: Annotated[Decimal | None, _threshold("queued device-hours")] = None,
+    clock: Clock = None,
+    before_credits: Annotated[
+        bool, typer.Option("--before-credits", help="Read spend before promotional credits.")
+    ] = False,
+    committed_on: Annotated[
+        date | None,
+        typer.Option(
+            parser=day, metavar="YYYY-MM-DD", help="An earlier date, for a first trigger only."
+        ),
+    ] = None,
+    reason: Annotated[
+        str | None,
+        typer.Option(parser=reason_text, metavar="TEXT", help="Needed to change a trigger."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Commit the purchase trigger to the journal."""
+    from ledger_pipeline.trigger.committing import Rule, commit_trigger
+    from ledger_pipeline.trigger.verdict import describe_rule
+
+    rule = Rule(
+        months, rented_spend, device_hours, rented_hours, queued_hours, clock, before_credits
+    )
+    ledger = open_ledger(context)
+    record = commit_trigger(ledger, rule, committed_on, reason)
+    if as_json:
+        print_json({key: value for key, value in record.items() if key != "type"})
+        return
+    print(
+        f"Committed on {record['committed_on']}: {describe_rule(rule.as_row(), ledger.settings.currency)}."
+    )
+    print(
+        "It judges the months that begin on or after that day; earlier ones are only a back-test."
+    )
+
+
+@app.command()
+def serving(
+    context: typer.Context,
+    hours_per_month: Annotated[
+        Decimal, typer.Option(parser=number, metavar="H", help="Device-hours a month; 0 ends it.")
+    ],
+    evidence: Annotated[
+        Path, typer.Option(metavar="FILE", help="The contract or capacity test behind it.")
+    ],
+    as_json: JsonFlag = False,
+) -> None:
+    """Record an always-on serving commitment."""
+    from ledger_pipeline.trigger.committing import record_serving
+
+    ledger = open_ledger(context)
+    record = record_serving(ledger, hours_per_month, evidence)
+    if (ledger.journal().last("trigger") or {}).get("device_hours") is None:
+        warn("no trigger with --device-hours is committed, so this commitment cannot fire one")
+    if as_json:
+        print_json({key: value for key, value in record.items() if key != "type"})
+    else:
+        print(
+            f"Recorded a serving commitment of {display.hours(hours_per_month)} device-hours a month."
+        )
+
+
+@app.command()
+def history(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """List every trigger that was committed."""
+    from ledger_pipeline.duck import fetch_value
+    from ledger_pipeline.trigger.verdict import describe_history, read_verdict
+    from ledger_pipeline.warehouse.reading import open_warehouse
+
+    with open_warehouse(open_ledger(context)) as db:
+        triggers = read_verdict(db).triggers
+        currency = fetch_value(db, "select currency from ledger_settings")
+    if as_json:
+        print_json(triggers)
+    else:
+        print("\n".join(describe_history(triggers, currency)) or "No trigger has been committed.")

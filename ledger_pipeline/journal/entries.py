@@ -1,9 +1,11 @@
 """Entries and reversals, the records that make up ledger rows."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.journal.commit import ROW_TYPES, Record
 from ledger_pipeline.journal.store import Journal
 
@@ -30,11 +32,11 @@ def numbered(journal: Journal, records: Iterable[Record]) -> list[Record]:
     return rows
 
 
-def rows_holding(journal: Journal, text: str, *, from_seq: int = 1) -> Iterator[Record]:
+def rows_holding(journal: Journal, text: str) -> Iterator[Record]:
     """Entries and reversals whose line holds this text, newest first, each with its commit's
     `recorded_at`. Searching the bytes spares parsing a large journal."""
     wanted = text.encode()
-    for commit in reversed(journal.commits[from_seq - 1 :]):
+    for commit in reversed(journal.commits):
         content = commit.path.read_bytes() if commit.has_rows else b""
         end = len(content)
         while (at := content.rfind(wanted, 0, end)) >= 0:
@@ -42,3 +44,12 @@ def rows_holding(journal: Journal, text: str, *, from_seq: int = 1) -> Iterator[
             record = json.loads(content[end : content.index(b"\n", at)])
             if record["type"] in ROW_TYPES:
                 yield record | {"recorded_at": commit.recorded_at}
+
+
+def find_entry(journal: Journal, entry_id: str) -> Record:
+    """The entry or reversal with this id."""
+    if match := re.fullmatch(ENTRY_ID_PATTERN, entry_id):
+        own_commit = Journal(journal.folder, journal.commits[: int(match[1])][-1:])
+        for record in rows_holding(own_commit, f'"id":"{entry_id}"'):
+            return record
+    raise LedgerError(f"there is no entry {entry_id}; ids look like E12.1, as in `ledger_rows`")

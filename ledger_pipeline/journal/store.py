@@ -74,11 +74,6 @@ class Journal:
         """`SEQ:HASH`, the form that `verify --checkpoint` takes."""
         return self.commits[-1].checkpoint if self.commits else f"0:{NO_PREVIOUS}"
 
-    def includes(self, checkpoint: str) -> bool:
-        return checkpoint == f"0:{NO_PREVIOUS}" or any(
-            commit.checkpoint == checkpoint for commit in self.commits
-        )
-
     def as_of(self, point: date | int) -> "Journal":
         """The journal as it stood after a commit, or at the end of a UTC day."""
         if isinstance(point, date):

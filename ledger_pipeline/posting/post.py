@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ledger_pipeline.alerts.outbox import figures_head
 from ledger_pipeline.duck import Connection, connect, fetch_value
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.journal.commit import ROW_TYPES, Record
@@ -15,12 +16,15 @@ from ledger_pipeline.posting.basis import basis_of
 from ledger_pipeline.posting.comparing import compare_rows
 from ledger_pipeline.posting.modelling import Modelled
 from ledger_pipeline.posting.source import SourcePosting
-from ledger_pipeline.posting.state import new_renames, present_journal, source_states
+from ledger_pipeline.posting.state import (
+    API_ONLY_REFUSAL,
+    new_renames,
+    present_journal,
+    source_states,
+)
 from ledger_pipeline.sources.memory import memorise, recall
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline.warehouse.journal_tables import load_entries
-
-API_ONLY_REFUSAL = "this ledger is API-only (`api_only: true`), so it cannot hold device-hours"
 
 
 @dataclass
@@ -30,6 +34,7 @@ class Posted:
     failures: dict[str, str] = field(default_factory=dict)
     """Why each source of this run failed or is held."""
     warnings: list[str] = field(default_factory=list)
+    head: str = ""
 
 
 def post(ledger: Ledger, folder: Path, repost_reason: str | None = None) -> Posted:
@@ -65,6 +70,7 @@ def commit_modelled(
     }
     rows = numbered(journal, (record for record in records if record["type"] in ROW_TYPES))
     journal.append(records, reason)
+    posted.head = figures_head(journal)
     posted.reversals = sum(record["type"] == "reversal" for record in rows)
     posted.entries = len(rows) - posted.reversals
     for batch in modelled.batches:

@@ -8,6 +8,8 @@ from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.yamltext import suggestion
 
+API_ONLY_REFUSAL = "this ledger is API-only (`api_only: true`), so it cannot hold device-hours"
+
 
 def new_renames(ledger: Ledger, journal: Journal) -> list[Record]:
     """Records for the `renamed_from` claims that the journal does not have yet."""

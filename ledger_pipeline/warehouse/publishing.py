@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger_pipeline import clock
-from ledger_pipeline.alerts.outbox import OUTBOX_RECORDS, load_alerts_table
+from ledger_pipeline.alerts.outbox import figures_head, load_alerts_table
 from ledger_pipeline.disk import read_cached, stamp_of, write_cached
 from ledger_pipeline.duck import Connection, connect, insert_rows, literal
 from ledger_pipeline.journal.store import Journal, commit_files
@@ -23,7 +23,6 @@ class Contents:
 
     head_file: str
     figures_head: str
-    """The last commit that can bear on a figure. Those after it only concern alerts."""
     day: str
     through: str | None
     code: str
@@ -131,14 +130,9 @@ def _load_outside_dbt(db: Connection, journal: Journal, day: date, through: str 
 
 
 def _contents(ledger: Ledger, journal: Journal) -> Contents:
-    bearing = [
-        commit.checkpoint
-        for commit in journal.commits
-        if commit.has_rows or any(r["type"] not in OUTBOX_RECORDS for r in commit.records)
-    ]
     return Contents(
         head_file=journal.commits[-1].path.name if journal.commits else "",
-        figures_head=bearing[-1] if bearing else "",
+        figures_head=figures_head(journal),
         day=clock.today().isoformat(),
         through=rollup_end(ledger),
         code=project_digest(),

@@ -1,0 +1,1 @@
+"""The reports: LEDGER.md, ledger.html and ledger.xlsx."""

@@ -1,0 +1,1 @@
+"""The purchase trigger: committing it, and putting its verdict into words. dbt evaluates it."""
