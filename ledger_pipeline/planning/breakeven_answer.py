@@ -61,7 +61,7 @@ def breakeven_json(purchase: Purchase, months: int, owns_devices: bool) -> dict[
 def breakeven_passages(
     purchase: Purchase, months: int, owns_devices: bool, money: Money
 ) -> list[Passage]:
-    passages: list[Passage] = [_verdict(purchase, money), *_arithmetic(purchase, money)]
+    passages: list[Passage] = [_verdict(purchase, money), *cost_tables(purchase, money)]
     if point := purchase.break_even():
         passages += [
             Heading("The matching trigger"),
@@ -94,7 +94,7 @@ def _verdict(purchase: Purchase, money: Money) -> str:
     )
 
 
-def _arithmetic(purchase: Purchase, money: Money) -> list[Passage]:
+def cost_tables(purchase: Purchase, money: Money) -> list[Passage]:
     fixed = {
         f"Price less salvage, over {figure(purchase.life_years * 12)} months": (
             purchase.depreciation_per_month

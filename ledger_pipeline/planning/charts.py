@@ -61,7 +61,7 @@ def load_duration(plan: Plan) -> Picture:
             for share, level in zip(shares.tolist(), levels.tolist(), strict=True)
         ]
         if size:
-            marks.append({"high": top, "label": f"{name}: {devices(size)}"})
+            marks.append({"high": top, "label": f"{name}: {figure(size)}"})
         bottom = top
     y = alt.Y("high:Q", title="Devices")
     areas = _chart(bands).mark_area(opacity=0.75, interpolate="step-after")
@@ -74,7 +74,7 @@ def load_duration(plan: Plan) -> Picture:
             color=_colour("layer", _LAYER_COLOURS, [str(band["layer"]) for band in bands]),
         ),
         lines.mark_rule(color=_INK, strokeDash=[5, 3]),
-        lines.mark_text(align="right", x="width", dy=-7, color=_INK).encode(text="label:N"),
+        lines.mark_text(align="left", x="width", dx=6, color=_INK).encode(text="label:N"),
         title=alt.Title(
             "Load-duration curve, with the best commitment",
             subtitle="White space under a dashed line is capacity that is paid for and idle.",
@@ -101,15 +101,16 @@ def cost_against_size(plan: Plan, unit: str) -> Picture:
     proposed = _chart([point(asked, "proposed")] if asked else [])
     renting = _chart([{"cost": float(plan.best.result.on_demand_cost)}])
     x = alt.X("size:Q", title="Devices committed", axis=alt.Axis(tickMinStep=1, format=",.0f"))
-    y = alt.Y("cost:Q", title=f"Cost over the hours replayed{unit}", scale=alt.Scale(zero=False))
+    costs = alt.Scale(zero=False, padding=26, nice=False)
+    y = alt.Y("cost:Q", title=f"Cost over the hours replayed{unit}", scale=costs)
     colour = _colour("layer", _LAYER_COLOURS, [offer.name for offer in question.offers])
     return alt.layer(
         renting.mark_rule(color=_LAYER_COLOURS["on demand"], strokeDash=[5, 3]).encode(y=y),
         _chart(curves).mark_line().encode(x=x, y=y, color=colour),
         best.mark_point(filled=True, size=70, color=_INK, opacity=1).encode(x=x, y=y),
-        best.mark_text(dy=-12, dx=4, align="left").encode(x=x, y=y, text="label:N"),
+        best.mark_text(dy=14).encode(x=x, y=y, text="label:N"),
         proposed.mark_point(size=110, color=_INK, opacity=1).encode(x=x, y=y),
-        proposed.mark_text(dy=-12, dx=-4, align="right").encode(x=x, y=y, text="label:N"),
+        proposed.mark_text(dy=-14, align="right").encode(x=x, y=y, text="label:N"),
         title=alt.Title(
             "Cost against size",
             subtitle="One way to commit, with the rest on demand. Dashed: all on demand.",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from ledger_pipeline import display
-from ledger_pipeline.planning.breakeven_answer import price_caveat
+from ledger_pipeline.planning.breakeven_answer import cost_tables, price_caveat
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.firmness import Leeway
 from ledger_pipeline.planning.licence import Licence
@@ -38,6 +38,7 @@ def plan_passages(plan: Plan, licence: Licence, money: Money) -> list[Passage]:
         *_firmness(plan, money),
         *_monthly_totals(plan, money),
         *_saturation(plan, money),
+        *_purchase(plan, money),
         Heading("Limits"),
         *map(Bullet, [*plan.notes, price_caveat(plan.question.purchase)]),
     ]
@@ -124,11 +125,11 @@ def _proposal(plan: Plan, money: Money) -> list[Passage]:
     lines: dict[str, Callable[[Outlook], str]] = {
         "Demand, against that replayed": lambda case: percent(case.demand_multiple),
         "In use": lambda case: percent(case.utilisation),
-        "Full cost a month": lambda case: money(case.cost_per_month),
+        "Cost a month, overflow included": lambda case: money(case.cost_per_month),
         "All on demand, a month": lambda case: money(case.on_demand_cost_per_month),
         "Saving a month": lambda case: money(case.saving_per_month),
         "Best size": lambda case: figure(case.best_devices),
-        "Devices above the best size": lambda case: figure(case.gap_devices),
+        "Gap: this size less the best": lambda case: figure(case.gap_devices),
         "Cost of that gap, a month": lambda case: money(case.gap_cost_per_month),
     }
     cash_lines: dict[str, Callable[[Cash], str]] = {
@@ -142,9 +143,10 @@ def _proposal(plan: Plan, money: Money) -> list[Passage]:
     rows = [[name, *map(spell, cases)] for name, spell in lines.items()]
     if cash := [case.cash for case in cases if case.cash]:
         rows += [[name, *map(spell, cash)] for name, spell in cash_lines.items()]
+    alone = " This section leaves reservations out." if len(plan.question.offers) > 1 else ""
     return [
         Heading(f"Should we {_action([proposal.layer])}?"),
-        _proposal_in_words(proposal.cases["base"], proposal.price, money),
+        _proposal_in_words(proposal.cases["base"], proposal.price, money) + alone,
         Table(["", *(name.capitalize() for name in proposal.cases)], rows),
     ]
 
@@ -171,6 +173,17 @@ def _proposal_in_words(base: Outlook, price: Decimal | None, money: Money) -> st
             f"{money(base.gap_cost_per_month)} a month less."
         )
     return text
+
+
+def _purchase(plan: Plan, money: Money) -> list[Passage]:
+    if not (purchase := plan.question.purchase):
+        return []
+    return [
+        Heading("Where the owned rate comes from"),
+        f"For {display.counted(purchase.devices, 'device')} at {money(purchase.price)}. Other "
+        "sizes are costed in proportion, staff and hosting included.",
+        *cost_tables(purchase, money),
+    ]
 
 
 def _firmness(plan: Plan, money: Money) -> list[Passage]:
