@@ -47,13 +47,18 @@ class Demand:
 
 def weigh(rows: pd.DataFrame, choice: ModelChoice) -> tuple[pd.DataFrame, dict[str, Decimal]]:
     """Sum rows of `hour_at`, `device_model` and device counts into one row an hour."""
-    weights = choice.weights(rows["device_model"].unique())
+    models = rows["device_model"]
+    # A waiting job often names no model. It could have run on any, so it joins every upper bound.
+    is_unknown = models == UNKNOWN_MODEL
+    only_waits = rows["devices"].any() and not rows["devices"][is_unknown].any()
+    weights = choice.weights((models[~is_unknown] if only_waits else models).unique())
     if not any(weights.values()):
         raise NoHourlyDemand(
             f"there is no hourly demand for {choice.model or 'any model with a ratio above 0'}; "
             f"the models found are {', '.join(weights)}"
         )
-    factors = rows["device_model"].map({name: float(w) for name, w in weights.items()})
+    factors = models.map({name: float(weight) for name, weight in weights.items()})
+    factors = factors.fillna(float(max(weights.values())))
     counts = rows[["devices", "queued_devices", "owned_devices"]].mul(factors, axis=0)
     return counts[factors > 0].groupby(rows["hour_at"]).sum(min_count=1), weights
 
@@ -85,11 +90,12 @@ def warehouse_demand(
     summed, weights = weigh(rows, choice or ModelChoice())
     with_queue = {line["month"] for line in rollup if line["queued_hours"] is not None}
     used = [line for line in usage if line["month"] in months]
+    running = rows[rows["devices"] > 0].groupby("source")["device_model"]
     return Demand(
         hours=pd.concat(_whole_month(summed, month, month in with_queue) for month in months),
         origin="the ledger",
         weights=weights,
-        source_models={str(s): sorted(set(m)) for s, m in rows.groupby("source")["device_model"]},
+        source_models={str(source): sorted(models.unique()) for source, models in running},
         months_left_out=left_out,
         hours_left_out=_hours_left_out(used),
         notes=_clock_notes(used),
