@@ -1,17 +1,67 @@
 """Settings of the sources that read job logs."""
 
-from typing import Literal
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
 
 from ledger_pipeline.settings.base import Source
 
+PerGpu = Annotated[Decimal, Field(ge=1, le=100_000)]
 
-class Slurm(Source):
+
+class Scheduler(Source):
     family = "scheduler"
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.observes:
+            raise ValueError("`observes` is for telemetry; put it on the source that watches this")
+        if self.endpoint or any("://" in path for path in self.path):
+            raise ValueError("job logs are read from local files; copy them here and set `path`")
+        return self
+
+
+class Slurm(Scheduler):
+    access_keys = Source.access_keys | {"command", "timeout_seconds"}
 
     kind: Literal["slurm"]
+    command: list[str] | None = Field(default=None, min_length=1)
+    """How to run sacct, such as `[sacct]` or `[ssh, login, sacct]`. Its options are added."""
+    timeout_seconds: int = Field(default=600, ge=1, le=86_400)
+    """How long `command` may take for one month."""
+    shards_per_gpu: PerGpu | None = None
+    """How many `gres/shard` make one GPU."""
+    mps_per_gpu: PerGpu | None = None
+    """How many `gres/mps` make one GPU. Default: 100."""
+    slices_per_gpu: dict[str, PerGpu] | None = None
+    """For a GPU type or a partition, how many of its units make one GPU, such as `{mig: 7}`."""
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _check_command(cls, value: Any) -> Any:
+        if isinstance(value, str) and len(value.split()) > 1:
+            raise ValueError("no shell is used; write it as a list, such as [ssh, login, sacct]")
+        return [value] if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _check_input(self) -> Self:
+        if not (self.path or self.command):
+            raise ValueError("a slurm source needs `path` or `command`")
+        return self
+
+    @property
+    def is_local(self) -> bool:
+        return super().is_local and not self.command
 
 
-class Pbs(Source):
-    family = "scheduler"
-
+class Pbs(Scheduler):
     kind: Literal["pbs"]
+
+    @model_validator(mode="after")
+    def _check_input(self) -> Self:
+        if not self.path:
+            raise ValueError("a pbs source needs `path`, such as server_priv/accounting")
+        if self.columns:
+            raise ValueError("PBS logs name their own fields; leave out `columns`")
+        return self

@@ -1,0 +1,1 @@
+"""Readers of batch schedulers' job logs. All of them end in the tables of `tables.py`."""
