@@ -1,6 +1,8 @@
 """Figures as people read them. This is the only rounding that a figure meets."""
 
+from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
 
 UNKNOWN = "unknown"
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
@@ -42,3 +44,21 @@ def clocked_hours(wall: Number | None, busy: Number | None) -> str:
     known = {"wall-clock": wall, "device-busy": busy}
     parts = [f"{hours(value)} ({clock})" for clock, value in known.items() if value is not None]
     return "0" if parts and not (wall or busy) else ", ".join(parts) or UNKNOWN
+
+
+def is_unknown(month: Mapping[str, Any]) -> bool:
+    """Whether the zeros of a row of `monthly_rollup` only mean that nothing is known."""
+    return not month["row_count"] and month["state"] != "closed"
+
+
+def in_month(month: Mapping[str, Any], figure: str) -> str:
+    """A figure of this month: `unknown` without any row, and a floor while it is incomplete."""
+    if is_unknown(month) or figure == UNKNOWN:
+        return UNKNOWN
+    return f"≥ {figure}" if month["state"] == "incomplete" else figure
+
+
+def month_figures(month: Mapping[str, Any], currency: str) -> list[str]:
+    """The owned hours, rented hours and rented spend of a row of `monthly_rollup`."""
+    owned, rented = hours(month["owned_hours"]), hours(month["rented_hours"])
+    return [in_month(month, f) for f in (owned, rented, money(month["rented_spend"], currency))]

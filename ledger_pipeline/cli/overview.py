@@ -49,17 +49,10 @@ def _print_months(months: list[dict[str, Any]], settings: dict[str, Any]) -> Non
 
 
 def _cells(month: dict[str, Any], currency: str) -> list[str]:
-    is_unknown = not month["row_count"] and month["state"] != "closed"
-    floor = "≥ " if month["state"] == "incomplete" else ""
-    figures = [
-        display.hours(month["owned_hours"]),
-        display.hours(month["rented_hours"]),
-        display.money(month["rented_spend"], currency),
-    ]
     return [
         month["month"],
         month["state"],
-        *(display.UNKNOWN if is_unknown else floor + figure for figure in figures),
+        *display.month_figures(month, currency),
         display.hours(month["queued_hours"]),
         str(month["running_count"]),
     ]
