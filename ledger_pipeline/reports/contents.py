@@ -1,0 +1,110 @@
+"""What every format of the report starts from: its scope, its months and the verdict."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from ledger_pipeline import display
+from ledger_pipeline.duck import Connection, fetch_dicts, literal
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.months import Window
+from ledger_pipeline.trigger.verdict import Verdict, read_verdict
+
+Row = dict[str, Any]
+
+NO_HOURS = "N/A — API-only, no device-hours to ledger"
+NO_DECISION = "N/A — no purchase decision in scope"
+SYNTHETIC = "Synthetic data: these figures are made up."
+
+
+@dataclass(frozen=True)
+class Report:
+    db: Connection
+    """The warehouse, with a view `shown_rows`: `ledger_rows` in the window, with their `month`."""
+    settings: Row
+    head: Row
+    window: Window
+    months: list[Row]
+    """The rows of `monthly_rollup` in the window, each with the `clocks` that it sums."""
+    verdict: Verdict
+    scope: list[str]
+    """Sentences for whatever makes this less than the whole ledger as it is today."""
+
+    @property
+    def currency(self) -> str:
+        return str(self.settings["currency"])
+
+    @property
+    def span(self) -> str:
+        ends = dict.fromkeys(month["month"] for month in self.months[:1] + self.months[-1:])
+        return " to ".join(ends) or "no months yet"
+
+    def within(self, month: str) -> str:
+        """An SQL condition: the month that this expression gives is in the window."""
+        return _within(self.window, month)
+
+    def rows(self, sql: str) -> list[Row]:
+        return fetch_dicts(self.db, sql)
+
+    @cached_property
+    def peaks(self) -> list[str]:
+        """The highest settled month so far, by spend and by hours."""
+        status = self.verdict.status
+        if status["peak_spend_month"] is None:
+            return ["No settled month has a row yet, so there is no peak."]
+        states = dict(self.db.execute("select month, state from monthly_rollup").fetchall())
+        figures = [
+            ("rented spend", display.money(status["peak_spend"], self.currency), "spend"),
+            ("device-hours", display.hours(status["peak_hours"]), "hours"),
+        ]
+        return [
+            f"Peak {name}: {'at least ' * (states[month] == 'incomplete')}{figure} in {month}."
+            for name, figure, key in figures
+            if (month := status[f"peak_{key}_month"])
+        ]
+
+
+def read_report(db: Connection, months: Window | None, as_of: date | int | None) -> Report:
+    [settings], [head] = (fetch_dicts(db, f"from {t}") for t in ("ledger_settings", "journal_head"))
+    whole = Window(settings["start_month"], head["through_month"])
+    window = whole & (months or whole)
+    db.execute(f"""
+        create temp view shown_rows as
+        select *, strftime(usage_date, '%Y-%m') as month from ledger_rows
+        where usage_date >= '{window.start_day}' and usage_date < '{window.end_day}'
+    """)
+    shown = fetch_dicts(
+        db,
+        f"""
+        with clocked as (
+            select month, list(distinct clock order by clock desc) as clocks
+            from shown_rows where device_hours != 0 group by month
+        )
+        select monthly_rollup.*, coalesce(clocks, []) as clocks
+        from monthly_rollup left join clocked using (month)
+        where {_within(window, "month")} order by month
+        """,
+    )
+    if months and not shown:
+        last = whole.last or f"{head['as_of']:%Y-%m}"
+        raise LedgerError(f"--months names none of the rollup's months, {whole.first} to {last}")
+    scope = _scope(head, months, as_of)
+    return Report(db, settings, head, window, shown, read_verdict(db), scope)
+
+
+def _within(window: Window, month: str) -> str:
+    return f"({month} between {literal(window.first)} and {literal(window.last or '9999-12')})"
+
+
+def _scope(head: Row, months: Window | None, as_of: date | int | None) -> list[str]:
+    scope = []
+    if as_of is not None:
+        point = f"at the end of {as_of}" if isinstance(as_of, date) else f"after commit {as_of}"
+        scope.append(f"This is the ledger as it stood {point}; later corrections are not in it.")
+    if through := head["through_month"]:
+        scope.append(f"The rollup ends at {through} (--through) until the next run.")
+    if months:
+        span = " to ".join(dict.fromkeys([months.first, months.last or "now"]))
+        scope.append(f"Only {span} is shown. The verdict and the peaks rest on the whole ledger.")
+    return scope

@@ -1,0 +1,172 @@
+"""`LEDGER.md`, the portable ledger: three sections that read without this product."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from ledger_pipeline import display
+from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
+from ledger_pipeline.reports.plaintext import one_line
+from ledger_pipeline.trigger.verdict import describe_history
+
+LEDGER_HEADINGS = (
+    "Date",
+    "Milestone / project",
+    "Node",
+    "Purpose",
+    "Device-hours",
+    "Spend",
+    "Notes",
+)
+ROLLUP_HEADINGS = ("Month", "Owned hours", "Rented hours", "Rented spend", "Running count", "Notes")
+MOST_TYPED_ROWS = 500
+"""A typed source with more rows than this in a month is a vendor's download, and is summed."""
+
+_MOST_NOTES = 3
+_FIGURES = {"Device-hours", "Spend", *ROLLUP_HEADINGS[1:5]}
+# An underscore inside a word is no markup, and account names are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]|~<>]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+
+# A sum never mixes clocks, and gives a second clock only if every row in it has that one.
+_LINES = f"""
+    with summed_months as (
+        select source, month from shown_rows group by all
+        having count(*) > {MOST_TYPED_ROWS}
+            or source in (select source from source_coverage where is_collected)
+    ),
+    lines as (
+        select
+            if(purpose = 'NOT-RUN', min(usage_date)::varchar, month) as day,
+            source, project, ownership, node_class, purpose,
+            sum(wall_hours) as wall_hours,
+            if(count(busy_hours) = count(*), sum(busy_hours), null) as busy_hours,
+            sum(idle_hours) as idle_hours, sum(spend) as spend, sum(credits) as credits,
+            list_sort(list_distinct(list(distinct notes))) as notes,
+            count(*) as summed_rows, [0] as place
+        from shown_rows semi join summed_months using (source, month)
+        group by month, source, project, ownership, node_class, purpose,
+            if(device_hours = 0, 'wall-clock', clock)
+        union all
+        select
+            usage_date::varchar, source, project, ownership, node_class, purpose,
+            wall_hours, busy_hours, idle_hours, spend, credits, [notes], null,
+            string_split(entry_id[2:], '.')::integer[]
+        from shown_rows anti join summed_months using (source, month)
+    )
+    from lines order by day, source, place, project, ownership, node_class, purpose, wall_hours
+"""
+
+
+def render(report: Report) -> bytes:
+    is_api_only = report.settings["is_api_only"]
+    blocks = [
+        f"# Compute ledger: {escape(report.settings['fleet'])}",
+        *([f"**{SYNTHETIC}**"] if report.settings["is_synthetic"] else []),
+        *report.scope,
+        f"Written from the journal as of {report.head['as_of']}; every run replaces this file. "
+        f"Days and months are UTC, and money is in {report.currency}.",
+        "## 1. Ledger Table",
+        *([NO_HOURS] if is_api_only else _ledger_table(report)),
+        "## 2. Monthly Rollup",
+        *([NO_DECISION] if is_api_only else _rollup(report)),
+        "## 3. Purchase Trigger",
+        *([NO_DECISION] if is_api_only else _trigger(report)),
+        "---",
+        f"Journal head: `{report.head['checkpoint']}`",
+    ]
+    return ("\n\n".join(blocks) + "\n").encode()
+
+
+@lru_cache(maxsize=4096)
+def escape(text: str | None) -> str:
+    """Text that no Markdown reader takes for markup, a tag or the end of a cell."""
+    return _MARKUP.sub(lambda m: _ENTITIES.get(m[0], "\\" + m[0]), one_line(text or ""))
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    rule = ["---:" if heading in _FIGURES else "---" for heading in headings]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [headings, rule, *rows])
+
+
+def _ledger_table(report: Report) -> list[str]:
+    lines = report.rows(_LINES)
+    table = _table(LEDGER_HEADINGS, (_ledger_cells(line, report.currency) for line in lines))
+    if any(line["summed_rows"] for line in lines):
+        return ["A row dated by its month sums that month's daily rows from one source.", table]
+    return [table] if lines else [table, "No rows yet."]
+
+
+def _ledger_cells(line: Row, currency: str) -> list[str]:
+    notes = [note for note in line["notes"] if note]
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [display.counted(len(notes) - _MOST_NOTES, "other note")]
+    return [
+        line["day"],
+        escape(line["project"]),
+        escape(f"{line['ownership']}, {line['node_class']}"),
+        escape(line["purpose"]),
+        display.clocked_hours(line["wall_hours"], line["busy_hours"]),
+        display.money(line["spend"], currency),
+        escape(
+            "; ".join(
+                [
+                    *([f"from {line['source']}"] if line["summed_rows"] else []),
+                    *notes,
+                    *_asides(line, currency),
+                ]
+            )
+        ),
+    ]
+
+
+def _asides(row: Row, currency: str) -> list[str]:
+    """Figures that have no column of their own."""
+    asides = []
+    if row["idle_hours"]:
+        asides.append(f"{display.hours(row['idle_hours'])} reserved hours unused")
+    if row["credits"]:
+        asides.append(f"after {display.money(row['credits'], currency)} of promotional credits")
+    if row.get("queued_hours"):
+        asides.append(f"{display.hours(row['queued_hours'])} device-hours queued")
+    return asides
+
+
+def _rollup(report: Report) -> list[str]:
+    rows = [
+        [
+            month["month"],
+            *display.month_figures(month, report.currency),
+            str(month["running_count"]),
+            escape(_month_notes(month, report.currency)),
+        ]
+        for month in report.months
+    ]
+    return [_table(ROLLUP_HEADINGS, rows)]
+
+
+def _month_notes(month: Row, currency: str) -> str:
+    # The rollup's own notes speak of an open month, and of one that sums both clocks.
+    notes = [
+        "incomplete" if month["state"] == "incomplete" else None,
+        month["notes"],
+        f"{month['clocks'][0]} hours" if len(month["clocks"]) == 1 else None,
+        *_asides(month, currency),
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def _trigger(report: Report) -> list[str]:
+    verdict = report.verdict
+    facts = [
+        *([f"Rule: {verdict.rule}."] if verdict.rule else []),
+        *report.peaks,
+        f"**{verdict.sentence}**",
+        *verdict.caveats,
+        verdict.permits,
+    ]
+    blocks = ["\n".join(f"- {fact}" for fact in facts)]
+    if len(verdict.triggers) > 1:
+        history = describe_history(verdict.triggers, report.currency)
+        blocks += ["Every trigger committed:", "\n".join(f"- {escape(line)}" for line in history)]
+    return blocks

@@ -1,0 +1,1 @@
+"""Starting a ledger: its folder, its first settings and their schema."""
