@@ -1,0 +1,149 @@
+{{ config(materialized='table') }}
+
+with horizon as (
+    select
+        today,
+        least(today, last_day({{ first_day_of('through_month') }})) as last_seen
+    from {{ source('settings', 'ledger') }}
+),
+
+listed as (
+    select
+        decision_id,
+        first_day,
+        least(last_day, horizon.last_seen) as last_day,
+        is_current,
+        (terms ->> '$.demand_cases.base')::decimal(38, 9) as base_demand,
+        unnest(terms -> '$.review_triggers[*]') as item
+    from {{ ref('stg_journal__decision_terms') }}
+    cross join horizon
+),
+
+triggers as (
+    select
+        * exclude (item, base_demand),
+        item ->> 'name' as trigger_name,
+        item ->> 'owner' as owner,
+        item ->> 'grain' as grain,
+        coalesce(item ->> 'metric', 'event:' || (item ->> 'event')) as metric,
+        if(metric = 'forecast_error', base_demand, null) as forecast,
+        (item ->> 'above')::decimal(38, 9) as above,
+        (item ->> 'below')::decimal(38, 9) as below,
+        (item ->> 'baseline')::decimal(38, 9) as baseline,
+        (item ->> 'moves_by')::decimal(38, 9) as moves_by,
+        (item ->> 'closes') is null as is_in_a_row,
+        coalesce(
+            item ->> 'consecutive_months', item ->> 'consecutive_days', item ->> 'closes', '1'
+        )::integer as periods_needed,
+        concat_ws(
+            ' ',
+            coalesce(item ->> 'metric', 'the event ' || (item ->> 'event')),
+            '(against ' || rtrim(rtrim(forecast::varchar, '0'), '.') || ')',
+            nullif(
+                concat_ws(' or ', 'above ' || (item ->> 'above'), 'below ' || (item ->> 'below')),
+                ''
+            ),
+            'moves by ' || rtrim(rtrim((moves_by * 100)::varchar, '0'), '.') || '% from '
+            || (item ->> 'baseline'),
+            'for ' || nullif(item ->> 'consecutive_months', '1') || ' closed months in a row',
+            'for ' || nullif(item ->> 'consecutive_days', '1') || ' days in a row',
+            'at ' || nullif(item ->> 'closes', '1') || ' closes'
+        ) as rule
+    from listed
+),
+
+days as (
+    select
+        unnest(
+            generate_series(
+                (select min(triggers.first_day) from triggers), today - 1, interval '1 day'
+            )
+        )::date as day
+    from horizon
+),
+
+-- Every settled month and finished day is a period, with or without a reading. An observation
+-- or an event is a period of its own.
+periods as (
+    select
+        'month' as grain,
+        null as metric,
+        month as period,
+        last_day(first_day) as ends_on
+    from {{ ref('int_months') }}
+    where not is_open
+    union all
+    select
+        'day' as grain,
+        null as metric,
+        day::varchar as period,
+        day as ends_on
+    from days
+    union all
+    select
+        'observation' as grain,
+        metric,
+        period,
+        try_cast(period as date) as ends_on
+    from {{ ref('int_review_metrics') }}
+),
+
+readings as (
+    select
+        triggers.* exclude (first_day, is_current),
+        periods.period,
+        if(
+            triggers.forecast is null,
+            metrics.observed,
+            (abs(metrics.observed - triggers.forecast) / triggers.forecast)::decimal(38, 9)
+        ) as observed
+    from triggers
+    inner join periods
+        on
+            triggers.grain = periods.grain
+            and triggers.metric = coalesce(periods.metric, triggers.metric)
+            and periods.ends_on between triggers.first_day and triggers.last_day
+    left join {{ ref('int_review_metrics') }} as metrics
+        on
+            periods.period = metrics.period
+            and metrics.metric = if(triggers.forecast is null, triggers.metric, 'device_hours')
+),
+
+-- A trigger that has had no period yet still gets a line, so that it is seen to lack data.
+unread as (
+    select
+        triggers.* exclude (first_day, is_current),
+        left(triggers.last_day::varchar, if(triggers.grain = 'month', 7, 10)) as period
+    from triggers
+    anti join readings
+        on
+            triggers.decision_id = readings.decision_id
+            and triggers.trigger_name = readings.trigger_name
+            and (triggers.rule = readings.rule or triggers.first_day > triggers.last_day)
+    where triggers.is_current
+),
+
+combined as (
+    select * from readings
+    union all by name
+    select * from unread
+)
+
+select
+    decision_id,
+    trigger_name,
+    owner,
+    rule,
+    periods_needed,
+    is_in_a_row,
+    starts_with(metric, 'event:') as is_event,
+    period,
+    observed,
+    observed is not null and coalesce(
+        is_event
+        or observed > above
+        or observed < below
+        or abs(observed - baseline) >= abs(baseline) * moves_by,
+        false
+    ) as is_past
+from combined
