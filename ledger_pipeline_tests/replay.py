@@ -12,7 +12,7 @@ import duckdb
 import jinja2
 import yaml
 
-from ledger_pipeline.alerts.sending import dispatch
+from ledger_pipeline.alerts.sending import dispatch, report_recovery
 from ledger_pipeline.duck import connect
 from ledger_pipeline.posting.collecting import collect
 from ledger_pipeline.posting.post import post
@@ -99,4 +99,5 @@ def materialize(ledger, request):
     publishing.set_rollup_end(ledger, request.through)
     outcome = Outcome.of(posted, dispatch(ledger))
     writing.write_reports(ledger, ("md",))
+    report_recovery(ledger)
     return outcome

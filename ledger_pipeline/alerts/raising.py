@@ -45,6 +45,7 @@ def records_due(ledger: Ledger, journal: Journal, db: Connection) -> list[Record
         alert.key
         for alert in outbox.values()
         if not alert.is_over
+        and alert.topic != PIPELINE_TOPIC
         and (alert.kind, alert.topic) not in topics
         # A month beyond `--through` is out of sight, not mended.
         and (

@@ -40,6 +40,14 @@ def report_breakdown(ledger: Ledger, cause: str) -> Dispatch:
     return deliver(ledger, [record["key"] for record in records])
 
 
+def report_recovery(ledger: Ledger) -> None:
+    """A run has gone through to its end, so the next one that breaks is a new episode."""
+    with ledger.writing() as journal:
+        alerts = read_outbox(journal).values()
+        keys = [a.key for a in alerts if a.topic == PIPELINE_TOPIC and not a.is_over]
+        journal.append([{"type": "recovery", "keys": keys}] if keys else [])
+
+
 def undelivered(ledger: Ledger, journal: Journal) -> dict[Target, list[Alert]]:
     """What each target that is still configured has yet to get."""
     alerts = read_outbox(journal).values()

@@ -16,6 +16,11 @@ def project_folder() -> Path:
     return installed if installed.is_dir() else _PACKAGE.parent / "dbt"
 
 
+def mart_names() -> list[str]:
+    """The models that are published."""
+    return sorted(path.stem for path in (project_folder() / "models" / "marts").rglob("*.sql"))
+
+
 @cache
 def project_digest() -> str:
     """Changes with the product's version, its models or its catalogue, and not with where or

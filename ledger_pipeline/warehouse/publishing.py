@@ -13,7 +13,7 @@ from ledger_pipeline.duck import Connection, connect, insert_rows, literal
 from ledger_pipeline.journal.store import Journal, commit_files
 from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.warehouse import dbt
-from ledger_pipeline.warehouse.project import project_digest, project_folder
+from ledger_pipeline.warehouse.project import mart_names, project_digest
 from ledger_pipeline.workspace import scratch_folder
 
 
@@ -117,8 +117,8 @@ def _copy_marts(db: Connection, database: Path, target: Path) -> None:
     db.execute(f"attach {literal(database)} as built (read_only)")
     # The oldest storage version, so that an analyst's older DuckDB can open it.
     db.execute(f"attach {literal(target)} as published (storage_version 'v1.0.0'); use published")
-    for model in sorted((project_folder() / "models" / "marts").rglob("*.sql")):
-        db.execute(f"create table {model.stem} as from built.main.{model.stem}")
+    for name in mart_names():
+        db.execute(f"create table {name} as from built.main.{name}")
 
 
 def _load_outside_dbt(db: Connection, journal: Journal, day: date, through: str | None) -> None:

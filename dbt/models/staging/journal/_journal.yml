@@ -3,8 +3,8 @@ sources:
     description: The journal and the measures that it cites, with sources under their present names.
     tables:
       - {name: commits, description: One row per commit.}
-      - {name: entries, description: One row per entry or reversal, as written.}
-      - {name: records, description: One row per other record, with its fields as JSON in `body`.}
+      - {name: entries, description: "One row per entry or reversal, as written."}
+      - {name: records, description: "One row per other record, with its fields as JSON in `body`."}
       - {name: demand, description: Hourly demand as posted.}
       - {name: operations, description: Daily job counts and queue delays as posted.}
       - {name: reconciliation, description: Bill totals as posted.}

@@ -1,0 +1,1 @@
+"""Dagster definitions: thin callers, and the only modules that import Dagster."""

@@ -1,0 +1,54 @@
+"""One asset per source, partitioned by month."""
+
+import dagster as dg
+
+from ledger_pipeline.defs.common import (
+    BACKFILL,
+    LedgerResource,
+    monthly_partitions,
+    source_keys,
+    window_of,
+)
+from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.posting.collecting import collect
+from ledger_pipeline.posting.state import require_source
+
+
+def source_assets(ledger: Ledger) -> list[dg.AssetsDefinition]:
+    return [_source_asset(ledger, name, key) for name, key in source_keys(ledger).items()]
+
+
+def _source_asset(configured: Ledger, name: str, key: dg.AssetKey) -> dg.AssetsDefinition:
+    kind = configured.settings.sources[name].kind
+    description = (
+        f"Facts collected from the `{kind}` source {name}. They wait in the inbox until `journal` "
+        "is materialized, so select what lies downstream too."
+    )
+    # A failed step would stop all that lies downstream, and so the other sources. A check does not.
+    check = dg.AssetCheckSpec(
+        "is_readable", asset=key, description="The source could be read whole."
+    )
+
+    @dg.multi_asset(
+        name=f"collect_{key.path[0]}",
+        specs=[dg.AssetSpec(key, description=description, group_name="collect", kinds={kind})],
+        check_specs=[check],
+        partitions_def=monthly_partitions(configured),
+        backfill_policy=BACKFILL,
+    )
+    def source(context: dg.AssetExecutionContext, ledger: LedgerResource) -> dg.MaterializeResult:
+        require_source(ledger.open(), name)
+        batch = collect(ledger.open(), name, window_of(context))
+        for warning in batch.warnings:
+            context.log.warning(warning)
+        cause = {"cause": batch.failure} if batch.failure else {}
+        return dg.MaterializeResult(
+            asset_key=key,
+            metadata={"inputs_read": len(batch.origins), "facts_read": sum(batch.tables.values())}
+            | cause,
+            check_results=[
+                dg.AssetCheckResult(check_name=check.name, passed=not batch.failure, metadata=cause)
+            ],
+        )
+
+    return source

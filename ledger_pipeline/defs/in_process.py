@@ -1,0 +1,64 @@
+"""Materializing the assets inside the command line's own process, with no daemon."""
+
+import warnings
+from typing import Any
+
+import dagster as dg
+
+from ledger_pipeline.alerts.sending import Dispatch
+from ledger_pipeline.console import dagster_home
+from ledger_pipeline.defs.assembly import build_definitions
+from ledger_pipeline.defs.automation import whole_run
+from ledger_pipeline.defs.common import ALERTS, JOURNAL, LedgerResource, range_tags, source_keys
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.months import Window, this_month
+from ledger_pipeline.posting.post import Posted
+from ledger_pipeline.running import Outcome, Request
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_OVERRIDES = {
+    "telemetry": {"enabled": False},
+    # Capturing would take over the terminal, where the progress bars are.
+    "compute_logs": {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    },
+}
+
+
+def materialize_all(ledger: Ledger, request: Request) -> Outcome:
+    """The run is recorded in the ledger's Dagster instance, so the UI shows it."""
+    so_far = Window(ledger.settings.start, this_month())
+    months = (so_far & (request.months or so_far)).months()
+    resource = LedgerResource(
+        folder=str(ledger.folder), through=request.through, repost_reason=request.repost_reason
+    )
+    with warnings.catch_warnings(action="ignore"), _instance(ledger) as instance:
+        job = build_definitions(ledger, resource).resolve_job_def(whole_run.name)
+        skipped = {key for name, key in source_keys(ledger).items() if name not in request.sources}
+        result = job.execute_in_process(
+            run_config=_QUIET,
+            instance=instance,
+            tags=range_tags(months[0], months[-1]),
+            asset_selection=list(job.asset_layer.executable_asset_keys - skipped)
+            if request.sources
+            else None,
+        )
+    outcomes: dict[Any, Any] = {
+        event.asset_key: event.materialization.metadata["outcome"].value
+        for event in result.get_asset_materialization_events()
+        if event.asset_key in (JOURNAL, ALERTS)
+    }
+    return Outcome.of(Posted(**outcomes[JOURNAL]), Dispatch(**outcomes[ALERTS]))
+
+
+def _instance(ledger: Ledger) -> dg.DagsterInstance:
+    home = dagster_home(ledger)
+    try:
+        return dg.DagsterInstance.local_temp(str(home), overrides=_OVERRIDES)
+    except Exception as error:  # Its storage can fail in as many ways as there are databases.
+        raise LedgerError(
+            f"the Dagster instance in {home} cannot be opened ({type(error).__name__}). Check its "
+            "storage; under .cache/ it can simply be deleted"
+        ) from None

@@ -1,0 +1,137 @@
+"""The dbt project's two stages as assets, with its data tests as asset checks."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_assets
+from dagster_duckdb import DuckDBResource
+
+from ledger_pipeline.defs.common import (
+    DAILY,
+    JOURNAL,
+    ROLLUP,
+    VERDICTS,
+    LedgerResource,
+    source_keys,
+)
+from ledger_pipeline.duck import Connection, fetch_value
+from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.posting import modelling
+from ledger_pipeline.sources.registry import reader_for
+from ledger_pipeline.warehouse import dbt, publishing
+from ledger_pipeline.warehouse.reading import open_warehouse
+from ledger_pipeline.workspace import run_folder
+
+Event = dg.MaterializeResult | dg.AssetCheckResult
+
+
+class LedgerTranslator(DagsterDbtTranslator):
+    """Joins dbt's sources to the assets that fill them."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(DagsterDbtTranslatorSettings(enable_source_metadata=False))
+        self.fillers: dict[str, list[dg.AssetKey]] = {}
+        for name, key in source_keys(ledger).items():
+            for table in reader_for(ledger.settings.sources[name].kind).TABLES:
+                self.fillers.setdefault(table.name, []).append(key)
+
+    def get_asset_spec(
+        self, manifest: Mapping[str, Any], unique_id: str, project: Any
+    ) -> dg.AssetSpec:
+        spec = super().get_asset_spec(manifest, unique_id, project)
+        if unique_id not in manifest["nodes"]:
+            return spec
+        deps = {key for dep in spec.deps for key in self._fillers_of(dep.asset_key)}
+        return spec.replace_attributes(
+            deps=sorted(deps),
+            group_name="model" if "model" in manifest["nodes"][unique_id]["tags"] else "roll_up",
+            freshness_policy=DAILY if spec.key in (ROLLUP, VERDICTS) else None,
+        )
+
+    def _fillers_of(self, key: dg.AssetKey) -> list[dg.AssetKey]:
+        """Nearly every model reads the settings, so drawing that would only hide the lineage."""
+        match key.path:
+            case ["evidence", table]:
+                return self.fillers.get(table, [])
+            case ["journal", _]:
+                return [JOURNAL]
+            case ["settings", _]:
+                return []
+        return [key]
+
+
+def dbt_stages(configured: Ledger) -> tuple[dg.AssetsDefinition, dg.AssetsDefinition]:
+    """A stage is always built whole, since its database starts empty; a narrower selection only
+    narrows what is reported."""
+    manifest = json.loads((dbt.parsed_project() / "manifest.json").read_bytes())
+    shared: dict[str, Any] = {
+        "manifest": manifest,
+        "dagster_dbt_translator": LedgerTranslator(configured),
+    }
+
+    @dbt_assets(select="tag:model", **shared)
+    def model_stage(context: dg.AssetExecutionContext, ledger: LedgerResource) -> Iterator[Event]:
+        folder = run_folder(ledger.open(), context.run.run_id)
+        results = modelling.model(ledger.open(), folder)
+        with _built(folder / dbt.DATABASE_NAME) as db:
+            yield from _events(context, results, db)
+        dbt.require_sound(results)
+
+    @dbt_assets(select="tag:rollup", **shared)
+    def rollup_stage(context: dg.AssetExecutionContext, ledger: LedgerResource) -> Iterator[Event]:
+        publishing.set_rollup_end(ledger.open(), ledger.through)
+        results = publishing.rebuild(ledger.open())
+        if any(result.is_broken for result in results):
+            yield from _events(context, results, None)
+            dbt.require_sound(results)
+        with open_warehouse(ledger.open()) as db:
+            yield from _events(context, results, db)
+
+    return model_stage, rollup_stage
+
+
+def _built(database: Path) -> Any:
+    """This run's own database. The resource opens for writing, so it never gets the warehouse."""
+    return DuckDBResource(database=str(database)).get_connection()
+
+
+def _events(
+    context: dg.AssetExecutionContext, results: list[dbt.NodeResult], db: Connection | None
+) -> Iterator[Event]:
+    """dbt's results in its own order, which puts each model after its parents."""
+    checks = {key.name: key for key in context.selected_asset_check_keys}
+    tables = _table_metadata(db) if db else {}
+    for result in results:
+        key = dg.AssetKey(result.name)
+        if db and result.status == "success" and key in context.selected_asset_keys:
+            yield dg.MaterializeResult(asset_key=key, metadata=tables.get(result.name))
+    for result in results:
+        if result.name in checks and result.status != "skipped":
+            yield dg.AssetCheckResult(
+                asset_key=checks[result.name].asset_key,
+                check_name=result.name,
+                passed=result.status == "pass",
+                severity=dg.AssetCheckSeverity.ERROR
+                if result.is_broken
+                else dg.AssetCheckSeverity.WARN,
+                metadata={"failing_rows": result.failures},
+            )
+
+
+def _table_metadata(db: Connection) -> dict[str, dict[str, Any]]:
+    described = db.execute("""
+        select table_name, table_oid in (select table_oid from duckdb_tables()),
+            list([column_name, data_type] order by column_index)
+        from duckdb_columns() where schema_name = 'main' and not internal group by all
+    """).fetchall()
+    metadata: dict[str, dict[str, Any]] = {}
+    for name, is_table, columns in described:
+        metadata[name] = {
+            "dagster/column_schema": dg.TableSchema([dg.TableColumn(*c) for c in columns])
+        }
+        if is_table:
+            metadata[name]["dagster/row_count"] = fetch_value(db, f"select count(*) from {name}")
+    return metadata
