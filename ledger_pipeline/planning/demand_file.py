@@ -78,7 +78,7 @@ def _counts(table: Table, name: str, file: DemandFile) -> np.ndarray | float:
     faults = {
         "is negative; demand is 0 or more": counts < 0,
         f"is above the limit of {MOST_DEVICES:,}": counts > MOST_DEVICES,
-        "is blank; unknown is not idle, so write 0 if nothing ran": (
+        "gives no number; unknown is not idle, so write 0 if nothing ran": (
             np.isnan(counts) & (name == "devices")
         ),
     }

@@ -107,6 +107,6 @@ def _gate(row: Row) -> bool | None:
     cell = row["quality_gate"]
     if is_blank(cell):
         return None
-    if (passes := _GATE.get(str(cell).casefold())) is None:
+    if (passes := _GATE.get(str(cell).casefold().rstrip("."))) is None:
         raise row.error(f"the quality gate {quoted(cell)} is neither pass nor fail")
     return passes

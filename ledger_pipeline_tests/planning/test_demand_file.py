@@ -13,7 +13,7 @@ def lines(*rows):
         (lines("01-01 00:00,1", "01-01 03:00,1"), "line 3: gap: 2 hours missing"),
         (lines("01-01 00:00,1", "01-01 01:00,1", "01-01 00:00,1"), "line 4: duplicate hour"),
         (lines("01-01 00:00,1", "01-01 01:00,-2"), "line 3: devices -2 is negative"),
-        (lines("01-01 00:00,1", "01-01 01:00,"), "line 3: devices is blank"),
+        (lines("01-01 00:00,1", "01-01 01:00,"), "line 3: devices gives no number"),
         (lines("01-01 00:00,1", "01-01 01:00,lots"), "line 3: devices: 'lots' is not a number"),
         (lines("01-01 00:00,1e9"), "above the limit"),
         (lines("01-01 00:00,1", "01-01 00:15,1"), "not a whole hour"),
