@@ -1,0 +1,1 @@
+"""Sources that sample devices: Prometheus and nvidia-smi logs."""
