@@ -1,7 +1,101 @@
-select
-    null::varchar as source,
-    null::varchar as month,
-    null::varchar as severity,
-    null::varchar as message
-from {{ source('settings', 'sources') }}
-where false
+with months as (
+    select
+        source,
+        {{ month_of('hour_at') }} as month,
+        bool_or(is_partial) as is_partial,
+        sum(unread_seconds) * 100 > sum(device_seconds) as is_unread
+    from {{ ref('int_telemetry__hours') }}
+    group by all
+),
+
+unread as (
+    select
+        months.source,
+        months.month,
+        'gap' as severity,
+        case sources.kind
+            when 'kubernetes'
+                then 'some GPU pods have no kube_pod_status_phase, so their hours are unknown'
+            when 'dcgm'
+                then
+                    'some GPUs gave no usable reading, so their busy time is unknown; check '
+                    || '`scale`, and that `engine_metric` is exported for MIG instances'
+            else 'some GPUs read [N/A], as in MIG mode, so their busy time is unknown'
+        end as message
+    from months
+    inner join {{ source('settings', 'sources') }} as sources on months.source = sources.source
+    where months.is_unread
+),
+
+warned as (
+    select
+        source,
+        month,
+        'gap' as severity,
+        'Prometheus warned that its answer may be incomplete; each run asks again' as message
+    from months
+    where is_partial
+),
+
+set_aside as (
+    select
+        source,
+        period as month,
+        'gap' as severity,
+        message
+    from {{ source('evidence', 'nvidia_smi_problems') }}
+),
+
+unsized as (
+    select distinct
+        days.source,
+        {{ month_of('days.usage_date') }} as month,
+        if(sources.kind = 'dcgm', 'gap', 'unresolved') as severity,
+        if(
+            sources.kind = 'dcgm',
+            'MIG instances without a GPU_I_PROFILE label are left out, as their size is unknown',
+            'shares of a GPU are left out, as their size is unknown; set `shares_per_gpu`'
+        ) as message
+    from {{ ref('int_telemetry__device_days') }} as days
+    inner join {{ source('settings', 'sources') }} as sources on days.source = sources.source
+    where days.is_unsized
+),
+
+observers as ({{ telemetry_observers() }}),
+
+held_days as (
+    select distinct
+        source,
+        usage_date
+    from {{ ref('int_usage_attributed') }}
+    where wall_hours > 0 and busy_hours is null
+),
+
+uncarried as (
+    select
+        usage.source,
+        {{ month_of('usage.usage_date') }} as month,
+        'note' as severity,
+        format(
+            '{:.2f} device-busy hours are on no row: {} held no device on {} day(s), from {}',
+            sum(usage.busy_hours)::double,
+            min(observers.carrier),
+            count(distinct usage.usage_date),
+            min(usage.usage_date)
+        ) as message
+    from {{ ref('int_telemetry__usage') }} as usage
+    inner join observers on usage.source = observers.source
+    anti join held_days
+        on observers.carrier = held_days.source and usage.usage_date = held_days.usage_date
+    group by all
+)
+
+select * from unread
+union all
+select * from warned
+union all
+select * from set_aside
+union all
+select * from unsized
+union all
+select * from uncarried

@@ -1,0 +1,152 @@
+{{ config(materialized='table') }}
+
+with sampled as (
+    select
+        *,
+        -- A slice of unknown size stays null, and int_telemetry__notices says so.
+        if(mig_instance is null, 1, {{ telemetry_slice('mig_profile', 'device_model') }})
+        ::decimal(18, 15) as size
+    from {{ source('evidence', 'dcgm_device_hours') }}
+),
+
+workloads as (
+    select
+        *,
+        unnest(workloads, recursive := true)
+    from sampled
+),
+
+amounts as (
+    select
+        source,
+        hour_at::date as usage_date,
+        host,
+        device_model,
+        device,
+        size is null as is_unsized,
+        read_seconds::decimal(20, 6) * size as read_seconds
+    from sampled
+    union all by name
+    select
+        source,
+        hour_at::date as usage_date,
+        host,
+        device_model,
+        attributes,
+        busy_seconds::decimal(20, 6) * size as busy_seconds
+    from workloads
+    union all by name
+    select
+        source,
+        quarter_at::date as usage_date,
+        host,
+        device_model,
+        device,
+        seen_seconds - unread_seconds as read_seconds,
+        busy_seconds
+    from {{ ref('stg_telemetry__log_quarters') }}
+    union all by name
+    select
+        source,
+        hour_at::date as usage_date,
+        host,
+        device_model,
+        attributes,
+        host_devices,
+        devices is null as is_unsized,
+        held_seconds * devices as held_seconds
+    from {{ ref('stg_telemetry__pod_hours') }}
+),
+
+days as materialized (
+    select
+        source,
+        usage_date,
+        host,
+        device_model,
+        nullif(attributes, '{}') as attributes,
+        max(host_devices) as host_devices,
+        min(device) as one_device,
+        max(device) as another_device,
+        coalesce(bool_or(is_unsized), false) as is_unsized,
+        sum(read_seconds) as read_seconds,
+        sum(busy_seconds) as busy_seconds,
+        sum(held_seconds) as held_seconds
+    from amounts
+    group by all
+),
+
+machines as (
+    select distinct
+        source,
+        {{ month_of('usage_date') }} as month,
+        host,
+        device_model
+    from days
+),
+
+-- A line of the inventory that names the host is surest, then one that names the model.
+candidates as (
+    select
+        machines.*,
+        nodes.node_class,
+        nodes.device_model as listed_model,
+        {{ telemetry_model_family('nodes.device_model') }}
+        = {{ telemetry_model_family('machines.device_model') }} as is_same_model,
+        hosts.host is not null as is_named
+    from machines
+    inner join {{ source('settings', 'nodes') }} as nodes
+        on machines.source = nodes.source and {{ is_in_service('nodes', 'machines.month') }}
+    left join {{ source('settings', 'node_hosts') }} as hosts
+        on
+            nodes.node_number = hosts.node_number
+            and split_part(hosts.host, '.', 1) = split_part(lower(machines.host), '.', 1)
+            and (
+                starts_with(hosts.host || '.', lower(machines.host) || '.')
+                or starts_with(lower(machines.host), hosts.host || '.')
+            )
+    where hosts.host is not null or nodes.host_count = 0 or machines.host is null
+    qualify rank() over (
+        partition by machines.source, machines.month, machines.host, machines.device_model
+        order by is_named desc, coalesce(is_same_model, false) desc
+    ) = 1
+),
+
+listed as (
+    select
+        source,
+        month,
+        host,
+        device_model,
+        if(count(distinct node_class) = 1, min(node_class), null) as node_class,
+        if(
+            count(distinct listed_model) = 1 and coalesce(bool_and(is_same_model), true),
+            min(listed_model),
+            null
+        ) as listed_model
+    from candidates
+    group by all
+)
+
+select
+    days.* exclude (host_devices, one_device, another_device),
+    coalesce(listed.listed_model, days.device_model) as ledger_model,
+    coalesce(
+        listed.node_class,
+        case coalesce(
+            max(days.host_devices) over same_host > 1,
+            min(days.one_device) over same_host != max(days.another_device) over same_host
+        )
+            when true then 'multi-GPU node'
+            when false then 'single-GPU node'
+            else 'GPU node'
+        end
+    ) as node_class
+from days
+left join listed
+    on
+        days.source = listed.source
+        and {{ month_of('days.usage_date') }} = listed.month
+        and days.host is not distinct from listed.host
+        and days.device_model is not distinct from listed.device_model
+window same_host as (partition by days.source, days.usage_date, days.host)
