@@ -10,7 +10,8 @@ with reported as (
     select * from {{ ref('int_typed__usage') }}
 ),
 
--- The bill already has the hours of a source that it pays for, and an observer has no hours.
+-- The bill already has the hours of a source that it pays for. An observer's rows are labelled like
+-- any others, so that int_usage_with_busy can match their projects before it drops them.
 counted as materialized (
     select
         reported.* replace (
@@ -25,8 +26,7 @@ counted as materialized (
     from reported
     inner join {{ source('settings', 'sources') }} as sources on reported.source = sources.source
     where
-        sources.billed_by is null
-        and sources.observes is null
+        (sources.billed_by is null or sources.observes is not null)
         and {{ is_in_service('sources', month_of('reported.usage_date')) }}
 ),
 
