@@ -1,5 +1,7 @@
 """Synthetic clusters with figures worked out by hand, for the stand-in and the real Prometheus."""
 
+import pyarrow.parquet
+
 from ledger_pipeline_tests.telemetry.checks import busy_seconds, configure, month_notes, rows
 from ledger_pipeline_tests.telemetry.traces import ENGINE, gpu, node, pod, series
 
@@ -95,6 +97,12 @@ def check_awkward_gpus(lab, server):
     assert lab.record() == before
 
 
+def _through_exporter(labels):
+    """As from a second replica, whose labels Prometheus does not honour."""
+    moved = {f"exported_{name}": labels[name] for name in ("namespace", "pod")}
+    return labels | moved | {"namespace": "monitoring", "pod": "kube-state-metrics-1"}
+
+
 def _cluster():
     a100 = {"label_nvidia_com_gpu_product": "NVIDIA-A100-SXM4-80GB"}
     sliced = {
@@ -106,8 +114,8 @@ def _cluster():
         *node("gpu01", f"{DAY}09:00", 360, 8, **a100),
         *node("t4", f"{DAY}09:00", 360, 4, **sliced),
         *train,
-        *[(labels | {"instance": "second-replica"}, points) for labels, points in train],
-        # The same name again, starting at the scrape at which the first one is seen finished.
+        *[(_through_exporter(labels), points) for labels, points in train],
+        # The same name again, from the scrape that sees the first one finished.
         *pod("train.1", f"{DAY}11:30", 0, 30, [1], init=3, ends="Failed"),
         *pod("slice", f"{DAY}13:00", 0, 60, [7], resource="nvidia_com_mig_1g_10gb", namespace="nlp"),
         *pod("share", f"{DAY}13:00", 0, 60, [2], node="t4", namespace="web"),
@@ -158,7 +166,8 @@ def check_cluster(lab, server):
     assert rows(lab, "select queued_hours, state from monthly_rollup where month = '2026-01'") == [
         (1, "incomplete")
     ]
-    assert not any(b"train.1" in content for content in lab.record().values())
+    for file in lab.folder.glob("evidence/*.parquet"):
+        assert "train.1" not in str(pyarrow.parquet.read_table(file).to_pylist())
 
     before = lab.record()
     lab.run()

@@ -186,7 +186,8 @@ _DEVICE_HOURS = f"""
         group by all
     ),
     shares as (
-        select unit, hour, list(struct_pack(attributes, busy_seconds) order by attributes) as workloads
+        select
+            unit, hour, list(struct_pack(attributes, busy_seconds) order by attributes) as workloads
         from by_attributes
         group by all
     ),

@@ -104,7 +104,7 @@ def collect_hours(collection: Collection[Any], exporter: Exporter) -> None:
     collection.add(HOURS, "from seen_hours")
     for selector in selectors:
         collection.cite(f"Prometheus: {selector}")
-    seen = f"select seen_seconds from seen_hours union all select seen_seconds from {collection.stored(HOURS)}"
+    seen = f"from seen_hours union all from {collection.stored(HOURS)}"
     if wanted and not fetch_value(collection.db, f"select max(seen_seconds) from ({seen})"):
         collection.warn(
             f"Prometheus has no samples of {selectors[0]} for these months, so their usage is "

@@ -25,7 +25,7 @@ _POD_CONSTANTS = {
     "completed": "kube_pod_completion_time",
     "phase": _PHASE,
 }
-_NOT_ON_NODES = ("namespace", "pod", "uid", "container", "resource")
+_NOT_ON_NODES = ("namespace", "exported_namespace", "pod", "uid", "container", "resource")
 _NOT_ON_PODS = ("node", "container", "resource")
 _PODS_PER_REQUEST = 500
 
@@ -87,9 +87,15 @@ class _Exporter:
 
 def _pod_tests(series: Series) -> list[str]:
     """Label tests for the pods that want GPUs, which are few among a cluster's pods."""
-    rows = series.db.execute(f"select distinct {label_sql('pod')} from series order by 1")
-    names = [re.sub(r"[^\w-]", r"\\\g<0>", name) for (name,) in rows.fetchall() if name]
-    return [
-        f"pod=~{json.dumps('|'.join(names[first : first + _PODS_PER_REQUEST]))}"
-        for first in range(0, len(names), _PODS_PER_REQUEST)
-    ]
+    tests = []
+    for label, others in (
+        ("exported_pod", "true"),
+        ("pod", f"{label_sql('exported_pod')} is null"),
+    ):
+        rows = series.db.execute(f"select distinct {label_sql(label)} from series where {others}")
+        names = sorted(re.sub(r"[^\w-]", r"\\\g<0>", name) for (name,) in rows.fetchall() if name)
+        tests += [
+            f"{label}=~{json.dumps('|'.join(names[first : first + _PODS_PER_REQUEST]))}"
+            for first in range(0, len(names), _PODS_PER_REQUEST)
+        ]
+    return tests

@@ -62,16 +62,20 @@ def reduce(collection: Collection[Any], block: Block) -> str:
     return _seen_hours_sql(block)
 
 
+def _own(label: str) -> str:
+    """Unless labels are honoured, the plain one describes the exporter's own pod."""
+    return label_sql(f"exported_{label}", label)
+
+
 # One row per series. Names are reused, so a pod is its uid as well; the digest keeps pods' names,
 # which often hold a person's, out of the evidence.
 _SIGHTINGS = f"""
     create or replace table sightings as
     select
         *,
-        left(sha256(concat_ws(
-            '/', {label_sql("exported_namespace", "namespace")}, {label_sql("pod")}, {label_sql("uid")}
-        )), 20) as pod_id,
-        {label_sql("exported_node", "node")} as host,
+        left(sha256(concat_ws('/', {_own("namespace")}, {_own("pod")}, {_own("uid")})), 20)
+            as pod_id,
+        {_own("node")} as host,
         {label_sql("resource")} as resource,
         {label_sql("phase")} as phase
     from series
@@ -85,9 +89,9 @@ _SIGHTINGS = f"""
 
 
 def _pods_sql(wanted: frozenset[str]) -> str:
-    values = {"namespace": f"max({label_sql('exported_namespace', 'namespace')})"}
+    values = {"namespace": f"max({_own('namespace')})"}
     if "pod" in wanted:
-        values["pod"] = f"max({label_sql('pod')})"
+        values["pod"] = f"max({_own('pod')})"
     for name in sorted(name for name in wanted if name.startswith("tag:")):
         values[name] = f"max({label_sql(*_exported_spellings(name[4:]))})"
     pairs = ", ".join(f"{literal(name)}, {value}" for name, value in values.items())
@@ -156,7 +160,7 @@ _REPLICAS = label_sql(
 
 _POD_HOURS = f"""
     with containers as (
-        select pod_id, resource, role, {label_sql("exported_container", "container")} as container,
+        select pod_id, resource, role, {_own("container")} as container,
             max(highest) as requested
         from sightings
         where role in ('request', 'init') and highest > 0
@@ -186,7 +190,11 @@ _POD_HOURS = f"""
     -- A pod that waits has no node yet, but where all nodes are alike it will get one like them.
     only_kind as (
         select max(product) as product, max(replicas) as replicas
-        from (select distinct product, replicas from hosts where coalesce(product, host_devices::varchar) is not null)
+        from (
+            select distinct product, replicas
+            from hosts
+            where product is not null or host_devices is not null
+        )
         having count(*) = 1
     ),
     hours as (
@@ -231,7 +239,8 @@ _EVENTS = """
         group by pod_id
     ),
     events as (
-        select pod_id, 'started' as event, coalesce(scheduled, started, first_held) as moment, created
+        select
+            pod_id, 'started' as event, coalesce(scheduled, started, first_held) as moment, created
         from pods join lives using (pod_id)
         union all
         select pod_id, outcome, coalesce(completed, case when is_last_here then last_live end), null

@@ -39,7 +39,7 @@ class _Part:
 
 def parse_log(db: Connection, source: NvidiaSmi, plain: Path, name: str, log: int) -> None:
     """Add the lines of a plain UTF-8 file. One that cannot be read has a `problem`."""
-    order = source.date_order
+    order: str | None = source.date_order
     for part in _parts(plain, name):
         dated = _first_dated_line(part.text)
         layout = part.layout or _declared_layout(source, part, dated, name)
@@ -126,7 +126,8 @@ def _lines_sql(layout: Layout, log: int, first_line: int) -> str:
     count = len(layout.names)
     return rf"""
         with split as (
-            select unnest(texts) as text, generate_subscripts(texts, 1) as place, len(texts) as places
+            select
+                unnest(texts) as text, generate_subscripts(texts, 1) as place, len(texts) as places
             from (select string_split($text, chr(10)) as texts)
         ),
         separated as (
@@ -144,20 +145,20 @@ def _lines_sql(layout: Layout, log: int, first_line: int) -> str:
                     when not regexp_matches(stamp, '^2\d{{3}}[-/]\d\d?[-/]\d\d?[ T]+\d\d?:\d\d')
                         then null
                     when is_zoned then try_cast(stamp as timestamptz)::timestamp
-                    when regexp_matches(stamp, '\d$') then try_cast(replace(stamp, ',', '.') as timestamp)
+                    when regexp_matches(stamp, '\d$')
+                        then try_cast(replace(stamp, ',', '.') as timestamp)
                     else try_strptime(
                         replace(stamp, '/', '-'),
                         ['%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M:%S.%g %p', '%Y-%m-%d %I:%M %p']
                     )
                 end as written_at,
-                try_cast(
-                    replace(regexp_extract(percent_text, '^(\d{{1,3}}([.,]\d+)?)\pZ*%?$', 1), ',', '.')
-                    as double
-                ) as share,
+                regexp_extract(percent_text, '^(\d{{1,3}}([.,]\d+)?)\pZ*%?$', 1) as digits,
+                try_cast(replace(digits, ',', '.') as double) as share,
                 case
                     when regexp_matches(text, '{_DRIVER_FAILURE}') then 'the driver gave no reading'
                     when len(cells) < {count} or (
-                        len(cells) > {count} and trim(array_to_string(cells[{count + 1}:], '')) <> ''
+                        len(cells) > {count}
+                        and trim(array_to_string(cells[{count + 1}:], '')) <> ''
                     ) then len(cells) || ' fields where {count} are expected'
                     when written_at is null then 'the time is not YYYY/MM/DD HH:MM:SS'
                     when percent_text is not null and coalesce(share > 100, true)

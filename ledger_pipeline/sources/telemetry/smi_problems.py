@@ -79,10 +79,14 @@ def _unreadable(collection: Collection[NvidiaSmi], names: list[str]) -> list[tup
     zone = collection.source.timezone or "UTC"
     clock = "if(is_zoned, 'utc', 'local')"
     spans = collection.db.execute(f"""
-        with good as (from lines where problem is null and log in (select log from lines where problem is not null)),
+        with good as (
+            from lines
+            where problem is null and log in (select log from lines where problem is not null)
+        ),
         placed as (
             select
-                bad.log, bad.line, bad.problem, coalesce(before.is_zoned, after.is_zoned) as is_zoned,
+                bad.log, bad.line, bad.problem,
+                coalesce(before.is_zoned, after.is_zoned) as is_zoned,
                 coalesce(bad.written_at, before.written_at, after.written_at) as one,
                 coalesce(bad.written_at, after.written_at, before.written_at) as other
             from (from lines where problem is not null) as bad

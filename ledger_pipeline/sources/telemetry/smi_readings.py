@@ -34,7 +34,8 @@ def _number_unnamed_devices(db: Connection, names: list[str]) -> None:
         create table turns as
         with gaps as materialized (
             select log, line, host, abs(
-                epoch_ms(written_at) - lag(epoch_ms(written_at)) over (partition by log, host order by line)
+                epoch_ms(written_at)
+                - lag(epoch_ms(written_at)) over (partition by log, host order by line)
             ) as gap
             from lines
             where problem is null and uuid is null and position is null
@@ -47,10 +48,12 @@ def _number_unnamed_devices(db: Connection, names: list[str]) -> None:
         bursts as (
             select
                 *,
-                count(*) filter (gap >= shortest) over (partition by log, host order by line) as burst
+                count(*) filter (gap >= shortest)
+                    over (partition by log, host order by line) as burst
             from gaps join loops using (log)
         )
-        select log, line, row_number() over (partition by log, host, burst order by line) - 1 as turn
+        select
+            log, line, row_number() over (partition by log, host, burst order by line) - 1 as turn
         from bursts
     """)
     log = fetch_value(db, f"select min(log) from turns where turn >= {_MOST_GPUS_IN_A_MACHINE}")

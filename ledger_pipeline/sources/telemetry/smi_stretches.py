@@ -78,7 +78,8 @@ def _pieces_sql(max_gap_seconds: int | None) -> str:
             select device, last, last_busy_millionths, device_model, host, clock = 'utc',
                 if(seconds = 0, 1, 2)
             from stored
-            anti join (select device, first as last from stored where seconds > 0) using (device, last)
+            anti join (select device, first as last from stored where seconds > 0)
+                using (device, last)
             union all
             select device, first, null, device_model, host, clock = 'utc', 3
             from stored
@@ -117,6 +118,7 @@ def _pieces_sql(max_gap_seconds: int | None) -> str:
 def _stretches_sql(zone: str) -> str:
     """A stored stretch is offered again only if this reading saw the whole of it."""
     local = f"timezone({literal(zone)}, epoch_ms(fresh.first)::timestamptz)"
+    busy_seconds = seconds_sql("sum(coalesce(busy, 0) * piece_length)", 1000 * FULLY_BUSY)
     return f"""
         with joined as (
             select
@@ -138,7 +140,7 @@ def _stretches_sql(zone: str) -> str:
                 struct_pack(
                     seen := {seconds_sql("sum(piece_length)")},
                     unread := {seconds_sql("sum(if(busy is null, piece_length, 0))")},
-                    busy := {seconds_sql("sum(coalesce(busy, 0) * piece_length)", 1000 * FULLY_BUSY)}
+                    busy := {busy_seconds}
                 ) as quarter,
                 count(*) filter (piece_length > 0) as reading_count,
                 arg_max_null(busy, piece_start) as last_busy,

@@ -1,4 +1,6 @@
-with observers as ({{ telemetry_observers() }}),
+with observers as (
+    {{ telemetry_observers() }}
+),
 
 usage as materialized (
     select
@@ -110,8 +112,9 @@ watched as (
         days.usage_date,
         list(distinct {{ telemetry_model_family('days.device_model') }}) as families,
         sum(days.read_seconds) as read_seconds,
-        bool_and(watched_days.is_whole or (sources.options ->> 'gaps') is not distinct from 'powered-off')
-            as is_whole
+        bool_and(
+            watched_days.is_whole or (sources.options ->> 'gaps') is not distinct from 'powered-off'
+        ) as is_whole
     from {{ ref('int_telemetry__device_days') }} as days
     inner join observers on days.source = observers.source
     inner join {{ source('settings', 'sources') }} as sources on days.source = sources.source
@@ -149,7 +152,8 @@ annotated as (
             if(is_shared, 'busy time is shared out by hours held', null),
             if(
                 is_whole
-                and read_seconds >= sum(wall_hours) over (partition by source, usage_date) * 3420,
+                and read_seconds / 3600
+                >= sum(wall_hours) over (partition by source, usage_date) * 0.95,
                 null,
                 'telemetry saw only part of this day, so busy time is a lower bound'
             ),
@@ -159,7 +163,18 @@ annotated as (
 )
 
 select
-    usage.* exclude (family, row_id, busy_hours, notes),
+    usage.source,
+    usage.usage_date,
+    usage.project,
+    usage.ownership,
+    usage.node_class,
+    usage.device_model,
+    usage.purpose,
+    usage.wall_hours,
+    usage.idle_hours,
+    usage.spend,
+    usage.credits,
+    usage.unpriced_hours,
     coalesce(usage.busy_hours, annotated.busy_hours)::decimal(38, 9) as busy_hours,
     nullif(concat_ws('; ', usage.notes, nullif(annotated.notes, '')), '') as notes
 from usage

@@ -12,7 +12,7 @@ with sampled as (
 workloads as (
     select
         *,
-        unnest(workloads, recursive := true)
+        unnest(workloads) as workload
     from sampled
 ),
 
@@ -32,8 +32,8 @@ amounts as (
         hour_at::date as usage_date,
         host,
         device_model,
-        attributes,
-        busy_seconds::decimal(20, 6) * size as busy_seconds
+        struct_extract(workload, 'attributes') as attributes,
+        struct_extract(workload, 'busy_seconds')::decimal(20, 6) * size as busy_seconds
     from workloads
     union all by name
     select

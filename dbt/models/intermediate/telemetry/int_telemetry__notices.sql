@@ -61,7 +61,48 @@ unsized as (
     where days.is_unsized
 ),
 
-observers as ({{ telemetry_observers() }}),
+device_hours as (
+    select
+        source,
+        hour_at,
+        device
+    from {{ source('evidence', 'dcgm_device_hours') }}
+    union all
+    select
+        source,
+        date_trunc('hour', quarter_at) as hour_at,
+        device
+    from {{ ref('stg_telemetry__log_quarters') }}
+),
+
+by_device as (
+    select
+        source,
+        {{ month_of('hour_at') }} as month,
+        device,
+        count(distinct hour_at) as hour_count
+    from device_hours
+    group by all
+),
+
+-- One silent exporter cannot be told from a node that was added, removed or scaled away.
+patchy as (
+    select
+        by_device.source,
+        by_device.month,
+        'note' as severity,
+        'some GPUs have samples for less time than others; their busy time is unknown for the rest'
+            as message
+    from by_device
+    inner join {{ source('settings', 'sources') }} as sources on by_device.source = sources.source
+    where (sources.options ->> 'gaps') is distinct from 'powered-off'
+    group by all
+    having min(by_device.hour_count) < max(by_device.hour_count) * 0.95
+),
+
+observers as (
+    {{ telemetry_observers() }}
+),
 
 held_days as (
     select distinct
@@ -97,5 +138,7 @@ union all
 select * from set_aside
 union all
 select * from unsized
+union all
+select * from patchy
 union all
 select * from uncarried

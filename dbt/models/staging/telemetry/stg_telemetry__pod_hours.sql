@@ -16,7 +16,8 @@ with sized as (
 shared as (
     select
         *,
-        coalesce(if(replicas > 0, replicas, null), declared_shares, if(is_shared, null, 1)) as shares
+        coalesce(if(replicas > 0, replicas, null), declared_shares, if(is_shared, null, 1))
+            as shares
     from sized
 )
 
