@@ -109,6 +109,7 @@ def _cluster():
         "label_nvidia_com_gpu_product": "Tesla-T4-SHARED",
         "label_nvidia_com_gpu_replicas": "4",
     }
+    slice_pod = {"namespace": "nlp", "pod": "slice", "uid": f"slice-{DAY}13:00"}
     train = pod("train.1", f"{DAY}10:00", 30, 60, [1, 1])
     return [
         *node("gpu01", f"{DAY}09:00", 360, 8, **a100),
@@ -117,14 +118,15 @@ def _cluster():
         *[(_through_exporter(labels), points) for labels, points in train],
         # The same name again, from the scrape that sees the first one finished.
         *pod("train.1", f"{DAY}11:30", 0, 30, [1], init=3, ends="Failed"),
-        *pod("slice", f"{DAY}13:00", 0, 60, [7], resource="nvidia_com_mig_1g_10gb", namespace="nlp"),
+        *pod(
+            "slice", f"{DAY}13:00", 0, 60, [7], resource="nvidia_com_mig_1g_10gb", namespace="nlp"
+        ),
         *pod("share", f"{DAY}13:00", 0, 60, [2], node="t4", namespace="web"),
         *pod("cpu-only", f"{DAY}13:00", 0, 60, [16], resource="cpu"),
-        series("kube_pod_labels", f"{DAY}13:00", 60, 1, namespace="nlp", pod="slice",
-               uid=f"slice-{DAY}13:00", label_team="speech"),
+        series("kube_pod_labels", f"{DAY}13:00", 60, 1, label_team="speech", **slice_pod),
         gpu("a", f"{DAY}10:30", 60, 50, namespace="vision", pod="train.1"),
         gpu("b", f"{DAY}13:00", 60, 25, namespace="nlp", pod="slice"),
-    ]  # fmt: skip
+    ]
 
 
 def check_cluster(lab, server):

@@ -41,6 +41,7 @@ def test_daily_runs_and_expiry_neither_lose_nor_double_an_hour(lab, server):
     server.load([])
     lab.at("2026-02-10")
     lab.run()
+    assert "expired" in lab.ok("restate 2026-01 --source gpus --reason again", status=1).err
     assert busy_seconds(lab) == {"gpus": 72 * 1800}
     assert states(lab)["2026-01"] == "incomplete"
 

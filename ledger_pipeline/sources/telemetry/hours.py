@@ -9,7 +9,9 @@ from typing import Any, Protocol
 from ledger_pipeline import clock
 from ledger_pipeline.disk import digest_of
 from ledger_pipeline.duck import fetch_value
+from ledger_pipeline.errors import SourceMissing
 from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.months import this_month
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.telemetry.holding import (
     DAY,
@@ -104,12 +106,7 @@ def collect_hours(collection: Collection[Any], exporter: Exporter) -> None:
     collection.add(HOURS, "from seen_hours")
     for selector in selectors:
         collection.cite(f"Prometheus: {selector}")
-    seen = f"from seen_hours union all from {collection.stored(HOURS)}"
-    if wanted and not fetch_value(collection.db, f"select max(seen_seconds) from ({seen})"):
-        collection.warn(
-            f"Prometheus has no samples of {selectors[0]} for these months, so their usage is "
-            "unknown. They may have expired; otherwise check `url`, `selector` and the exporter"
-        )
+    _mind_what_is_missing(collection, selectors[0])
 
 
 def recent_series(collection: Collection[Any], exporter: Exporter) -> int:
@@ -122,6 +119,24 @@ def recent_series(collection: Collection[Any], exporter: Exporter) -> int:
             if count := series.sample_count():
                 return count
     return 0
+
+
+def _mind_what_is_missing(collection: Collection[Any], selector: str) -> None:
+    stored = f"from {collection.stored(HOURS)} where period between ? and ?"
+    total = "select coalesce(sum(seen_seconds), 0) / 3600 from"
+    months = [collection.window.first, collection.window.last or "9999-12"]
+    before = fetch_value(collection.db, f"{total} ({stored})", months)
+    now = fetch_value(collection.db, f"{total} seen_hours")
+    if collection.is_restating and now < before:
+        raise SourceMissing(
+            f"Prometheus now has {now:,.1f} of the {before:,.1f} hours collected for this month; "
+            "the rest may have expired"
+        )
+    if not (now or before) and collection.window.first <= this_month():
+        collection.warn(
+            f"Prometheus has no samples of {selector} for these months, so their usage is "
+            "unknown. They may have expired; otherwise check `url`, `selector` and the exporter"
+        )
 
 
 def _now() -> int:
