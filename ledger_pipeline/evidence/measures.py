@@ -43,6 +43,11 @@ BILL_RECONCILIATION = FactTable(
         "bill_total": _AMOUNT,
         "accelerator_total": _AMOUNT,
         "other_total": _AMOUNT,
+        "cost_basis": "varchar",
+        "billed_total": _AMOUNT,
+        "effective_total": _AMOUNT,
+        "accelerator_lines": "bigint",
+        "is_whole": "boolean",
     },
     key=("period", "currency"),
 )

@@ -22,7 +22,7 @@ TABLES = {
     "accelerators": """provider varchar, instance_type varchar, device_model varchar,
         device_count decimal(38, 9), memory_gb decimal(38, 9), is_declared boolean""",
     "prepaid": """prepaid_number integer, source varchar, pattern varchar, from_date date,
-        to_date date""",
+        to_date date, charged_on date""",
     "rules": "rule_number integer, purpose varchar, project varchar, condition_count integer",
     "rule_patterns": "rule_number integer, attribute varchar, pattern varchar",
     "attestations": "source varchar, month varchar, reason varchar",
@@ -109,6 +109,7 @@ def _prepaid(number: int, lump: dict[str, Any]) -> dict[str, Any]:
         "pattern": lump["match"],
         "from_date": lump["from"],
         "to_date": lump["to"],
+        "charged_on": lump.get("charged_on"),
     }
 
 
