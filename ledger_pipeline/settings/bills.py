@@ -1,11 +1,11 @@
 """Settings of the sources that read cloud bills."""
 
 from datetime import date
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from ledger_pipeline.settings.base import Positive, Section, Source
+from ledger_pipeline.settings.base import Positive, Section, Source, lowered
 
 
 class Bill(Source):
@@ -14,34 +14,64 @@ class Bill(Source):
         "currency", "rates", "rules", "accelerators", "prepaid",
     )  # fmt: skip
 
-    cost: Literal["effective", "billed"] = "effective"
+    cost: Annotated[Literal["effective", "billed"], BeforeValidator(lowered)] = "effective"
     """Amortized cost, or the cash on the invoice."""
 
 
-class AwsCur(Bill):
+class BillFiles(Bill):
+    """A bill that arrives as files."""
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> "BillFiles":
+        if not self.path:
+            raise ValueError(f"a source of kind {self.kind} needs a path")
+        if self.observes:
+            raise ValueError("observes is for telemetry; a bill shows no busy time")
+        return self
+
+
+class AwsCur(BillFiles):
     kind: Literal["aws-cur"]
 
 
-class Focus(Bill):
+class Focus(BillFiles):
     kind: Literal["focus"]
 
 
-class AzureCost(Bill):
+class AzureCost(BillFiles):
     kind: Literal["azure-cost"]
+    unit_blocks: Annotated[Literal["ignore", "multiply"], BeforeValidator(lowered)] | None = None
+    """Whether a quantity of 3 with the unit `100 Hours` is 3 hours or 300. Default: 3, with a
+    note."""
 
 
 class Accelerator(Section):
-    """An addition to the built-in catalogue."""
+    """An addition to the built-in catalogue, or a correction to it."""
 
-    instance_type: str
-    model: str
-    count: Positive
+    instance_type: str = Field(min_length=1)
+    """An instance type or size, or words from the name of a SKU."""
+    model: str = Field(min_length=1)
+    count: Positive = Field(le=100_000)
+    """Devices in each unit that is billed: 1 for a price per GPU-hour, 0.5 for half a device."""
 
 
 class Prepaid(Section):
     """A lump to spread over its dates."""
 
     source: str
-    match: str
+    match: str = Field(min_length=1)
+    """The charge's usage type, meter or description, with `*` for any text."""
     from_: date = Field(alias="from")
+    """The first day that it pays for."""
     to: date
+    """The last day that it pays for."""
+    charged_on: date | None = None
+    """The day that the bill gives the lump, to tell it from others of the same name."""
+
+    @model_validator(mode="after")
+    def _check_dates(self) -> "Prepaid":
+        if self.to < self.from_:
+            raise ValueError(f"to ({self.to}) is before from ({self.from_})")
+        if (self.to - self.from_).days > 3660:
+            raise ValueError("a lump can be spread over at most ten years")
+        return self

@@ -1,1 +1,158 @@
-TABLES = ()
+"""AWS Cost and Usage Reports, legacy and 2.0."""
+
+from functools import partial
+
+from ledger_pipeline.sources.bills import reading
+from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, letters, tag_in
+from ledger_pipeline.sources.bills.lines import BILL_TABLES
+
+# The families that AWS gives to GPUs, Trainium, Inferentia and Gaudi, of any generation.
+FAMILY = r"(u-)?(p|g|gr|cg|trn|inf|dl)\d[a-z0-9-]*"
+USAGE_TYPE = rf"(?i:(:|ml\.){FAMILY}(\.|$))|GPU"
+TAG_PREFIXES = ("user", "resourceTags/user", "", "resourceTags", "accountTag/user", "accountTag")
+
+# Amortized cost, after AWS's own dashboards. Net amounts have negotiated discounts taken off.
+_EFFECTIVE = """case lower(line_type)
+    when 'discountedusage' then coalesce(net_reserved, reserved, unblended)
+    when 'savingsplancoveredusage' then coalesce(net_planned, planned, unblended)
+    when 'savingsplannegation' then 0
+    when 'savingsplanupfrontfee' then 0
+    when 'savingsplanrecurringfee' then coalesce(commitment - used_commitment, 0)
+    when 'rifee' then
+        coalesce(net_unused_upfront, unused_upfront, 0)
+        + coalesce(net_unused_recurring, unused_recurring, 0)
+    when 'fee' then if(reservation is null, coalesce(net_unblended, unblended), 0)
+    when 'refund' then if(
+        contains(service, 'SavingsPlans'), 0, coalesce(net_unblended, unblended)
+    )
+    else coalesce(net_unblended, unblended)
+end"""
+
+_USAGE = "lower(line_type) in ('usage', 'discountedusage', 'savingsplancoveredusage')"
+_IS_SPLIT = "coalesce(operation, '') in ('EKSPod-EC2', 'ECSTask-EC2')"
+_LACKS_EFFECTIVE = """
+    when lower(line_type) = 'discountedusage' and coalesce(net_reserved, reserved) is null
+        then 'reserved'
+    when lower(line_type) = 'savingsplancoveredusage' and coalesce(net_planned, planned) is null
+        then 'planned'
+    when lower(line_type) = 'rifee' and unused_quantity > 0
+        and coalesce(net_unused_upfront, unused_upfront, net_unused_recurring, unused_recurring)
+            is null
+        then 'unused_recurring'
+"""
+
+
+def _read(columns: Columns, wanted: Wanted) -> Reading:
+    # A credit or fee may name its instance type and no usage type.
+    named = "if(meter is null or ends_with(meter, 'Usage'), ':' || instance_type, null)"
+    text = f"coalesce({named}, meter)"
+    return Reading(
+        is_kept=f"""
+            (regexp_matches({text}, '{USAGE_TYPE}') or {wanted.is_named_in(text)})
+            and lower(line_type) <> 'tax' and not {_IS_SPLIT}
+        """,
+        billed="unblended",
+        effective=_EFFECTIVE,
+        provider="'aws'",
+        is_usage=_USAGE,
+        labels={
+            # A spreadsheet drops an account number's leading zeros.
+            "account": r"""
+                if(regexp_full_match(account, '\d{10,11}'), lpad(account, 12, '0'), account)
+            """,
+            "service": "service",
+            "region": "region",
+            "meter": "meter",
+            "instance_type": "instance_type",
+            "unit": "unit",
+        },
+        quantities={"quantity": "quantity", "unused_quantity": "unused_quantity"},
+        attributes={
+            "account_name": "account_name",
+            "operation": "operation",
+            "resource_id": "resource",
+        },
+        tag=partial(_tag, columns),
+        charge="meter",
+        is_invoiced="invoice is not null",
+        is_metered="lower(line_type) <> 'savingsplanrecurringfee'",
+        has_net="coalesce(net_unblended, net_reserved, net_planned) is not null",
+        is_discount="ends_with(lower(line_type), 'discount')",
+        lacks=f"""case
+            {_LACKS_EFFECTIVE if wanted.needs_effective else ""}
+            when lower(line_type) = 'usage' and unblended is null then 'unblended'
+            when {_USAGE} and quantity is null then 'quantity'
+        end""",
+    )
+
+
+def _tag(columns: Columns, key: str) -> str:
+    """Legacy reports have a column for each tag, and 2.0 has them all in one or two maps."""
+    spellings = {letters(f"resourceTags{owner}{key}") for owner in ("user", "")}
+    own = sorted(
+        (not heading.endswith(key), place)
+        for place, heading in enumerate(columns.headings)
+        if letters(heading) in spellings
+    )
+    found = [columns.borrow(place) for _, place in own]
+    found += [
+        tag_in(name, key, TAG_PREFIXES) for name in ("resource_tags", "tags") if name in columns
+    ]
+    return f"coalesce({', '.join(found)})" if found else "null"
+
+
+LAYOUT = Layout(
+    kind="aws-cur",
+    title="an AWS Cost and Usage Report",
+    texts={
+        "billing_start": ("bill/BillingPeriodStartDate",),
+        "usage_start": ("lineItem/UsageStartDate",),
+        "usage_end": ("lineItem/UsageEndDate",),
+        "line_type": ("lineItem/LineItemType",),
+        "currency": ("lineItem/CurrencyCode", "pricing/currency"),
+        "invoice": ("bill/InvoiceId",),
+        "account": ("lineItem/UsageAccountId", "bill/PayerAccountId"),
+        "account_name": ("lineItem/UsageAccountName",),
+        "resource": ("lineItem/ResourceId",),
+        "service": ("lineItem/ProductCode", "product/servicecode"),
+        "meter": ("lineItem/UsageType", "product/usagetype"),
+        "operation": ("lineItem/Operation",),
+        "instance_type": ("product/instanceType",),
+        "region": ("product/regionCode", "product/region"),
+        "unit": ("pricing/unit",),
+        "reservation": ("reservation/ReservationARN",),
+        "resource_tags": ("resource_tags",),
+        "tags": ("tags",),
+    },
+    amounts={
+        "quantity": ("lineItem/UsageAmount",),
+        "unblended": ("lineItem/UnblendedCost",),
+        "net_unblended": ("lineItem/NetUnblendedCost",),
+        "reserved": ("reservation/EffectiveCost",),
+        "net_reserved": ("reservation/NetEffectiveCost",),
+        "unused_quantity": ("reservation/UnusedQuantity",),
+        "unused_recurring": ("reservation/UnusedRecurringFee",),
+        "net_unused_recurring": ("reservation/NetUnusedRecurringFee",),
+        "unused_upfront": ("reservation/UnusedAmortizedUpfrontFeeForBillingPeriod",),
+        "net_unused_upfront": ("reservation/NetUnusedAmortizedUpfrontFeeForBillingPeriod",),
+        "planned": ("savingsPlan/SavingsPlanEffectiveCost",),
+        "net_planned": ("savingsPlan/NetSavingsPlanEffectiveCost",),
+        "commitment": ("savingsPlan/TotalCommitmentToDate",),
+        "used_commitment": ("savingsPlan/UsedCommitment",),
+    },
+    required=("usage_start", "line_type", "meter", "quantity", "unblended"),
+    signs=(
+        "lineItem/UsageStartDate",
+        "lineItem/LineItemType",
+        "lineItem/UsageType",
+        "lineItem/UnblendedCost",
+        "identity/LineItemId",
+        "bill/BillingPeriodStartDate",
+    ),
+    read=_read,
+)
+
+TABLES = BILL_TABLES
+collect = partial(reading.collect, LAYOUT)
+probe = partial(reading.probe, LAYOUT)
+recognise = partial(reading.recognise, LAYOUT)

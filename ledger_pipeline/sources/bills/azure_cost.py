@@ -1,1 +1,98 @@
-TABLES = ()
+"""Azure cost exports: Enterprise Agreement, Microsoft Customer Agreement and pay-as-you-go."""
+
+from functools import partial
+
+from ledger_pipeline.sources.bills import reading
+from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
+from ledger_pipeline.sources.bills.lines import BILL_TABLES
+
+# N-series sizes, wherever a size is written. NP sizes are FPGAs.
+SIZE = r"(?i)(^|standard_| - )n(c|cc|d|v|g)\d"
+GPU_METER = r"(?i)\bv?gpus?\b"
+
+
+def _read(columns: Columns, wanted: Wanted) -> Reading:
+    texts = ("meter", "details", "product", "product_order")
+    is_sized = " or ".join(f"regexp_matches({text}, '{SIZE}')" for text in texts)
+    return Reading(
+        is_kept=f"""
+            ({is_sized} or regexp_matches(meter, '{GPU_METER}') or {wanted.is_named_in(*texts)})
+            and lower(coalesce(line_type, '')) <> 'tax'
+        """,
+        billed="cost",
+        effective="cost",
+        provider="'azure'",
+        is_usage="lower(coalesce(line_type, 'usage')) = 'usage'",
+        labels={
+            "account": "lower(account)",
+            "service": "service",
+            "region": "region",
+            "meter": "meter",
+            "description": f"if(regexp_matches(product_order, '{SIZE}'), product_order, product)",
+            "instance_type": json_text("details", "ServiceType"),
+            "operation": "frequency",
+            "status": """case
+                when resource ilike '%/capacityreservations/%' then 'unused'
+                when cost <> 0 then null
+                when reservation is not null then 'prepaid'
+                when lower(pricing_model) in ('reservation', 'savingsplan') then 'prepaid'
+            end""",
+            "unit": "unit",
+        },
+        quantities={
+            "quantity": "quantity",
+            "machine_quantity": "if(resource ilike '%/virtualmachines/%', quantity, null)",
+        },
+        attributes={
+            "account_name": "account_name",
+            "resource_group": "lower(resource_group)",
+            "resource_id": "lower(resource)",
+        },
+        tag=partial(tag_in, "tags"),
+        charge="meter",
+        is_invoiced="invoice is not null",
+        lacks="case when cost is null then 'cost' when quantity is null and "
+        "lower(coalesce(line_type, 'usage')) = 'usage' then 'quantity' end",
+    )
+
+
+LAYOUT = Layout(
+    kind="azure-cost",
+    title="an Azure cost export",
+    texts={
+        "billing_start": ("BillingPeriodStartDate",),
+        "usage_start": ("Date", "UsageDateTime", "UsageDate"),
+        "usage_end": (),
+        "line_type": ("ChargeType",),
+        "currency": ("BillingCurrencyCode", "BillingCurrency", "Currency"),
+        "invoice": ("InvoiceId",),
+        "account": ("SubscriptionId", "SubscriptionGuid"),
+        "account_name": ("SubscriptionName",),
+        "resource": ("ResourceId", "InstanceId", "InstanceName"),
+        "resource_group": ("ResourceGroup", "ResourceGroupName"),
+        "service": ("MeterCategory",),
+        "meter": ("MeterName",),
+        "product": ("ProductName", "Product"),
+        "product_order": ("ProductOrderName",),
+        "details": ("AdditionalInfo",),
+        "region": ("ResourceLocation",),
+        "unit": ("UnitOfMeasure",),
+        "frequency": ("Frequency",),
+        "pricing_model": ("PricingModel",),
+        "reservation": ("ReservationId",),
+        "tags": ("Tags",),
+    },
+    amounts={
+        "quantity": ("Quantity", "UsageQuantity", "ConsumedQuantity"),
+        "cost": ("CostInBillingCurrency", "Cost", "PreTaxCost", "ExtendedCost"),
+    },
+    required=("usage_start", "service", "meter", "quantity", "cost"),
+    signs=("MeterCategory", "MeterName", "MeterId", "UnitOfMeasure", "CostInBillingCurrency"),
+    read=_read,
+    is_month_first=True,
+)
+
+TABLES = BILL_TABLES
+collect = partial(reading.collect, LAYOUT)
+probe = partial(reading.probe, LAYOUT)
+recognise = partial(reading.recognise, LAYOUT)

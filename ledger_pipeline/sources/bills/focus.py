@@ -1,1 +1,179 @@
-TABLES = ()
+"""FOCUS 1.0 to 1.2, from any provider. No column names a GPU, so each is searched its own way."""
+
+from functools import partial
+
+from ledger_pipeline.sources.bills import aws_cur, azure_cost, reading
+from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
+from ledger_pipeline.sources.bills.lines import BILL_TABLES
+
+_PROVIDER = """case
+    when regexp_matches(provider, '(?i)^(aws|amazon)') then 'aws'
+    when regexp_matches(provider, '(?i)^(microsoft|azure)') then 'azure'
+    when regexp_matches(provider, '(?i)^(google|gcp)') then 'gcp'
+    when regexp_matches(provider, '(?i)^(oracle|oci)') then 'oci'
+    when provider is null and regexp_matches(description, '(?i)instance.hour') then 'aws'
+    else lower(provider)
+end"""
+
+_AWS_DESCRIPTION = rf"(^|[ :|]|ml\.){aws_cur.FAMILY}(\.(\d*x?large|metal)| Dedicated Host)"
+# Whole words only: opaque identifiers hold "gpu" by chance.
+_DEVICE = (
+    r"(?i)(\b|_)(v?gpus?|tpus?|tpu-?v?\d\w*|nvidia|tesla|rtx|radeon|instinct|gaudi\d?|accelerators?"
+    r"|g?[abh][1-9]00|gh200|mi[1-9]\d\d[ax]|[vp]100|k80|l40s?)(\b|_)"
+)
+_GCP_OTHER = r"(?i)\b(v\d[ep]|[ag][2-9](x|plus|ultra|mega|edge)?|dws|autopilot [a-z]\d+)\b"
+
+_PROMOTIONS = """-list_sum(list_transform(
+    try(from_json(lower(credit_list), '[{"type": "VARCHAR", "amount": "DECIMAL(38, 12)"}]')),
+    lambda credit: if(credit.type = 'promotion', credit.amount, 0)
+))"""
+_LACKS_BILLED = "if(billed is null and effective is not null, 'billed', null)"
+
+
+def _matches(pattern: str, *texts: str) -> str:
+    return " or ".join(f"regexp_matches({text}, '{pattern}')" for text in texts)
+
+
+def _is_kept(wanted: Wanted) -> str:
+    has_gpus = f"try_cast({json_text('price_details', 'GpuCount')} as double) > 0"
+    looks = f"""case {_PROVIDER}
+        when 'aws' then
+            {_matches(aws_cur.USAGE_TYPE, "usage_type", "meter")}
+            or {_matches(_AWS_DESCRIPTION, "description")}
+        when 'azure' then
+            {_matches(azure_cost.SIZE, "meter", "details", "description")}
+            or {_matches(azure_cost.GPU_METER, "meter")}
+        when 'gcp' then {_matches(_DEVICE, "description")} or {_matches(_GCP_OTHER, "description")}
+        when 'oci' then {_matches(_DEVICE, "description", "unit", "pricing_unit")}
+        else {_matches(_DEVICE, "description", "meter", "unit", "pricing_unit", "sku")}
+    end"""
+    named = wanted.is_named_in(
+        "description", "meter", "usage_type", "sku", "details", "price_details"
+    )
+    return f"""
+        ({looks} or {has_gpus} or {named}) and lower(line_type) <> 'tax'
+        and coalesce(operation, '') not in ('EKSPod-EC2', 'ECSTask-EC2')
+    """
+
+
+def _read(columns: Columns, wanted: Wanted) -> Reading:
+    is_unused = f"""
+        'unused' in (lower(commitment_status), lower(reservation_status))
+        or resource ilike '%/capacityreservations/%'
+        or {tag_in("system_labels", "compute.googleapis.com/is_unused_reservation")} = 'true'
+    """
+    return Reading(
+        is_kept=_is_kept(wanted),
+        billed="billed",
+        # OCI leaves effective cost at zero, which must not make its GPUs look free.
+        effective="""case
+            when is_kept and effective = 0 and lower(line_type) = 'usage'
+                and regexp_matches(provider, '(?i)^(oracle|oci)') then billed
+            else coalesce(effective, billed)
+        end""",
+        provider=_PROVIDER,
+        is_usage="lower(line_type) = 'usage'",
+        labels={
+            "account": "coalesce(account, billing_account)",
+            "service": "coalesce(service_code, meter_category, service)",
+            "region": "region",
+            "meter": "coalesce(usage_type, meter)",
+            "description": "description",
+            "sku": "sku",
+            "instance_type": f"""coalesce(
+                {json_text("details", "ServiceType")}, {json_text("price_details", "InstanceType")}
+            )""",
+            # Unpriced lines are kept apart, or a sum would make their cost look like zero.
+            "operation": """case
+                when coalesce(effective, billed) is null then 'unpriced'
+                when lower(charge_class) = 'correction' then 'correction'
+            end""",
+            "status": f"if({is_unused}, 'unused', null)",
+            "unit": "unit",
+            "pricing_unit": r"""coalesce(
+                block_size::bigint || ' ' || regexp_replace(pricing_unit, '^[\d ]+', ''),
+                pricing_unit
+            )""",
+        },
+        quantities={
+            "quantity": "quantity",
+            "pricing_quantity": "pricing_quantity",
+            "credits": _PROMOTIONS,
+        },
+        attributes={
+            "account_name": "account_name",
+            "resource_id": "resource",
+            "resource_group": "lower(resource_group)",
+            "compartment": "compartment",
+        },
+        tag=_tag,
+        charge="concat(description, meter, sku)",
+        lacks="null" if wanted.needs_effective else _LACKS_BILLED,
+    )
+
+
+def _tag(key: str) -> str:
+    prefixes = ("", *aws_cur.TAG_PREFIXES)
+    found = (tag_in(name, key, prefixes) for name in ("tags", "gcp_labels", "gcp_tags"))
+    return f"coalesce({', '.join(found)})"
+
+
+LAYOUT = Layout(
+    kind="focus",
+    title="a FOCUS export",
+    texts={
+        "billing_start": ("BillingPeriodStart",),
+        "usage_start": ("ChargePeriodStart",),
+        "usage_end": ("ChargePeriodEnd",),
+        "line_type": ("ChargeCategory",),
+        "charge_class": ("ChargeClass",),
+        "currency": ("BillingCurrency",),
+        "provider": ("ProviderName", "Provider", "ServiceProviderName", "InvoiceIssuerName"),
+        "account": ("SubAccountId",),
+        "account_name": ("SubAccountName",),
+        "billing_account": ("BillingAccountId",),
+        "resource": ("ResourceId",),
+        "resource_group": ("x_ResourceGroupName",),
+        "compartment": ("oci_CompartmentName",),
+        "service": ("ServiceName",),
+        "service_code": ("x_ServiceCode",),
+        "meter_category": ("x_SkuMeterCategory",),
+        "description": ("ChargeDescription",),
+        "meter": ("SkuMeter", "x_SkuMeterName"),
+        "usage_type": ("x_UsageType",),
+        "operation": ("x_Operation",),
+        "sku": ("SkuId",),
+        "details": ("x_SkuDetails",),
+        "price_details": ("SkuPriceDetails",),
+        "region": ("RegionId", "Region"),
+        "unit": ("ConsumedUnit", "UsageUnit"),
+        "pricing_unit": ("PricingUnit",),
+        "commitment_status": ("CommitmentDiscountStatus",),
+        "reservation_status": ("CapacityReservationStatus",),
+        "tags": ("Tags",),
+        "gcp_labels": ("x_Labels",),
+        "gcp_tags": ("x_Tags",),
+        "system_labels": ("x_SystemLabels",),
+        "credit_list": ("x_Credits",),
+    },
+    amounts={
+        "billed": ("BilledCost",),
+        "effective": ("EffectiveCost",),
+        "quantity": ("ConsumedQuantity", "UsageQuantity"),
+        "pricing_quantity": ("PricingQuantity",),
+        "block_size": ("x_PricingBlockSize",),
+    },
+    required=("usage_start", "usage_end", "line_type"),
+    one_of=(
+        ("quantity", "pricing_quantity"),
+        ("description", "meter", "usage_type", "sku", "details", "price_details"),
+    ),
+    signs=("ChargePeriodStart", "ChargePeriodEnd", "ChargeCategory", "BilledCost", "EffectiveCost"),
+    read=_read,
+    null_words=("NULL", "null"),
+)
+
+TABLES = BILL_TABLES
+collect = partial(reading.collect, LAYOUT)
+probe = partial(reading.probe, LAYOUT)
+recognise = partial(reading.recognise, LAYOUT)

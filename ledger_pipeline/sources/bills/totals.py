@@ -27,9 +27,11 @@ TOTALS = FactTable(
         # The rest may be null. `delivered_lines` counts the whole billing period as delivered,
         # of which a run that is limited to some months may collect only a part.
         "delivered_lines": "BIGINT",
-        # The exports whose manifests named the files, and the files' SHA-256: sorted JSON arrays.
+        # Sorted JSON arrays: the exports whose manifests named the files, the files' SHA-256,
+        # and digests of their names.
         "exports": "VARCHAR",
         "files": "VARCHAR",
+        "places": "VARCHAR",
     },
     key=("period", "part", "billing_month", "usage_month", "currency"),
 )

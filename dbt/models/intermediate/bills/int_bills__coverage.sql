@@ -1,8 +1,31 @@
+-- Stray usage on a neighbouring month's bill does not show that the month's own bill has come.
+with months as (
+    select
+        source,
+        usage_month as month,
+        bool_and(coalesce(is_invoiced, false)) filter (billing_month = usage_month) as is_invoiced,
+        max(last_usage_date) as last_usage_date
+    from {{ source('evidence', 'bill_totals') }}
+    group by all
+    having bool_or(billing_month = usage_month)
+),
+
+judged as (
+    select
+        *,
+        is_invoiced
+        or coalesce(last_usage_date >= last_day((month || '-01')::date), false) as is_covered
+    from months
+)
+
 select
-    null::varchar as source,
-    null::varchar as month,
-    null::boolean as is_covered,
-    null::boolean as has_queue_data,
-    null::varchar as reason
-from {{ source('settings', 'sources') }}
-where false
+    source,
+    month,
+    is_covered,
+    false as has_queue_data,
+    case
+        when is_covered then null
+        when last_usage_date is null then 'the bill is not invoiced and shows no metered day'
+        else 'the bill is not invoiced and its lines stop on ' || last_usage_date
+    end as reason
+from judged

@@ -1,6 +1,10 @@
 sources:
   - name: evidence
     tables:
+      - name: bill_lines
+        description: >
+          The accelerator lines of AWS, Azure and FOCUS bills, summed where their labels agree.
+          ledger_pipeline/sources/bills/lines.py has the columns.
       - name: bill_totals
         description: >
           Every biller's totals per billing month, usage month and currency, over all lines and
@@ -47,3 +51,10 @@ models:
       - {name: credits, description: "Promotional credits in the cost, as a positive amount."}
       - {name: lines, description: How many lines of the bill the row sums.}
       - {name: note, description: A short remark for the ledger row; never a model or host name.}
+
+  - name: stg_azure__lines
+    description: Azure's lines, in the shape of `stg_aws__lines`.
+
+  - name: stg_focus__lines
+    description: >
+      FOCUS lines, in the shape of `stg_aws__lines`. Each provider names its devices differently.

@@ -1,0 +1,76 @@
+with lines as (
+    select
+        lines.* replace (
+            {{ azure_size('lines.instance_type', 'lines.meter', 'lines.description') }}
+                as instance_type,
+            lower(coalesce(lines.line_type, 'usage')) as line_type
+        ),
+        concat_ws(' - ', lines.meter, if(lines.line_type ilike 'usage', null, lines.description))
+            as full_charge,
+        sources.options ->> 'unit_blocks' as unit_blocks,
+        {{ bill_unit_block('lines.unit') }} as unit_block
+    from {{ source('evidence', 'bill_lines') }} as lines
+    inner join {{ source('settings', 'sources') }} as sources on lines.source = sources.source
+    where sources.kind = 'azure-cost'
+),
+
+read as (
+    select
+        *,
+        if(line_type = 'usage', meter, full_charge) as charge,
+        {{ azure_role(
+            'instance_type', 'service', 'meter', "line_type = 'usage'",
+            "starts_with(line_type, 'unused') or (line_type = 'usage' and status = 'unused')",
+            is_declared_accelerator('lines.instance_type')
+            ~ ' or ' ~ is_declared_accelerator('lines.meter')
+        ) }} as role,
+        -- A machine's meter counts hours, in whichever language its unit says so.
+        coalesce(
+            {{ bill_hours('quantity', 'unit') }},
+            if(service ilike 'virtual machines', quantity, null)
+        ) * if(unit_blocks = 'multiply', unit_block, 1) as hours
+    from lines
+)
+
+select
+    source,
+    period as billing_month,
+    usage_start_at,
+    usage_end_at,
+    account as project,
+    {{ bill_attributes() }} as attributes,
+    charge,
+    -- Only an export of actual cost has a reservation's purchase, which it does not amortize.
+    if(role = 'money' and line_type = 'purchase' and operation ilike 'one%time', 'lump', role)
+        as role,
+    instance_type,
+    null::varchar as device_model,
+    null::decimal(38, 9) as devices_per_unit,
+    null::varchar as node_class,
+    hours::decimal(38, 12) as hours,
+    currency,
+    billed_cost,
+    effective_cost,
+    0::decimal(38, 12) as credits,
+    lines,
+    nullif(concat_ws(
+        '; ',
+        if(
+            role in ('used', 'idle') and unit_block > 1 and unit_blocks is null,
+            'quantities in blocks of hours are read as hours; set `unit_blocks` to confirm',
+            null
+        ),
+        if(
+            role = 'used'
+            and machine_quantity * if(unit_blocks = 'multiply', unit_block, 1) > 24.1
+            and unit not ilike '%sec%' and unit not ilike '%min%',
+            'one machine shows more than 24 hours in a day; check `unit_blocks`',
+            null
+        ),
+        if(
+            role = 'used' and status = 'prepaid',
+            'committed hours cost nothing in an export of actual cost',
+            null
+        )
+    ), '') as note
+from read

@@ -1,0 +1,75 @@
+"""Each file's scan, kept in `.cache/` so that only new or changed files are fetched and read."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ledger_pipeline import __version__
+from ledger_pipeline.disk import digest_of, read_cached, sha256_of, write_atomically, write_cached
+from ledger_pipeline.sources.bills.deliveries import Part
+from ledger_pipeline.sources.bills.layout import Layout, Wanted
+from ledger_pipeline.sources.bills.opening import BillFile
+from ledger_pipeline.sources.bills.scan import scan
+from ledger_pipeline.sources.collection import Collection
+from ledger_pipeline.sources.stores import StoredObject, fetched
+
+
+@dataclass(frozen=True)
+class Scanned:
+    part: Part
+    sha256: str
+    summary: Path
+    """Parquet, in the collection's own folder, since `.cache/` may be deleted at any time."""
+
+    @property
+    def name(self) -> str:
+        return self.part.listed.name
+
+
+class ScanCache:
+    def __init__(self, layout: Layout, collection: Collection[Any], wanted: Wanted) -> None:
+        self.layout, self.collection, self.wanted = layout, collection, wanted
+        self.folder = collection.ledger.cache / "bills" / digest_of(collection.name)
+        source = collection.source
+        spelling = [source.columns, source.date_order, source.decimal_mark]
+        self.basis = digest_of([__version__, layout.kind, asdict(wanted), spelling])
+
+    def scanned(self, part: Part) -> Scanned:
+        entry = self._entry(part.listed)
+        summary = self.collection.scratch / f"{entry.name}.parquet"
+        sha256 = None if self.collection.is_restating else self._recalled(entry, summary)
+        if sha256 is None:
+            sha256 = self._scan(part.listed, summary)
+            write_atomically(entry.with_suffix(".parquet"), summary.read_bytes())
+            write_cached(entry.with_suffix(".json"), {"file": sha256, "scan": sha256_of(summary)})
+        return Scanned(part, sha256, summary)
+
+    def forget_all_but(self, objects: Iterable[StoredObject]) -> None:
+        kept = {self._entry(listed).name for listed in objects}
+        for path in self.folder.glob("[0-9a-f]*"):
+            if path.stem not in kept:
+                path.unlink(missing_ok=True)
+
+    def _entry(self, listed: StoredObject) -> Path:
+        return self.folder / digest_of([self.basis, listed.name, listed.stamp])
+
+    def _recalled(self, entry: Path, summary: Path) -> str | None:
+        known = read_cached(entry.with_suffix(".json"))
+        try:
+            shutil.copyfile(entry.with_suffix(".parquet"), summary)
+        except OSError:
+            return None
+        return known.get("file") if known.get("scan") == sha256_of(summary) else None
+
+    def _scan(self, listed: StoredObject, summary: Path) -> str:
+        collection, scratch = self.collection, summary.with_suffix("")
+        scratch.mkdir()
+        try:
+            with fetched(collection, [listed]) as (path,):
+                file = BillFile(self.layout, path, listed.name, collection.source, scratch)
+                scan(collection.db, file, self.wanted, summary)
+                return sha256_of(path)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,174 @@
+"""What a reader says about its format, and the means of saying it in SQL."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ledger_pipeline.duck import literal
+
+
+def plain(heading: str) -> str:
+    """`lineItem/UsageType` and `line_item_usage_type` are one column, and a translated heading
+    has its English name in parentheses."""
+    english = re.search(r"\((\w+)\)\s*$", heading)
+    return letters(english[1] if english else heading)
+
+
+def letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The settings that decide what a scan keeps."""
+
+    attributes: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    """Declared accelerators and `prepaid` patterns, whose lines are kept however they look."""
+    needs_effective: bool = False
+
+    @property
+    def tags(self) -> list[str]:
+        return [name.removeprefix("tag:") for name in self.attributes if name.startswith("tag:")]
+
+    def is_named_in(self, *texts: str) -> str:
+        """SQL. It errs wide: the models decide what a name really matches."""
+        if not self.names:
+            return "false"
+        pattern = literal("(?i)" + "|".join(map(_loosely, self.names)))
+        return " or ".join(f"regexp_matches({text}, {pattern})" for text in texts)
+
+
+def _loosely(name: str) -> str:
+    name = re.sub(r"(?i)^(standard_|ml\.)", "", name)
+    return "".join(
+        "[ _]?" if c in " _" else ".*" if c == "*" else "." if c == "?" else _escaped(c)
+        for c in name.strip("*")
+    )
+
+
+def _escaped(character: str) -> str:
+    return character if character.isalnum() else f"\\x{{{ord(character):x}}}"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """SQL over a layout's fields, for one line."""
+
+    is_kept: str
+    billed: str
+    effective: str
+    provider: str
+    is_usage: str
+    labels: dict[str, str]
+    """Some of `lines.LABELS`. They are worked out for kept lines only."""
+    quantities: dict[str, str]
+    """Some of `lines.QUANTITIES`, and `machine_quantity`."""
+    attributes: dict[str, str]
+    """What `project_from` and the rules may name beside the labels and the tags."""
+    tag: Callable[[str], str]
+    charge: str
+    """With `account` and `resource`, what tells one line from the others of its hour."""
+    is_invoiced: str = "false"
+    is_metered: str = "true"
+    """False for lines that are written ahead of time."""
+    has_net: str = "false"
+    is_discount: str = "false"
+    lacks: str = "null"
+    """The name of a field that this line cannot be costed without, if it is blank."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Every layout has the fields `billing_start`, `usage_start`, `usage_end`, `line_type`,
+    `currency`, `account` and `resource`. A field whose column is absent is null."""
+
+    kind: str
+    title: str
+    texts: Mapping[str, tuple[str, ...]]
+    """Each field's headings. The first that the file has is used."""
+    amounts: Mapping[str, tuple[str, ...]]
+    required: tuple[str, ...]
+    signs: tuple[str, ...]
+    """Headings that mark a file as of this kind; it takes two."""
+    read: Callable[["Columns", Wanted], Reading]
+    one_of: tuple[tuple[str, ...], ...] = ()
+    """Groups of fields, of each of which a file must have one."""
+    null_words: tuple[str, ...] = ()
+    is_month_first: bool = False
+    """Whether the provider itself writes dates such as 9/2/2023."""
+
+    def marks(self, headings: Iterable[str]) -> bool:
+        return len(set(map(plain, self.signs)) & set(map(plain, headings))) >= 2
+
+    def heading_of(self, name: str) -> str:
+        return {**self.texts, **self.amounts}[name][0]
+
+
+TIMES = ("billing_start", "usage_start", "usage_end")
+
+
+@dataclass
+class Columns:
+    """Where a file has a layout's fields."""
+
+    layout: Layout
+    headings: list[str]
+    places: dict[str, int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        found = {plain(heading): place for place, heading in reversed([*enumerate(self.headings)])}
+        self.places = {}
+        for name, spellings in {**self.layout.texts, **self.layout.amounts}.items():
+            if known := [found[key] for key in map(plain, spellings) if key in found]:
+                self.places[name] = known[0]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.places
+
+    def missing(self) -> list[str]:
+        needs = [*((name,) for name in self.layout.required), *self.layout.one_of]
+        return [
+            self.layout.heading_of(names[0])
+            for names in needs
+            if not any(name in self for name in names)
+        ]
+
+    def heading(self, name: str) -> str:
+        return self.headings[self.places[name]] if name in self else self.layout.heading_of(name)
+
+    def borrow(self, place: int) -> str:
+        """Make a field of a column that the layout could not name beforehand, such as a tag's."""
+        self.places[f"column_{place}"] = place
+        return f"column_{place}"
+
+
+def json_text(text: str, key: str) -> str:
+    """SQL for a plain value in JSON that may lack its outer braces."""
+    pattern = literal(f'(?i)"{key}"\\s*:\\s*"?([^",}}]*)')
+    return f"nullif(nullif(trim(regexp_extract({text}, {pattern}, 1)), ''), 'null')"
+
+
+def tag_in(text: str, key: str, prefixes: tuple[str, ...] = ("",)) -> str:
+    """SQL for a tag's value in a JSON object, braces or none, or in a list of keys and values.
+    The exact key wins; failing that, letter case and punctuation are ignored, as AWS drops both."""
+    entries = f"""case
+        when starts_with(ltrim({text}), '[') then try(from_json(
+            replace(replace({text}, '"Key"', '"key"'), '"Value"', '"value"'),
+            '[{{"key": "VARCHAR", "value": "VARCHAR"}}]'
+        ))
+        else map_entries(try(from_json(
+            if(starts_with(ltrim({text}), '{{'), {text}, '{{' || {text} || '}}'),
+            '"MAP(VARCHAR, VARCHAR)"'
+        )))
+    end"""
+    spellings = ", ".join(literal(letters(prefix + key)) for prefix in prefixes)
+    place = rf"list_position([{spellings}], regexp_replace(lower(tag.key), '[^\pL\pN]', '', 'g'))"
+    return f"""list_min(list_filter(
+        list_transform({entries}, lambda tag: {{
+            'place': {place},
+            'is_loose': not ends_with(tag.key, {literal(key)}),
+            'value': trim(tag.value)
+        }}),
+        lambda found: found.place is not null and found.value <> ''
+    )).value"""

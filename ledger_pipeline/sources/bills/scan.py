@@ -1,0 +1,206 @@
+"""One pass over a file, which keeps accelerator lines, totals the others and checks them all."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+
+from ledger_pipeline.duck import Connection, fetch_value, literal
+from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.sources.bills.layout import Reading, Wanted
+from ledger_pipeline.sources.bills.lines import LABELS, QUANTITIES
+from ledger_pipeline.sources.bills.mending import mended_table
+from ledger_pipeline.sources.bills.opening import (
+    BillFile,
+    NeedsMending,
+    Table,
+    clean_table,
+    damaged_parquet,
+    is_parquet,
+    parquet_table,
+    without_tar,
+)
+from ledger_pipeline.sources.bills.times import read_times
+from ledger_pipeline.sources.bills.totals import AMOUNT
+
+# A five-year commitment is the longest charge that a provider sells.
+LONGEST_LINE_DAYS = 2000
+_UNREADABLE = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
+
+
+def scan(db: Connection, file: BillFile, wanted: Wanted, target: Path) -> None:
+    """Write the file's summed lines to `target`, as Parquet, or raise `LedgerError`."""
+    if is_parquet(file.path):
+        _scan_parquet(db, file, wanted)
+    else:
+        _scan_text(db, replace(file, path=without_tar(file)), wanted)
+    db.execute(f"copy (select * exclude (line) from dated) to {literal(target)} (format parquet)")
+
+
+def _scan_parquet(db: Connection, file: BillFile, wanted: Wanted) -> None:
+    table = parquet_table(db, file)
+    try:
+        _sum_lines(db, file, table, wanted)
+    except (duckdb.BinderException, duckdb.ParserException, duckdb.InterruptException):
+        raise
+    except (duckdb.Error, UnicodeDecodeError):
+        raise damaged_parquet(file) from None
+    except LedgerError as error:
+        raise LedgerError(f"row {error.line}: {error.cause}", file=file.name) from None
+
+
+def _scan_text(db: Connection, file: BillFile, wanted: Wanted) -> None:
+    try:
+        with clean_table(file) as table:
+            try:
+                _sum_lines(db, file, table, wanted)
+            except (*_UNREADABLE, UnicodeDecodeError, LedgerError):
+                raise NeedsMending from None
+        return
+    except NeedsMending:
+        table = mended_table(file, wanted)
+    try:
+        _sum_lines(db, file, table, wanted)
+    except LedgerError as error:
+        raise LedgerError(error.cause, file=file.name, line=error.line) from None
+    except duckdb.InvalidInputException:
+        raise LedgerError(
+            "a line is longer than any bill's, at over 2 MB", file=file.name
+        ) from None
+
+
+def _sum_lines(db: Connection, file: BillFile, table: Table, wanted: Wanted) -> None:
+    """Make the table `dated`. Errors carry a line if the table has them, and no file."""
+    db.execute(f"create or replace temp table summed as {_summing(table, wanted)}")
+    worst = "select fault, line from summed where fault is not null order by line limit 1"
+    if found := db.execute(worst).fetchone():
+        raise LedgerError(_explained(table, found[0]), line=found[1])
+    read_times(db, file, table)
+    db.execute(f"create or replace temp table dated as {_DATING}")
+    for condition, cause in _IMPOSSIBLE.items():
+        worst = f"select line from dated where {condition} order by line limit 1"
+        if found := db.execute(worst).fetchone():
+            raise LedgerError(f"{cause}. Download the file again", line=found[0])
+    if file.layout.kind == "aws-cur" and fetch_value(db, _HAS_NO_CURRENCY):
+        db.execute("update dated set currency = 'USD'")
+
+
+_HAS_NO_CURRENCY = "select count(currency) = 0 from dated"
+_IMPOSSIBLE = {
+    "usage_end_at < usage_start_at": "the line ends before it starts",
+    f"usage_end_at > usage_start_at + interval {LONGEST_LINE_DAYS} days and labels is not null": (
+        f"the line lasts more than {LONGEST_LINE_DAYS:,} days"
+    ),
+    "not regexp_full_match(currency, '[A-Z]{3}')": "the line's currency is not a three-letter code",
+}
+
+
+def _explained(table: Table, fault: str) -> str:
+    kind, name = fault.split()
+    heading = table.columns.heading(name)
+    if kind == "unreadable":
+        return f"{heading} is not a number. Download the file again"
+    if kind == "rounded":
+        return f"{heading} has been rounded by a spreadsheet. Use the export as it was delivered"
+    if name in table.columns:
+        return f"{heading} is blank, and this line cannot be read without it. Download it again"
+    return (
+        f"this line's cost needs the column {heading}, which the file lacks. Export it with that "
+        "column, or choose the other `cost`"
+    )
+
+
+def _summing(table: Table, wanted: Wanted) -> str:
+    """Lines that are not kept have null labels, so they fall into a few groups for each hour."""
+    layout = table.columns.layout
+    line = layout.read(table.columns, wanted)
+    labels = _labels(line, wanted)
+    fields = dict.fromkeys((*layout.texts, *layout.amounts, *table.columns.places))
+    amounts = [name for name in layout.amounts if name in table.columns]
+    needed = [name for name in ("usage_start", "line_type") if name in layout.required]
+    sums = {name: line.quantities.get(name, "null") for name in QUANTITIES}
+    numbers = ", ".join(f"try_cast({name} as {AMOUNT}) as {name}" for name in layout.amounts)
+    resource = "lower(resource)" if layout.kind == "azure-cost" else "resource"
+    return f"""
+        with written as (
+            select {", ".join(f"{table.select(name)} as {name}" for name in fields)},
+                {table.line} as line
+            from {table.relation}
+        ),
+        typed as (
+            select
+                * replace (
+                    trim(line_type) as line_type,
+                    {numbers}
+                ),
+                {"".join(f"{name} is not null as has_{name}, " for name in amounts)}
+                coalesce({line.is_kept}, false) as is_kept,
+                hash(account, {line.charge}) as mark
+            from written
+        )
+        select
+            billing_start, usage_start, usage_end, line_type, currency,
+            {line.provider} as provider,
+            {line.is_usage} as is_usage,
+            {line.is_metered} as is_metered,
+            {line.is_invoiced} as is_invoiced,
+            {line.has_net} as has_net,
+            {line.is_discount} as is_discount,
+            case when is_kept then {labels} end as labels,
+            case
+                {"".join(f"when {name} is null then 'blank {name}' " for name in needed)}
+                {"".join(map(_when_unreadable, amounts))}
+                when not is_kept then null
+                when contains(account, 'E+') then 'rounded account'
+                else 'blank ' || ({line.lacks})
+            end as fault,
+            min(line) as line,
+            count(*) as lines,
+            sum({line.billed})::{AMOUNT} as billed_cost,
+            sum({line.effective})::{AMOUNT} as effective_cost,
+            {"".join(f"sum({_if_kept(sql)})::{AMOUNT} as {name}, " for name, sql in sums.items())}
+            max({_if_kept(line.quantities.get("machine_quantity", "null"))}) as machine_quantity,
+            min(mark) as mark,
+            {f"min(hash(mark, {resource}))" if "resource" in table.columns else "null::ubigint"}
+                as resource_mark
+        from typed
+        group by all
+    """
+
+
+def _if_kept(sql: str) -> str:
+    return f"(case when is_kept then {sql} end)::{AMOUNT}"
+
+
+def _when_unreadable(name: str) -> str:
+    """The bound is far above any real amount, and keeps every later sum within its type."""
+    return (
+        f"when has_{name} and not coalesce({name} between -1e15::bigint and 1e15::bigint, false) "
+        f"then 'unreadable {name}' "
+    )
+
+
+def _labels(line: Reading, wanted: Wanted) -> str:
+    """One JSON text, since a single key is far cheaper to group by than a dozen null ones."""
+    attributes = {name: sql for name, sql in line.attributes.items() if name in wanted.attributes}
+    attributes |= {f"tag:{key}": line.tag(key) for key in wanted.tags}
+    pairs = ", ".join(f"{literal(name)}, {sql}" for name, sql in sorted(attributes.items()))
+    labels = line.labels | {"attributes": f"json_object({pairs})::varchar" if pairs else "null"}
+    texts = (f"nullif(trim({labels.get(name, 'null')}), '')" for name in LABELS)
+    return f"json_array({', '.join(texts)})::varchar"
+
+
+# A line without an end, as all of Azure's are, is for one day. Periods that start mid-month, as
+# old pay-as-you-go ones do, are not used: their exports still come by calendar month.
+_DATING = """
+    select
+        if(day(billed.moment) = 1, strftime(billed.moment, '%Y-%m'), null) as billing_month,
+        began.moment as usage_start_at,
+        coalesce(ended.moment, began.moment::date + interval 1 day) as usage_end_at,
+        nullif(upper(trim(currency)), '') as currency,
+        summed.* exclude (billing_start, usage_start, usage_end, currency, fault)
+    from summed
+    inner join moments as began on usage_start::varchar = began.text
+    left join moments as ended on usage_end::varchar = ended.text
+    left join moments as billed on billing_start::varchar = billed.text
+"""
