@@ -40,6 +40,14 @@ class Report:
         ends = dict.fromkeys(month["month"] for month in self.months[:1] + self.months[-1:])
         return " to ".join(ends) or "no months yet"
 
+    @property
+    def clock_note(self) -> str:
+        clocks = {clock for month in self.months for clock in month["clocks"]}
+        if clocks == {"device-busy"}:
+            return "Hours are device-busy: the time that devices were working."
+        busy_only = ", or device-busy (working) where only that is known" * (len(clocks) > 1)
+        return f"Hours are wall-clock (held){busy_only}."
+
     def within(self, month: str) -> str:
         """An SQL condition: the month that this expression gives is in the window."""
         return _within(self.window, month)

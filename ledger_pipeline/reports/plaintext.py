@@ -9,4 +9,4 @@ _UNPRINTABLE = re.compile(
 
 
 def one_line(text: object) -> str:
-    return _UNPRINTABLE.sub(" ", str(text)).strip()
+    return _UNPRINTABLE.sub(" ", str(text))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from ledger_pipeline import display
+from ledger_pipeline.reports.breakdowns import LEDGER_LINES
 from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
 from ledger_pipeline.reports.plaintext import one_line
 from ledger_pipeline.trigger.verdict import describe_history
@@ -19,43 +20,12 @@ LEDGER_HEADINGS = (
     "Notes",
 )
 ROLLUP_HEADINGS = ("Month", "Owned hours", "Rented hours", "Rented spend", "Running count", "Notes")
-MOST_TYPED_ROWS = 500
-"""A typed source with more rows than this in a month is a vendor's download, and is summed."""
 
 _MOST_NOTES = 3
 _FIGURES = {"Device-hours", "Spend", *ROLLUP_HEADINGS[1:5]}
 # An underscore inside a word is no markup, and account names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~<>]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-
-# A sum never mixes clocks, and gives a second clock only if every row in it has that one.
-_LINES = f"""
-    with summed_months as (
-        select source, month from shown_rows group by all
-        having count(*) > {MOST_TYPED_ROWS}
-            or source in (select source from source_coverage where is_collected)
-    ),
-    lines as (
-        select
-            if(purpose = 'NOT-RUN', min(usage_date)::varchar, month) as day,
-            source, project, ownership, node_class, purpose,
-            sum(wall_hours) as wall_hours,
-            if(count(busy_hours) = count(*), sum(busy_hours), null) as busy_hours,
-            sum(idle_hours) as idle_hours, sum(spend) as spend, sum(credits) as credits,
-            list_sort(list_distinct(list(distinct notes))) as notes,
-            count(*) as summed_rows, [0] as place
-        from shown_rows semi join summed_months using (source, month)
-        group by month, source, project, ownership, node_class, purpose,
-            if(device_hours = 0, 'wall-clock', clock)
-        union all
-        select
-            usage_date::varchar, source, project, ownership, node_class, purpose,
-            wall_hours, busy_hours, idle_hours, spend, credits, [notes], null,
-            string_split(entry_id[2:], '.')::integer[]
-        from shown_rows anti join summed_months using (source, month)
-    )
-    from lines order by day, source, place, project, ownership, node_class, purpose, wall_hours
-"""
 
 
 def render(report: Report) -> bytes:
@@ -90,7 +60,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _ledger_table(report: Report) -> list[str]:
-    lines = report.rows(_LINES)
+    lines = report.rows(LEDGER_LINES)
     table = _table(LEDGER_HEADINGS, (_ledger_cells(line, report.currency) for line in lines))
     if any(line["summed_rows"] for line in lines):
         return ["A row dated by its month sums that month's daily rows from one source.", table]

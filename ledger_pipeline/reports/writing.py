@@ -1,17 +1,17 @@
 """Writing the reports into `reports/`."""
 
 from datetime import date
-from importlib import import_module
 from pathlib import Path
 
 from ledger_pipeline.disk import write_atomically
 from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.months import Window
+from ledger_pipeline.reports import page, portable, workbook
 from ledger_pipeline.reports.contents import read_report
 from ledger_pipeline.warehouse.reading import open_warehouse
 
 FILE_NAMES = {"md": "LEDGER.md", "html": "ledger.html", "xlsx": "ledger.xlsx"}
-_RENDERERS = {"md": "portable"}
+_RENDERERS = {"md": portable.render, "html": page.render, "xlsx": workbook.render}
 
 
 def write_reports(
@@ -25,13 +25,8 @@ def write_reports(
     # Under a lock, so that a slow writer cannot put an older report over a newer one.
     with ledger.lock("reports"), open_warehouse(ledger, as_of) as db:
         report = read_report(db, months, as_of)
-        rendered = {
-            (folder or ledger.reports_folder) / FILE_NAMES[name]: import_module(
-                f"{__package__}.{_RENDERERS[name]}"
-            ).render(report)
-            for name in formats
-            if name in _RENDERERS
-        }
+        folder = folder or ledger.reports_folder
+        rendered = {folder / FILE_NAMES[name]: _RENDERERS[name](report) for name in formats}
         for path, content in rendered.items():
             write_atomically(path, content)
     return list(rendered)

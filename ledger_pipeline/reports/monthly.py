@@ -1,0 +1,133 @@
+"""The months against the trigger's thresholds, and held against busy time."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ledger_pipeline import display
+from ledger_pipeline.display import Number
+from ledger_pipeline.months import first_day
+from ledger_pipeline.reports.charts import Chart, Column, Line
+from ledger_pipeline.reports.contents import Report, Row
+
+Spell = Callable[[Number | None], str]
+
+_MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MEASURES = {
+    "rented_spend": "spend",
+    "device_hours": "device-hours",
+    "rented_hours": "rented hours",
+    "queued_hours": "queue",
+}
+_CLOCKS = """
+    select
+        month,
+        sum(wall_hours) filter (where busy_hours is not null and wall_hours > 0) as held,
+        sum(busy_hours) filter (where wall_hours > 0) as busy,
+        sum(wall_hours) filter (where busy_hours is null) as held_only,
+        sum(busy_hours) filter (where wall_hours is null) as busy_only
+    from shown_rows group by month
+"""
+
+
+def state_of(month: Row) -> str:
+    if display.is_unknown(month):
+        return "unknown"
+    return "idle" if month["is_idle"] else str(month["state"])
+
+
+def month_name(month: str) -> str:
+    return _MONTH_NAMES[first_day(month).month - 1]
+
+
+def threshold_charts(report: Report) -> list[Chart]:
+    limits, money = _Thresholds(report), partial(display.money, currency=report.currency)
+    spend = {"rented": "paid", "credits": "covered by promotional credits"}
+    hours = {"rented": "rented", "owned": "owned"}
+    charts = [
+        Chart(f"Rented spend, {report.currency}", spend, []),
+        Chart("Device-hours", hours, []),
+        Chart("Queued device-hours: demand that had to wait", {"queued": "queued"}, []),
+    ]
+    for month in report.months:
+        paid = {"rented": month["rented_spend"], "credits": month["credits"]}
+        used = {"rented": month["rented_hours"], "owned": month["owned_hours"]}
+        queued = {} if month["queued_hours"] is None else {"queued": month["queued_hours"]}
+        drawn = [
+            (paid, money, ["rented_spend"]),
+            (used, display.hours, ["device_hours", "rented_hours"]),
+            (queued, display.hours, ["queued_hours"]),
+        ]
+        for chart, (parts, spell, measures) in zip(charts, drawn, strict=True):
+            chart.columns.append(_column(month, parts, chart.series, spell))
+            for measure in measures:
+                limits.draw(chart.columns[-1], month["month"], measure, spell)
+    return [chart for chart in charts if any(c.parts or c.lines for c in chart.columns)]
+
+
+def _column(month: Row, parts: dict[str, Number], names: dict[str, str], spell: Spell) -> Column:
+    state = state_of(month) if parts else "unknown"
+    if state == "unknown":
+        parts = {}
+    figures = [f"{names[key]} {spell(value)}" for key, value in parts.items() if value]
+    said = ", ".join(figures) or spell(0)
+    tip = f"{month['month']}, {state}" + (f": {said}" if parts else "")
+    return Column(month_name(month["month"]), state, parts, tip, year=month["month"][:4])
+
+
+class _Thresholds:
+    """Each month is drawn against the trigger that judged it, else against the latest one."""
+
+    def __init__(self, report: Report) -> None:
+        self.triggers = report.verdict.triggers
+        counts = report.rows("""
+            from trigger_counts
+            qualify is_backtest = min(is_backtest) over (partition by month)
+        """)
+        self.counts = {(count["month"], count["measure"]): count for count in counts}
+
+    def draw(self, column: Column, month: str, measure: str, spell: Spell) -> None:
+        in_force = [trigger for trigger in self.triggers if trigger["first_month"] <= month]
+        if not self.triggers:
+            return
+        trigger = (in_force or self.triggers)[-1]
+        if (level := trigger[f"{measure}_threshold"]) is None:
+            return
+        name, style = f"{_MEASURES[measure]} threshold", measure.replace("_", "-")
+        if not in_force:
+            name, style = f"{name}, as a back-test", f"{style} backtest"
+        column.lines.append(Line(level, style, name))
+        column.tip += f"; {name} {spell(level)}"
+        if not (count := self.counts.get((month, measure))):
+            return
+        column.is_met |= count["is_met"] and not count["is_backtest"]
+        # The columns mix clocks, so a trigger that fixes one may read another figure.
+        if trigger["clock"] and measure in ("device_hours", "rented_hours") and count["observed"]:
+            read = f"{_MEASURES[measure]} on the trigger's clock, {trigger['clock']}"
+            column.lines.append(
+                Line(count["observed"], f"{measure.replace('_', '-')} reading", read)
+            )
+            column.tip += f"; {read}, {spell(count['observed'])}"
+
+
+def held_and_busy(report: Report) -> Row:
+    """Only hours that were measured on both clocks can be compared."""
+    by_month = {row["month"]: row for row in report.rows(_CLOCKS)}
+    totals = {
+        key: sum(row[key] or 0 for row in by_month.values())
+        for key in ("held", "busy", "held_only", "busy_only")
+    }
+    series = {
+        "busy": "held and busy",
+        "slack": "held, not busy",
+        "unmeasured": "held, busy time unknown",
+        "busy-only": "busy, held time unknown",
+    }
+    columns = []
+    for month in report.months:
+        hours = {key: by_month.get(month["month"], {}).get(key) or 0 for key in totals}
+        slack = max(hours["held"] - hours["busy"], 0)
+        amounts = (hours["busy"], slack, hours["held_only"], hours["busy_only"])
+        columns.append(
+            _column(month, dict(zip(series, amounts, strict=True)), series, display.hours)
+        )
+    return totals | {"chart": Chart("Device-hours, held and busy", series, columns)}

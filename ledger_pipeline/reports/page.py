@@ -1,0 +1,111 @@
+"""`ledger.html`: one page for whoever signs, which opens offline and prints."""
+
+import base64
+import hashlib
+import re
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ledger_pipeline import display
+from ledger_pipeline.display import Number
+from ledger_pipeline.reports import breakdowns, contents, monthly
+from ledger_pipeline.reports.charts import tick_label
+from ledger_pipeline.reports.contents import Report
+from ledger_pipeline.reports.decisions import read_decisions, state_in_words
+from ledger_pipeline.reports.plaintext import one_line
+from ledger_pipeline.reports.weekly import read_weeks
+from ledger_pipeline.trigger.verdict import describe_history
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+MOST_PROJECTS = 15
+MOST_ALERTS = 10
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render(report: Report) -> bytes:
+    script = (_TEMPLATES / "search.js").read_text(encoding="utf-8")
+    evaluations = report.rows("from trigger_evaluations")
+    page = _environment(report.currency).get_template("ledger.html")
+    return page.render(
+        report=report,
+        words=contents,
+        history=describe_history(report.verdict.triggers, report.currency),
+        evaluations={evaluation["month"]: evaluation for evaluation in evaluations},
+        charts=monthly.threshold_charts(report),
+        weeks=read_weeks(report),
+        clocks=monthly.held_and_busy(report),
+        operations=breakdowns.operations(report),
+        projects=breakdowns.totals_by(report, "project", MOST_PROJECTS),
+        purposes=breakdowns.totals_by(report, "purpose", MOST_PROJECTS),
+        unused=breakdowns.unused_reservations(report),
+        decisions=read_decisions(report),
+        coverage=breakdowns.coverage(report),
+        bills=breakdowns.reconciliation(report),
+        alerts=report.rows("from alerts where not is_acknowledged order by raised_at, alert_key"),
+        most_alerts=MOST_ALERTS,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    ).encode()
+
+
+def _environment(currency: str) -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup, escape
+
+    def with_commands(text: str) -> Markup:
+        return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=_printable,
+    )
+    environment.filters.update(
+        hours=display.hours,
+        money=lambda value, code=currency: display.money(value, code or currency),
+        counted=display.counted,
+        whole=lambda value: display.UNKNOWN if value is None else f"{display.rounded(value, 0):,}",
+        percent=_percent,
+        duration=_duration,
+        tick=tick_label,
+        state=monthly.state_of,
+        figures=partial(display.month_figures, currency=currency),
+        with_commands=with_commands,
+        review_state=state_in_words,
+        reading=_reading,
+    )
+    return environment
+
+
+def _printable(value: Any) -> Any:
+    """Markup, which is the templates' own, is a subclass of `str` and passes as it is."""
+    return one_line(value) if type(value) is str else value
+
+
+def _percent(share: Number | None) -> str:
+    if share is None:
+        return display.UNKNOWN
+    return "<1%" if 0 < share < 0.005 else f"{display.rounded(share * 100, 0):,}%"
+
+
+def _duration(seconds: Number | None) -> str:
+    if seconds is None:
+        return display.UNKNOWN
+    if seconds < 60:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 3600 else f"{display.hours(seconds / 3600)} h"
+
+
+def _reading(value: Number | None) -> str:
+    """A metric of any size, from a forecast error to a month's hours."""
+    if value is None:
+        return ""
+    return f"{display.rounded(value, 1 if abs(value) >= 100 else 4).normalize():,f}"
