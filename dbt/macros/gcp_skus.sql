@@ -82,3 +82,9 @@
 {% macro gcp_sku_says(description, words) -%}
     regexp_matches({{ description }}, '(?i)\b({{ words }})\b')
 {%- endmacro %}
+
+
+{# A quantity in hours; null unless its unit is one of time. #}
+{% macro gcp_hours(amount, unit) -%}
+    ({{ amount }} / case {{ unit }}[1] when 's' then 3600 when 'm' then 60 when 'h' then 1 end)
+{%- endmacro %}

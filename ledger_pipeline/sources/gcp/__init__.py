@@ -1,0 +1,1 @@
+"""Google Cloud's billing export, from BigQuery or from files extracted from it."""

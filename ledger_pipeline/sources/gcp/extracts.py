@@ -1,0 +1,105 @@
+"""Collecting from extracted files, which may overlap, be split into shards, or be rotated away."""
+
+from datetime import date
+from pathlib import Path
+
+from ledger_pipeline.display import counted
+from ledger_pipeline.duck import fetch_value
+from ledger_pipeline.errors import SourceMissing
+from ledger_pipeline.settings.gcp import GcpBilling
+from ledger_pipeline.sources.collection import Collection
+from ledger_pipeline.sources.gcp import facts
+from ledger_pipeline.sources.gcp.overlaps import merge_lines
+from ledger_pipeline.sources.gcp.scan import Scanner
+from ledger_pipeline.sources.gcp.selection import Selection
+from ledger_pipeline.sources.gcp.skus import candidates_for
+from ledger_pipeline.sources.stores import StoredObject, fetched, list_objects, try_reading
+
+_NOT_DATA = (".md", ".pdf", ".sql", ".sh", ".py", ".yaml", ".yml", ".crc", ".md5", ".sha256")
+PROBE_BYTES = 64 << 20
+
+
+def collect_extracts(collection: Collection[GcpBilling]) -> None:
+    objects, memory = _data_files(collection), collection.memory
+    changed = [one for one in objects if not memory.is_unchanged(one.name, one.stamp)]
+    if not changed:
+        return
+    scanner = _scanner(collection, tells_lines_apart=len(objects) > 1)
+    _scan(collection, scanner, objects, changed)
+    days = {day for _, day in _days_by_file(collection)}
+    # A batch may be spread over several files, so each day is summed from all that have it.
+    neighbours = [
+        one
+        for one in objects
+        if memory.is_unchanged(one.name, one.stamp)
+        and any(memory.is_unchanged(f"{one.name} {day}", one.stamp) for day in days)
+    ]
+    _scan(collection, scanner, objects, neighbours)
+    for number, day in _days_by_file(collection):
+        memory.remember(f"{objects[number].name} {day}", objects[number].stamp)
+    for one in changed:
+        memory.remember(one.name, one.stamp)
+    _offer(collection, objects, days)
+
+
+def probe_extracts(collection: Collection[GcpBilling]) -> str:
+    objects = _data_files(collection)
+    try_reading(objects[-1])
+    sample = min((one for one in objects if one.size), key=lambda one: one.size, default=objects[0])
+    if sample.size > PROBE_BYTES:
+        return f"{counted(len(objects), 'file')}, which can be opened but are too large to check"
+    _scan(collection, _scanner(collection, tells_lines_apart=False), objects, [sample])
+    lines = fetch_value(collection.db, "select count(*) from gcp_lines")
+    return f"{counted(len(objects), 'file')}; {sample.name} has {counted(lines, 'line')}"
+
+
+def _data_files(collection: Collection[GcpBilling]) -> list[StoredObject]:
+    found = list_objects(collection)
+    if not (objects := [one for one in found if Path(one.key).suffix.lower() not in _NOT_DATA]):
+        raise SourceMissing(
+            f"`path` holds no extract, only such files as {found[0].name}. What was posted stands. "
+            "Put the files back, or correct `path`"
+        )
+    return objects
+
+
+def _scanner(collection: Collection[GcpBilling], *, tells_lines_apart: bool) -> Scanner:
+    source = collection.source
+    return Scanner(
+        collection.db,
+        collection.scratch,
+        Selection(candidates_for(collection), collection.attributes, tells_lines_apart),
+        source.columns,
+        source.date_order,
+        source.decimal_mark,
+    )
+
+
+def _scan(
+    collection: Collection[GcpBilling],
+    scanner: Scanner,
+    objects: list[StoredObject],
+    wanted: list[StoredObject],
+) -> None:
+    numbers = {one: number for number, one in enumerate(objects)}
+    with collection.progress("scanning", sum(one.size for one in wanted)) as advance:
+        for one in wanted:
+            with fetched(collection, [one]) as (path,):
+                scanner.scan(path, one.name, numbers[one])
+                collection.cite(one.name, path)
+            advance(one.size)
+
+
+def _days_by_file(collection: Collection[GcpBilling]) -> list[tuple[int, date]]:
+    wanted = facts.is_wanted_sql(collection)
+    sql = f"select distinct file, usage_start_at::date from gcp_lines where {wanted}"
+    return collection.db.execute(sql).fetchall()
+
+
+def _offer(
+    collection: Collection[GcpBilling], objects: list[StoredObject], days: set[date]
+) -> None:
+    merge_lines(collection.db, [one.name for one in objects], days)
+    # Extracts with different columns cannot be compared line by line, but their sums can.
+    for (layout,) in collection.db.execute("select distinct layout from gcp_sums").fetchall():
+        facts.offer(collection, f"(select * from gcp_sums where layout = '{layout}')")
