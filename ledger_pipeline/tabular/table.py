@@ -55,6 +55,8 @@ class Table:
     """The fields that were found, each with its heading as written."""
     rows: list[Row] = field(default_factory=list)
     delimiter: str | None = None
+    open_line: int | None = None
+    """The last line, if no line end follows it, so that it may have been cut."""
     problems: list[LedgerError] = field(default_factory=list)
     """Rows of the wrong shape, if `read_table` was asked to keep them."""
 
@@ -239,6 +241,7 @@ def _add_rows(
     index = {key: places[0] for key, places in header.positions.items()}
     headings = {key: str(header.cells[column]) for key, column in index.items()}
     table.headings, table.delimiter = headings | table.headings, grid.delimiter
+    table.open_line = grid.open_line
     key_column = index[required[0]] if required else min(index.values())
     omissible = {index[key] for key in may_omit if key in index}
     for line, cells in body_lines(grid, header.cells, key_column, omissible, table.problems):

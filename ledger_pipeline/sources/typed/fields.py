@@ -21,7 +21,12 @@ _CLOCKS = {
     **dict.fromkeys(("wallclock", "wall", "walltime", "held", "allocated"), WALL_CLOCK),
     **dict.fromkeys(("devicebusy", "busy", "gpubusy"), DEVICE_BUSY),
 }
-_PURPOSES = {"notrun": NOT_RUN, "idlereservation": IDLE_RESERVATION}
+_USUAL_PURPOSES = ("training", "eval", "inference", "serving", "serving-capacity-test")
+_PURPOSES = {folded(name): name for name in (NOT_RUN, IDLE_RESERVATION, *_USUAL_PURPOSES)}
+_CLASS_WORDS = {
+    word.lower(): word
+    for word in ("GPU", "TPU", "single", "multi", "node", "workstation", "server", "cluster")
+}
 _OWNERSHIP = re.compile(r"(?<![\w-])(owned|rented)(?![^\W_])", re.IGNORECASE)
 # It is already tomorrow for someone who types a row east of Greenwich.
 _FURTHEST_ZONE = timedelta(hours=14)
@@ -40,7 +45,7 @@ def parse_node(text: str, ownership: str | None = None) -> tuple[str, str]:
             f"the node {quoted(text)} must say either owned or rented, and a class; write it "
             'like "rented, single-GPU node"'
         )
-    return named.pop(), re.sub(r"\b[gt]pu\b", lambda m: m[0].upper(), node_class, flags=re.I)
+    return named.pop(), re.sub(r"\w+", lambda m: _CLASS_WORDS.get(m[0].lower(), m[0]), node_class)
 
 
 def parse_clock(text: str) -> str:
@@ -52,7 +57,7 @@ def parse_clock(text: str) -> str:
 
 
 def parse_purpose(text: str | None) -> str | None:
-    """The two purposes that the ledger acts on get their one spelling; others are kept."""
+    """The usual purposes get their one spelling; others are kept as written."""
     return _PURPOSES.get(folded(text or ""), tidy(text or "") or None)
 
 
@@ -87,6 +92,8 @@ def typed_row(
         )
     if credits is not None and credits < 0:
         raise LedgerError(f"credits are {credits}; write them as a positive amount")
+    if hours and spend is not None and spend < 0:
+        raise LedgerError(f"the spend is negative ({spend}); a refund is a row with 0 hours")
     return {
         "usage_date": usage_date,
         "project": tidy(project or "") or None,

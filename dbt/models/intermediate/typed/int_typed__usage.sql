@@ -1,17 +1,18 @@
+-- Money that has no rate is a fault in int_typed__notices, so only a 0 is posted without one.
 select
-    null::varchar as source,
-    null::date as usage_date,
-    null::varchar as project,
-    null::varchar as ownership,
-    null::varchar as node_class,
-    null::varchar as device_model,
-    null::varchar as purpose,
-    null::varchar as attributes,
-    null::decimal(38, 9) as wall_hours,
-    null::decimal(38, 9) as busy_hours,
-    null::decimal(38, 9) as idle_hours,
-    null::decimal(38, 9) as spend,
-    null::decimal(38, 9) as credits,
-    null::varchar as notes
-from {{ source('settings', 'sources') }}
-where false
+    source,
+    usage_date,
+    project,
+    ownership,
+    node_class,
+    device_model,
+    purpose,
+    attributes,
+    wall_hours,
+    busy_hours,
+    idle_hours,
+    (spend * coalesce(exchange_rate, 0))::decimal(38, 9) as spend,
+    (credits * coalesce(exchange_rate, 0))::decimal(38, 9) as credits,
+    notes
+from {{ ref('int_typed__counted') }}
+where counted_under is null and not is_in_another_file

@@ -1,0 +1,12 @@
+{# The part of `amount` that falls on one day, where the amount stands for `whole` microseconds.
+   It is a difference of two running totals, so that the days add up to the amount exactly. #}
+{% macro share_of_day(amount, whole) -%}
+    case
+        when microseconds_before = 0 and microseconds_through = {{ whole }} then {{ amount }}
+        else if(
+            microseconds_through = {{ whole }},
+            {{ amount }},
+            ({{ amount }}::double * microseconds_through / {{ whole }})::decimal(38, 9)
+        ) - ({{ amount }}::double * microseconds_before / {{ whole }})::decimal(38, 9)
+    end
+{%- endmacro %}

@@ -1,0 +1,49 @@
+{{ config(materialized='table') }}
+
+with owed as (
+    select days.*
+    from {{ ref('int_typed__days') }} as days
+    inner join {{ source('settings', 'sources') }} as sources on days.source = sources.source
+    where
+        days.month between sources.since_month and sources.until_month
+        and sources.billed_by is null
+),
+
+file_months as (
+    select
+        source,
+        file,
+        month,
+        md5(string_agg(row_key, '' order by row_key)) as content
+    from owed
+    group by all
+),
+
+-- Between sources only a whole month of a file is a repeat: two teams may well type a row alike.
+repeats as (
+    select
+        later.source,
+        later.file,
+        later.month,
+        min(earlier.source) as counted_under
+    from file_months as later
+    inner join file_months as earlier
+        on
+            later.month = earlier.month
+            and later.source > earlier.source
+            and (later.file = earlier.file or later.content = earlier.content)
+    group by all
+)
+
+-- Within a source any row may be a repeat, since downloads overlap and files get copied.
+select
+    owed.*,
+    repeats.counted_under,
+    row_number() over (
+        partition by owed.source, owed.row_key, owed.occurrence, owed.usage_date
+        order by repeats.counted_under nulls last, owed.file
+    ) > 1 as is_in_another_file,
+    {{ exchange_rate('owed.currency', 'owed.usage_date') }} as exchange_rate
+from owed
+left join repeats
+    on owed.source = repeats.source and owed.file = repeats.file and owed.month = repeats.month
