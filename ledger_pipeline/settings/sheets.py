@@ -1,6 +1,5 @@
 """Settings of the source that reads typed rows and vendors' usage downloads."""
 
-from datetime import date
 from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -42,18 +41,16 @@ def _by_field(given: Any) -> Any:
     fields = {}
     for name, value in given.items():
         if (key := _FIELD_NAMED.get(folded(str(name)))) is None:
-            raise ValueError(_unknown_field(str(name), str(value)))
+            raise ValueError(_unknown_field(str(name)))
         if key in fields:
             raise ValueError(f"the field {key} is given twice")
-        fields[key] = value.isoformat() if isinstance(value, date) else value
+        fields[key] = value
     return fields
 
 
-def _unknown_field(name: str, value: str) -> str:
+def _unknown_field(name: str) -> str:
     if near := get_close_matches(name.lower(), FIELDS, 1, 0.75):
         return f"{name!r} is not a field of a row; did you mean {near[0]}?"
-    if value == "None":
-        return f"{name!r} is not a field of a row; put quotes around a value that holds a comma"
     return f"{name!r} is not a field of a row; the keys here are {', '.join(FIELDS)}"
 
 
@@ -75,8 +72,6 @@ class Sheet(Source):
         given = self.map | self.defaults
         if not self.path:
             raise ValueError("a sheet needs a `path`")
-        if self.observes:
-            raise ValueError("only telemetry can observe another source")
         if blank := [key for key, heading in self.map.items() if not heading]:
             raise ValueError(f"`map` gives no heading for {blank[0]}")
         if len(durations := [key for key in DURATIONS if key in given]) > 1:

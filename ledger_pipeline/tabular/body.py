@@ -80,14 +80,17 @@ def _is_extra(cells: list[Cell], header: list[Cell], key: int) -> bool:
         return True
     if [cell.lower() for cell in filled] == [str(cell).lower() for cell in header if cell != ""]:
         return True
-    return any(map(_TOTAL.fullmatch, [label] if label else filled[:1] + filled[-1:]))
+    # A row that only lacks its date has other words too, and must be refused, not skipped.
+    words = [label] if label else [cell for cell in filled if re.match(r"\D{4}|[^\W\d]+$", cell)]
+    return any(map(_TOTAL.fullmatch, words)) and sum(len(word) > 3 for word in words) <= 1
 
 
 def _is_remark(cells: list[Cell], header: list[Cell]) -> bool:
-    """Words alone below the table, such as `Exported on 3 March`."""
-    first, *others = cells
-    words = re.findall(r"[^\W\d]{2,}", str(first))
-    return len(header) > 1 and len(words) > 1 and all(cell == "" for cell in others)
+    """Words alone below the table, such as `Exported on 3 March`, but not a row that was typed
+    with another delimiter and so stayed in one cell."""
+    first, *others = map(str, cells)
+    is_prose = re.match(r"\W*[^\W\d]+\W+\w", first) and len(re.findall("[,;|]", first)) < 2
+    return len(header) > 1 and bool(is_prose) and not any(others)
 
 
 def _is_unlabelled_total(lines: list[Line], key: int, delimiter: str | None) -> bool:

@@ -51,31 +51,26 @@ def delimited_grids(text: str, name: str) -> list[Grid]:
 
 
 def _delimited_lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
-    # The strict reader is wanted for a quote left open, but would also refuse spaces after one.
-    padding = re.compile(rf'" +(?=[{re.escape(delimiter)}\n]|\Z)')
-    rows = (padding.sub('"', row) if '" ' in row else row for row in io.StringIO(text))
-    reader = csv.reader(rows, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    while True:
+    rows = io.StringIO(text).readlines()
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
+    reader = csv.reader(rows, strict=True, **dialect)
+    while (line := reader.line_num + 1) <= len(rows):
         try:
             cells = next(reader)
-        except StopIteration:
-            return
         except csv.Error as error:
-            raise LedgerError(_csv_cause(str(error)), file=name, line=line) from None
+            # Text after a closing quote is harmless, unless the quote has swallowed other rows.
+            is_harmless = reader.line_num == line and len(rows[line - 1]) <= limits.CELL_CHARACTERS
+            if "expected after" not in str(error) or not is_harmless:
+                raise LedgerError(_csv_cause(str(error)), file=name, line=line) from None
+            cells = next(csv.reader([rows[line - 1]], **dialect))
         if not (cells and _FENCE.match(cells[0])):
             yield line, [_without_formula(tidy(cell)) for cell in cells]
-        line = reader.line_num + 1
 
 
 def _csv_cause(error: str) -> str:
     if "field limit" in error:
-        return (
-            f"a cell is longer than {limits.CELL_CHARACTERS:,} characters, or a quote is left open"
-        )
-    if "end of data" in error:
-        return "a quote is never closed; the file may be cut short"
-    return 'text follows a closing quote, or a quote is left open; write a quote in a cell as ""'
+        return f"a cell is longer than {limits.CELL_CHARACTERS:,} characters, or lacks a quote"
+    return "a quote is never closed; add it, or put back the whole file if it was cut short"
 
 
 def _without_formula(text: str) -> str:

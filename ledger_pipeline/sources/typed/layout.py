@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.settings.sheets import DURATIONS, FIELDS, Sheet
-from ledger_pipeline.tabular.table import NoTable, Table, read_table
+from ledger_pipeline.tabular.header import NoTable
+from ledger_pipeline.tabular.table import Table, read_table
 from ledger_pipeline.tabular.text import folded
 
 ATTRIBUTE = "attribute:"
@@ -49,14 +50,19 @@ def read_sheet(path: Path, name: str, sheet: Sheet, attributes: Collection[str] 
 
 
 def duration_field(sheet: Sheet) -> str:
-    return next((key for key in DURATIONS if key in sheet.map | sheet.defaults), "device_hours")
+    """The field that holds the time used. All but `device_hours` are per device."""
+    given = sheet.map | sheet.defaults
+    usual = "hours" if "devices" in given else "device_hours"
+    return next((key for key in DURATIONS if key in given), usual)
 
 
 def _headings(sheet: Sheet) -> dict[str, list[str]]:
     found = {key: list(names) for key, names in FIELDS.items() if key not in _ONLY_BY_MAP}
-    found["device_hours"].append("Hours")
-    if duration_field(sheet) != "device_hours" or "end" in sheet.map:
+    duration = duration_field(sheet)
+    if duration != "device_hours":
         del found["device_hours"]
+    if duration in ("device_hours", "hours") and "end" not in sheet.map:
+        found.setdefault(duration, []).append("Hours")
     if "start" in sheet.map:
         del found["date"]
     if sheet.map:
@@ -70,6 +76,7 @@ def _headings(sheet: Sheet) -> dict[str, list[str]]:
 
 
 def _required(sheet: Sheet, wanted: Collection[str]) -> list[str]:
-    needed = ["start", "date", "device_hours", *([] if sheet.map else ["node"])]
+    needed = ["start", "date", "end" if "end" in sheet.map else duration_field(sheet)]
+    needed += [] if sheet.map else ["node"]
     unset = [key for key in needed if key in wanted and key not in sheet.defaults]
     return list(dict.fromkeys([*unset, *sheet.map]))

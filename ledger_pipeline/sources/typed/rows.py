@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ledger_pipeline.disk import digest_of
 from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.jsontext import to_json
+from ledger_pipeline.jsontext import plain_decimal, to_json
 from ledger_pipeline.months import MONTH_PATTERN
 from ledger_pipeline.settings.sheets import Sheet
 from ledger_pipeline.sources.typed.fields import (
@@ -142,7 +142,7 @@ class _Reading:
 
     def _number(self, key: str) -> Decimal | None:
         number = self._parsed(key, lambda cell: parse_number(cell, self._mark(key)))
-        return None if number is None else number.quantize(_PLACES)
+        return None if number is None else _as_stored(number)
 
     def _devices(self) -> Decimal | None:
         if "devices" not in self.sheet.map | self.sheet.defaults:
@@ -239,7 +239,11 @@ def _clock(cell: Cell) -> str | None:
 def _exact(hours: Decimal) -> Decimal:
     if abs(hours) >= _MOST_HOURS:
         raise LedgerError("the hours are too many to be a real figure")
-    return hours.quantize(_PLACES)
+    return _as_stored(hours)
+
+
+def _as_stored(amount: Decimal) -> Decimal:
+    return Decimal(plain_decimal(amount.quantize(_PLACES)))
 
 
 def _check_span(start: datetime, end: datetime) -> None:

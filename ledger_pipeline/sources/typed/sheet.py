@@ -72,6 +72,9 @@ def collect(collection: "Collection[Sheet]") -> None:
     for table, facts in _read_all(collection, objects):
         wanted = _wanted(collection, table.name, facts)
         now[table.name] = revisions.by_file(wanted).get(table.name, {})
+        if repeats := len(wanted) - len(now[table.name]):
+            again = counted(repeats, "row")
+            collection.warn(f"{table.name}: left out {again} that another worksheet also has")
         if not collection.is_restating:
             _check_whole(collection, table, before.get(table.name, {}), now[table.name])
     revisions.check_no_rival_versions(now)

@@ -4,9 +4,7 @@ with owed as (
     select days.*
     from {{ ref('int_typed__days') }} as days
     inner join {{ source('settings', 'sources') }} as sources on days.source = sources.source
-    where
-        days.month between sources.since_month and sources.until_month
-        and sources.billed_by is null
+    where {{ is_in_service('sources', 'days.month') }}
 ),
 
 file_months as (
@@ -37,7 +35,7 @@ repeats as (
 
 -- Within a source any row may be a repeat, since downloads overlap and files get copied.
 select
-    owed.*,
+    owed.*,  -- noqa: AM04
     repeats.counted_under,
     row_number() over (
         partition by owed.source, owed.row_key, owed.occurrence, owed.usage_date

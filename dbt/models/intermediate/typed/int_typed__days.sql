@@ -36,7 +36,7 @@ select
     row_key,
     occurrence,
     day_at::date as usage_date,
-    strftime(day_at, '%Y-%m') as month,
+    {{ month_of('day_at') }} as month,
     project,
     ownership,
     node_class,
