@@ -32,7 +32,7 @@ def recognise_export(path: Path) -> Recognised | None:
     if header and header.id_column in header.columns:
         is_sacct = header.spans or "|" in header.delimiter or "alloctres" in header.columns
         return _surveyed(path, head) if is_sacct else None
-    return _headerless(head) if re.search(r"\|[^|\n]{0,200}\bcpu=\d+,[\w/:.]+=", head) else None
+    return _headerless(head) if re.search(r"\|(billing=\d+,)?cpu=\d+,[\w/:.]+=", head) else None
 
 
 def _surveyed(path: Path, head: str) -> Recognised:
