@@ -26,6 +26,10 @@ class FakePrometheus:
     def load(self, series):
         self.series = list(series)
 
+    def stall(self):
+        """Keep the port open, but answer nothing more."""
+        self._server.shutdown()
+
     def close(self):
         self._server.shutdown()
         self._server.server_close()

@@ -1,5 +1,6 @@
 """Requests to Prometheus's HTTP API: authentication, retries, limits and errors."""
 
+import base64
 import json
 import re
 import time
@@ -58,11 +59,13 @@ class Prometheus:
         self._session.headers.update(source.headers)
         user = source.username or unquote(parts.username or "")
         password = source.password or unquote(parts.password or "")
-        self._secrets = [s for s in (source.token, password, *source.headers.values()) if s]
+        basic = base64.b64encode(f"{user}:{password}".encode()).decode()
+        secrets = (user and basic, source.token, password, *source.headers.values())
+        self._secrets = [secret for secret in secrets if secret]
         if token := source.token:
-            self._session.auth = lambda request: _with_bearer(request, token.strip())
+            self._session.auth = lambda request: _authorized(request, f"Bearer {token.strip()}")
         elif user:
-            self._session.auth = requests.auth.HTTPBasicAuth(user.encode(), password.encode())
+            self._session.auth = lambda request: _authorized(request, f"Basic {basic}")
 
     def close(self) -> None:
         self._session.close()
@@ -179,8 +182,8 @@ def as_time(moment: int) -> str:
     return f"{moment // 1000}.{moment % 1000:03}"
 
 
-def _with_bearer(request: "requests.PreparedRequest", token: str) -> "requests.PreparedRequest":
-    request.headers["Authorization"] = f"Bearer {token}"
+def _authorized(request: "requests.PreparedRequest", value: str) -> "requests.PreparedRequest":
+    request.headers["Authorization"] = value
     return request
 
 

@@ -19,7 +19,6 @@ _HEADINGS = {
     "model": ("name", "gpuname"),
     "host": ("hostname", "host"),
 }
-_HEADER_WORD = re.compile("timestamp|util", re.IGNORECASE)
 _LONGEST_HEADER = 65_536
 
 
@@ -57,16 +56,20 @@ def delimiter_of(line: str) -> str:
 def headers_in(text: str) -> Iterator[tuple[int, str, Layout]]:
     """Each header's offset, text and layout."""
     known: dict[str, Layout | None] = {}
-    end = 0
-    while word := _HEADER_WORD.search(text, end):
-        start = text.rfind("\n", 0, word.start()) + 1
-        end = text.find("\n", word.end())
-        end = len(text) if end < 0 else end
+    for start, end in sorted({*_lines_with(text, b"timestamp"), *_lines_with(text, b"util")}):
         line = text[start:end]
         if line not in known:
             known[line] = _as_header(line)
         if layout := known[line]:
             yield start, line, layout
+
+
+def _lines_with(text: str, word: bytes) -> Iterator[tuple[int, int]]:
+    # One byte for each character keeps the offsets, and is searched far faster than by a pattern.
+    plain, end = text.encode("ascii", "replace").lower() + b"\n", 0
+    while (found := plain.find(word, end)) >= 0:
+        end = plain.find(b"\n", found)
+        yield plain.rfind(b"\n", 0, found) + 1, end
 
 
 def _as_header(line: str) -> Layout | None:

@@ -40,27 +40,32 @@ class _Part:
 def parse_log(db: Connection, source: NvidiaSmi, plain: Path, name: str, log: int) -> None:
     """Add the lines of a plain UTF-8 file. One that cannot be read has a `problem`."""
     order: str | None = source.date_order
+    title, has_layout = "", False
     for part in _parts(plain, name):
         dated = _first_dated_line(part.text)
         layout = part.layout or _declared_layout(source, part, dated, name)
         if not layout:
+            title += part.text[:1000]
             continue
+        has_layout = True
         text = part.text
         if _YEAR_LAST.search(dated):
             order = source.date_order or date_order_of(set(_YEAR_LAST.findall(text))) or order
             text = _with_iso_dates(text, order, name)
         db.execute(
             f"insert into lines {_lines_sql(layout, log, part.first_line)}",
-            {"text": text, "header": part.header},
+            {"text": text, "header": part.header, "ended_lines": text.count("\n")},
         )
+    # Empty files, a first line still being written and the driver's complaints are all natural.
+    if not has_layout and "\n" in title.lstrip() and not re.match(_DRIVER_FAILURE, title.lstrip()):
+        raise LedgerError("no line of this file is a reading. Move it out of `path`", file=name)
 
 
 def _parts(plain: Path, name: str) -> Iterator[_Part]:
     part, changes = _Part("", 1), 0
     with plain.open(encoding="utf-8", errors="replace", newline="\n") as stream:
         while chunk := stream.read(_CHUNK_CHARACTERS) + stream.readline():
-            # A power cut leaves zeros where the last writes should be.
-            chunk, start = chunk.replace("\0", ""), 0
+            chunk, start = _without_litter(chunk), 0
             for offset, header, layout in headers_in(chunk):
                 if header == part.header:
                     continue
@@ -78,6 +83,11 @@ def _parts(plain: Path, name: str) -> Iterator[_Part]:
             part = replace(part, first_line=part.first_line + chunk.count("\n", start))
 
 
+def _without_litter(text: str) -> str:
+    """A power cut leaves zeros where the last writes should be, and a spreadsheet adds quotes."""
+    return text.replace("\0", "").replace('"', "").replace("\xa0", " ").replace("\u202f", " ")
+
+
 def _first_dated_line(text: str) -> str:
     if not (match := _DATED_LINE.search(text)):
         return ""
@@ -90,7 +100,7 @@ def _declared_layout(source: NvidiaSmi, part: _Part, dated: str, name: str) -> L
     if not dated or dated.count(delimiter_of(dated)) == 0:
         return None
     if not source.columns:
-        if not re.search(r"[,;\t|] *\"?(\d+ ?%?|\[.*\])\"? *([,;\t|]|$)", dated[:1000]):
+        if not re.search(r"[,;\t|] *(\d+ ?%?|\[[^\]]*\]) *([,;\t|]|$)", dated[:1000]):
             return None
         raise LedgerError(
             "these readings have no header. List their fields under `columns`, in the order given "
@@ -115,62 +125,71 @@ def _with_iso_dates(text: str, order: str | None, name: str) -> str:
 
 
 def _lines_sql(layout: Layout, log: int, first_line: int) -> str:
-    def cell(field: str) -> str:
-        place = layout.position(field)
-        return f"trim(cells[{place}], ' \"\u00a0\t')" if place else "null::varchar"
-
-    def known(field: str) -> str:
-        return f"case when not regexp_full_match({cell(field)}, '{missing}') then {cell(field)} end"
-
-    missing = r"(?i)\[.*\]|n/a|err!|"
     count = len(layout.names)
     return rf"""
         with split as (
-            select
-                unnest(texts) as text, generate_subscripts(texts, 1) as place, len(texts) as places
-            from (select string_split($text, chr(10)) as texts)
+            select text, place, place > $ended_lines as is_unended
+            from unnest(string_split($text, chr(10))) with ordinality as lines (text, place)
+            where text <> $header and not regexp_matches(text, '^([\s,;|]*$|\s*#|sep=.)')
         ),
         separated as (
-            select *, string_split(text, {literal(layout.delimiter)}) as cells
-            from split
-            where text <> $header and not regexp_matches(text, '^([\s,;|"]*$|\s*#|"?sep=.)')
+            select *, string_split(text, {literal(layout.delimiter)}) as cells from split
         ),
+        named as (select *, {_fields_sql(layout)} from separated),
         parsed as (
             select
                 *,
-                {cell("time")} as stamp,
-                {known("percent")} as percent_text,
-                regexp_matches(stamp, ':\d\d[.\d]* ?(Z|UTC|[-+]\d\d:?\d*)$') as is_zoned,
+                regexp_matches(time[14:], '[-+ZU]') as is_zoned,
+                {_WRITTEN_AT} as written_at,
+                case when regexp_matches(percent, '^\d{{1,3}}([.,]\d+)? *%?$')
+                    then try_cast(replace(replace(percent, '%', ''), ',', '.') as double)
+                end as share
+            from named
+        ),
+        judged as (
+            select
+                *,
                 case
-                    when not regexp_matches(stamp, '^2\d{{3}}[-/]\d\d?[-/]\d\d?[ T]+\d\d?:\d\d')
-                        then null
-                    when is_zoned then try_cast(stamp as timestamptz)::timestamp
-                    when regexp_matches(stamp, '\d$')
-                        then try_cast(replace(stamp, ',', '.') as timestamp)
-                    else try_strptime(
-                        replace(stamp, '/', '-'),
-                        ['%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M:%S.%g %p', '%Y-%m-%d %I:%M %p']
-                    )
-                end as written_at,
-                regexp_extract(percent_text, '^(\d{{1,3}}([.,]\d+)?)\pZ*%?$', 1) as digits,
-                try_cast(replace(digits, ',', '.') as double) as share,
-                case
-                    when regexp_matches(text, '{_DRIVER_FAILURE}') then 'the driver gave no reading'
-                    when len(cells) < {count} or (
-                        len(cells) > {count}
-                        and trim(array_to_string(cells[{count + 1}:], '')) <> ''
-                    ) then len(cells) || ' fields where {count} are expected'
+                    when written_at is null and regexp_matches(text, '{_DRIVER_FAILURE}')
+                        then 'the driver gave no reading'
+                    when len(cells) < {count} then 'fewer than the {count} fields expected'
+                    when len(cells) > {count}
+                        and regexp_matches(array_to_string(cells[{count + 1}:], ''), '\S')
+                        then 'more than the {count} fields expected'
                     when written_at is null then 'the time is not YYYY/MM/DD HH:MM:SS'
-                    when percent_text is not null and coalesce(share > 100, true)
+                    when percent is not null and coalesce(share > 100, true)
                         then 'utilization.gpu is not a percentage'
                 end as problem
-            from separated
+            from parsed
         )
         select
-            {log}, {first_line - 1} + place, written_at, is_zoned, lower({known("uuid")}),
-            lower({known("position")}), {known("model")}, lower({known("host")}),
-            (share * {FULLY_BUSY // 100})::integer, problem
-        from parsed
+            {log}, {first_line - 1} + place, written_at, is_zoned, lower(uuid), lower(position),
+            model, lower(host), (share * {FULLY_BUSY // 100})::integer, problem
+        from judged
         -- A last line without its end is still being written.
-        where problem is null or place < places
+        where problem is null or not is_unended
     """
+
+
+def _fields_sql(layout: Layout) -> str:
+    """Each field that matters, or null where nvidia-smi says that it has no value."""
+    fields = []
+    for field in ("time", "percent", "uuid", "position", "model", "host"):
+        place = layout.position(field)
+        cell = f"cells[{place}]" if place else "null::varchar"
+        is_missing = rf"regexp_matches({cell}, '^ *(\[.*\]|[Nn]/[Aa]|ERR!)? *$')"
+        fields.append(f"case when not {is_missing} then trim({cell}) end as {field}")
+    return ", ".join(fields)
+
+
+_WRITTEN_AT = r"""
+    case
+        when not regexp_matches(time, '^2\d{3}[-/]\d\d?[-/]\d\d?[ T]+\d\d?:\d\d') then null
+        when ends_with(upper(time), 'M') then try_strptime(
+            replace(time, '/', '-'),
+            ['%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M:%S.%g %p', '%Y-%m-%d %I:%M %p']
+        )
+        when is_zoned then try_cast(regexp_replace(time, ' ([-+])', '\1') as timestamptz)::timestamp
+        else try_cast(replace(time, ',', '.') as timestamp)
+    end
+"""

@@ -41,6 +41,9 @@ STRETCHES = FactTable(
     incidental=("period",),
 )
 
+# What marks a moment, most telling first: a line read now, or an edge of a stored stretch.
+_READ, _LONE_READING, _END, _START = range(4)
+
 
 def offer_stretches(collection: Collection[NvidiaSmi]) -> None:
     """Reduce the table `readings`, in step with the stretches that are already stored."""
@@ -73,15 +76,16 @@ def _pieces_sql(max_gap_seconds: int | None) -> str:
     return f"""
         create table pieces as
         with marks as (
-            select device, moment, busy, device_model, host, is_zoned, 0 as standing from readings
+            select device, moment, busy, device_model, host, is_zoned, {_READ} as standing
+            from readings
             union all
             select device, last, last_busy_millionths, device_model, host, clock = 'utc',
-                if(seconds = 0, 1, 2)
+                if(seconds = 0, {_LONE_READING}, {_END})
             from stored
             anti join (select device, first as last from stored where seconds > 0)
                 using (device, last)
             union all
-            select device, first, null, device_model, host, clock = 'utc', 3
+            select device, first, null, device_model, host, clock = 'utc', {_START}
             from stored
             anti join (select device, last as first from stored) using (device, first)
         ),
@@ -95,15 +99,19 @@ def _pieces_sql(max_gap_seconds: int | None) -> str:
             select
                 *,
                 lead(moment) over in_order - moment as gap,
-                case when standing = 0 and lead(standing) over in_order = 0 then gap end as own_gap
+                case when standing = {_READ} and lead(standing) over in_order = {_READ}
+                    then gap
+                end as own_gap
             from once
             window in_order as (partition by device order by moment)
         ),
         held as materialized (
-            select *, if(gap <= {longest_hold_sql(usual_gap, max_gap_seconds)}, gap, 0) as held
-            from gaps
-            window in_order as (partition by device order by moment)
-            qualify standing = 0 or (standing < 3 and held > 0)
+            from (
+                select *, if(gap <= {longest_hold_sql(usual_gap, max_gap_seconds)}, gap, 0) as held
+                from gaps
+                window in_order as (partition by device order by moment)
+            )
+            where standing = {_READ} or (standing < {_START} and held > 0)
         )
         select
             cut.* exclude (gap, own_gap, held, standing),
