@@ -88,6 +88,7 @@ class Exporter(Protocol):
 def collect_hours(collection: Collection[Any], exporter: Exporter) -> None:
     """Read every hour of the window that is not yet stored in full and that the server has."""
     wanted = _wanted_ranges(collection)
+    is_silence_idle = collection.source.gaps == "powered-off"
     with closing(Prometheus(collection.source, collection.scratch)) as server:
         series = Series(collection, server)
         selectors = exporter.selectors(series)
@@ -96,10 +97,10 @@ def collect_hours(collection: Collection[Any], exporter: Exporter) -> None:
         with collection.progress("hours", sum(b - a for a, b in ranges) // HOUR) as advance:
             for block in _loaded_blocks(series, exporter, ranges):
                 _note_hours(series, exporter.reduce(series, block))
-                if series.is_partial:
+                if series.is_partial and is_silence_idle:
                     _note_silence(series, [(block.start, block.end)])
                 advance((block.end - block.start) // HOUR)
-        if collection.source.gaps == "powered-off":
+        if is_silence_idle:
             series.clear()
             kept_since = _kept_since(series)
             _note_silence(series, [(max(start, kept_since), end) for start, end in wanted])

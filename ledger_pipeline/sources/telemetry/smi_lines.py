@@ -130,7 +130,7 @@ def _lines_sql(layout: Layout, log: int, first_line: int) -> str:
         with split as (
             select text, place, place > $ended_lines as is_unended
             from unnest(string_split($text, chr(10))) with ordinality as lines (text, place)
-            where text <> $header and not regexp_matches(text, '^([\s,;|]*$|\s*#|sep=.)')
+            where text <> $header and not regexp_matches(text, '^([\s,;|]*$|\s*#|sep=.|```)')
         ),
         separated as (
             select *, string_split(text, {literal(layout.delimiter)}) as cells from split

@@ -10,7 +10,7 @@ sources:
       - name: prometheus_hours
         description: >
           One row per UTC hour that Prometheus answered for. An hour without samples is here only
-          if the answer carried a warning, or if gaps are explained and it could not have expired.
+          if gaps are explained, and either it could not have expired or the answer had a warning.
       - name: nvidia_smi_stretches
         description: One row per unbroken run of a device's readings within an hour, in the log's time.
       - name: nvidia_smi_problems
