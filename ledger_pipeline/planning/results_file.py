@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from pathlib import Path
+from unicodedata import normalize
 
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.planning.sizing import Candidate, Target
@@ -107,6 +108,6 @@ def _gate(row: Row) -> bool | None:
     cell = row["quality_gate"]
     if is_blank(cell):
         return None
-    if (passes := _GATE.get(str(cell).casefold().rstrip("."))) is None:
+    if (passes := _GATE.get(normalize("NFKC", str(cell)).casefold().rstrip("."))) is None:
         raise row.error(f"the quality gate {quoted(cell)} is neither pass nor fail")
     return passes

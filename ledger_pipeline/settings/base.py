@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.months import MONTH_PATTERN, Window, month_of
+from ledger_pipeline.tabular.dates import parse_time
 
 
 def _month(value: Any) -> str:
@@ -19,6 +21,16 @@ def _month(value: Any) -> str:
     if not re.fullmatch(MONTH_PATTERN, month):
         raise ValueError(f"{value} is not a month; write it as YYYY-MM, such as 2026-01")
     return month
+
+
+def _day(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        moment = parse_time(value, hint="write it as YYYY-MM-DD")
+    except LedgerError as error:
+        raise ValueError(error.cause) from None
+    return moment or value
 
 
 def _zone(name: str) -> str:
@@ -46,6 +58,7 @@ def lowered(value: Any) -> Any:
 
 
 Month = Annotated[str, BeforeValidator(_month)]
+Day = Annotated[date, BeforeValidator(_day)]
 Zone = Annotated[str, AfterValidator(_zone)]
 Currency = Annotated[str, BeforeValidator(_currency)]
 Texts = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=str | list[str])]

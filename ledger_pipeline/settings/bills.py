@@ -1,11 +1,10 @@
 """Settings of the sources that read cloud bills."""
 
-from datetime import date
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ledger_pipeline.settings.base import Positive, Section, Source, lowered
+from ledger_pipeline.settings.base import Day, Positive, Section, Source, lowered
 
 
 class Bill(Source):
@@ -61,11 +60,11 @@ class Prepaid(Section):
     source: str
     match: str = Field(min_length=1)
     """The charge's usage type, meter or description, with `*` for any text."""
-    from_: date = Field(alias="from")
+    from_: Day = Field(alias="from")
     """The first day that it pays for."""
-    to: date
+    to: Day
     """The last day that it pays for."""
-    charged_on: date | None = None
+    charged_on: Day | None = None
     """The day that the bill gives the lump, to tell it from others of the same name."""
 
     @model_validator(mode="after")

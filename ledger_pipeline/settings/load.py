@@ -12,10 +12,13 @@ from ledger_pipeline.yamltext import faults_in, parse_yaml, refusal, spell_place
 
 
 def load_settings(path: Path) -> Settings:
-    document = parse_yaml(decode(path.read_bytes(), path.name), path.name)
+    # Text copied from a web page is indented with no-break spaces, which YAML takes for letters.
+    text = decode(path.read_bytes(), path.name).replace("\xa0", " ")
+    document = parse_yaml(text, path.name)
     if not isinstance(document.data, dict):
         cause = "it needs at least `fleet: NAME` and `start: YYYY-MM`, each on its own line"
         raise LedgerError(cause, file=path.name, line=1)
+    _lower_kinds(document.data.get("sources"))
     try:
         settings = Settings.model_validate(document.data)
     except ValidationError as error:
@@ -27,3 +30,10 @@ def load_settings(path: Path) -> Settings:
     if faults:
         raise refusal(path.name, sorted(faults))
     return settings
+
+
+def _lower_kinds(sources: object) -> None:
+    """A source's kind picks its model, so no validator of that model could do this."""
+    for source in sources.values() if isinstance(sources, dict) else ():
+        if isinstance(source, dict) and isinstance(source.get("kind"), str):
+            source["kind"] = source["kind"].strip().lower()

@@ -1,11 +1,10 @@
 """The whole of `ledger.yaml`."""
 
-from datetime import date
 from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from ledger_pipeline.settings.base import Currency, Month, Positive, Section, Source, Texts
+from ledger_pipeline.settings.base import Currency, Day, Month, Positive, Section, Source, Texts
 from ledger_pipeline.settings.bills import Accelerator, AwsCur, AzureCost, Focus, Prepaid
 from ledger_pipeline.settings.gcp import GcpBilling
 from ledger_pipeline.settings.schedulers import Pbs, Slurm
@@ -22,7 +21,7 @@ class Rate(Section):
     """Ledger currency per unit of another, from a day on."""
 
     currency: Currency
-    from_: date = Field(alias="from")
+    from_: Day = Field(alias="from")
     rate: Positive
 
 
