@@ -57,9 +57,7 @@ def _overflow_advice(delimiter: str | None) -> str:
 def _within_limits(grid: Grid) -> Iterator[Line]:
     for line, cells in grid.lines:
         cause = None
-        if line > limits.TABLE_ROWS:
-            cause = f"the table has more than {limits.TABLE_ROWS:,} rows"
-        elif any(cells[limits.TABLE_COLUMNS :]):
+        if any(cells[limits.TABLE_COLUMNS :]):
             cause = f"the row has more than {limits.TABLE_COLUMNS:,} cells"
         elif any(len(cell) > limits.CELL_CHARACTERS for cell in cells if isinstance(cell, str)):
             cause = f"a cell is longer than {limits.CELL_CHARACTERS:,} characters"

@@ -115,6 +115,7 @@ def find_tables(path: Path, name: str, search: Search) -> list[tuple[Grid, Heade
     if compression_of(path, name) == "zip" and is_workbook(path):
         grids = workbook_grids(path, name)
     elif (text := read_text(path, name)).strip():
+        _check_lines(text, name)
         grids = markdown_grids(text, name)
     else:
         raise NoTable("the file is empty", file=name)
@@ -132,6 +133,17 @@ def find_tables(path: Path, name: str, search: Search) -> list[tuple[Grid, Heade
     if not readings:
         raise search.miss(name)
     return [max(readings, key=lambda reading: len(reading[1].positions))]
+
+
+def _check_lines(text: str, name: str) -> None:
+    if text.count("\n") > limits.TABLE_ROWS:
+        raise LedgerError(f"has more than {limits.TABLE_ROWS:,} lines, the limit", file=name)
+    for line, row in enumerate(text.split("\n"), 1):
+        if len(row) > limits.TABLE_LINE_CHARACTERS:
+            cause = (
+                f"the line is longer than {limits.TABLE_LINE_CHARACTERS:,} characters, the limit"
+            )
+            raise LedgerError(cause, file=name, line=line)
 
 
 def check_nothing_above(header: Header, key_column: int) -> None:

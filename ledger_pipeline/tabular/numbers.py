@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ledger_pipeline.errors import LedgerError
@@ -26,7 +27,9 @@ _AMOUNT = re.compile(
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9])?\.?|-)(?P<exponent>[eE][-+]?[0-9]{1,3})?(?:[.,]-)?"
     rf" ?(?P<close>\)?) ?(?P<after>{_UNIT})? ?(?P<trail>[-)]?)"
 )
-_PLAIN = re.compile(r"-?[0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,30}))?")
+# What needs no decimal mark to be settled, and what needs only to know that it is a point.
+_PLAIN = re.compile(r"-?([0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,30}))?|0\.[0-9]{3})")
+_POINTED = re.compile(r"[0-9]{1,15}(\.[0-9]{1,30})?")
 _LOOKALIKES = str.maketrans("−–‒’", "---'")
 # Whole digits in threes, or in India's twos and a three.
 _GROUPED = r"[1-9][0-9]{{0,2}}(?:(?:[{0}][0-9]{{3}})+|(?:[{0}][0-9]{{2}})+[{0}][0-9]{{3}})"
@@ -46,7 +49,7 @@ class _Amount(NamedTuple):
 def parse_number(cell: Cell, mark: str | None = None, hint: str = MARK_HINT) -> Decimal | None:
     """The number in a cell, or None if it is blank. `mark` settles `1,234` and `1.234`; without
     it they are refused, and `hint` says what to do."""
-    if isinstance(cell, str) and _PLAIN.fullmatch(cell):
+    if isinstance(cell, str) and (_POINTED if mark == "." else _PLAIN).fullmatch(cell):
         return Decimal(cell)
     if is_blank(cell):
         return None
@@ -86,10 +89,16 @@ def decimal_mark_of(
     that go with the file's delimiter and with a currency sign.
     """
     texts = {cell for cell in cells if isinstance(cell, str)}
+    if any(map(_is_plain_fraction, texts)) and not any("," in text for text in texts):
+        return "."
     if shown := _marks_shown(texts) or _marks_shown(neighbours):
         return shown.pop() if len(shown) == 1 else None
     habits = {_habit(text, delimiter) for text in texts if _is_open(text)}
     return habits.pop() if len(habits) == 1 else None
+
+
+def _is_plain_fraction(text: str) -> bool:
+    return "." in text and bool(_PLAIN.fullmatch(text))
 
 
 def _marks_shown(cells: Iterable[Cell]) -> set[str]:
@@ -118,12 +127,13 @@ def _habit(text: str, delimiter: str | None) -> str | None:
     return "." if delimiter == "," and not (currency and "." in text) else None
 
 
+@lru_cache(maxsize=32_768)
 def _amount(cell: Cell) -> _Amount:
     nothing = _Amount({}, None)
     if not isinstance(cell, str) or len(cell) > 80:
         return nothing
     # NFKC would turn a footnote mark or a power into one more digit.
-    if any(unicodedata.category(letter) == "No" for letter in cell):
+    if not cell.isascii() and any(unicodedata.category(letter) == "No" for letter in cell):
         return nothing
     text = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES).strip().removeprefix("'")
     if not (match := _AMOUNT.fullmatch(text)):

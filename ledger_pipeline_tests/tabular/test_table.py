@@ -103,6 +103,7 @@ def test_a_file_without_a_header_takes_declared_columns(read):
         ("Title\nDay,Label,Sum\n", "line 2: the header lacks 'amount'; it has 'Day', 'Label'"),
         (f"{CSV}2026-01-16;no commas here;1\n", "line 4: the row has 1 cells"),
         ("2026-01-14,a,1\nDay,Label,Amount\n", "line 1: this row is above the header"),
+        (CSV + "," * 1_000_001, "line 4: the line is longer than 1,000,000"),
         (" \n", "the file is empty"),
         (SAVED["workbook"][:-40], "cut short or corrupt"),
     ],

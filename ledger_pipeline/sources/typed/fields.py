@@ -7,6 +7,7 @@ import re
 import unicodedata
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from ledger_pipeline.clock import now
@@ -33,6 +34,7 @@ _FURTHEST_ZONE = timedelta(hours=14)
 _ZERO = Decimal(0)
 
 
+@lru_cache(maxsize=1024)
 def parse_node(text: str, ownership: str | None = None) -> tuple[str, str]:
     """`rented, single-GPU node` as its ownership and class. `ownership` is for a text with none."""
     plain = tidy(unicodedata.normalize("NFKC", text))
@@ -48,6 +50,7 @@ def parse_node(text: str, ownership: str | None = None) -> tuple[str, str]:
     return named.pop(), re.sub(r"\w+", lambda m: _CLASS_WORDS.get(m[0].lower(), m[0]), node_class)
 
 
+@lru_cache(maxsize=1024)
 def parse_clock(text: str) -> str:
     if folded(text) not in _CLOCKS:
         raise LedgerError(

@@ -1,6 +1,7 @@
 """Which currency a row's amounts are in."""
 
 import re
+from functools import lru_cache
 
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.tabular.cells import quoted
@@ -38,6 +39,7 @@ def _named(text: str) -> str | None:
     return currency_named(text) if text else None
 
 
+@lru_cache(maxsize=1024)
 def _unit_in(text: str) -> str | None:
     units = _UNIT.findall(text) + _ENDING.findall(text)
     return next(filter(None, map(currency_named, units)), None)
