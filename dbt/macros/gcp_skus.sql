@@ -21,9 +21,9 @@
         ('TPU7x', 'tpu ?7x'),
     ] -%}
     case
-        {%- for name, words in models %}
+    {%- for name, words in models %}
         when {{ gcp_sku_says(description, words) }} then '{{ name }}'
-        {%- endfor %}
+    {%- endfor %}
     end
 {%- endmacro %}
 

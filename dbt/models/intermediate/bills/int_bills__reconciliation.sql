@@ -16,8 +16,9 @@ totals as (
         sum(totals.effective_total) as effective_total,
         sum(totals.other_billed) as other_billed,
         sum(totals.other_effective) as other_effective,
-        max(totals.delivered_lines) as delivered_lines
-    from {{ source('evidence', 'bill_totals') }} as totals
+        max(totals.delivered_lines) as delivered_lines,
+        bool_or(totals.usage_month = totals.billing_month) as has_own_month
+    from {{ ref('int_bills__totals') }} as totals
     cross join own_currency
     group by all
 ),
@@ -69,6 +70,6 @@ select
     effective_total::decimal(38, 9) as effective_total,
     coalesce(accelerator_lines, 0)::bigint as accelerator_lines,
     coalesce(
-        sum(lines) over (partition by source, billing_month) >= delivered_lines, true
+        sum(lines) over (partition by source, billing_month) >= delivered_lines, has_own_month
     ) as is_whole
 from based

@@ -9,7 +9,7 @@ with charges as (
             charges.account, min(charges.account) over (partition by charges.source), charges.source
         ) as payer,
         charges.period between sources.since_month and sources.until_month as is_owed,
-        list_sum(list_transform(charges.parts, lambda part: abs(part.cost))) as cost_size
+        list_sum(list_transform(charges.parts, lambda part: abs(part['cost']))) as cost_size
     from {{ source('evidence', 'gcp_charges') }} as charges
     inner join {{ source('settings', 'sources') }} as sources on charges.source = sources.source
 ),
@@ -56,5 +56,5 @@ select
     is_detailed,
     is_shared,
     is_disputed,
-    unnest(parts, recursive := true)
+    unnest(parts, recursive := true)  -- noqa: AL03
 from counted

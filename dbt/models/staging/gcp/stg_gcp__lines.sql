@@ -7,7 +7,7 @@ meanings as (
         sku,
         {{ gcp_sku_role('sku') }} as sku_role,
         {{ gcp_sku_model('sku') }} as sku_model
-    from (select distinct sku from charges)
+    from (select distinct sku from charges) as skus
 ),
 
 -- The longest name is the most specific.
