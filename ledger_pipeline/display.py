@@ -1,11 +1,16 @@
 """Figures as people read them. This is the only rounding that a figure meets."""
 
+import re
 from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 UNKNOWN = "unknown"
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
+# Control characters, marks that reorder their neighbours, and what XML cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+"
+)
 
 Number = Decimal | float | int
 
@@ -35,12 +40,17 @@ def money(value: Number | None, currency: str) -> str:
     )
 
 
+def one_line(text: object) -> str:
+    """A user's text, without what could steer a terminal or break a file."""
+    return _UNPRINTABLE.sub(" ", str(text))
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def clocked_hours(wall: Number | None, busy: Number | None) -> str:
-    """`14.0 (wall-clock), 6.0 (device-busy)`, with whichever clocks are known; `0` for none used."""
+    """`14.0 (wall-clock), 6.0 (device-busy)`, with the clocks that are known; `0` for none used."""
     known = {"wall-clock": wall, "device-busy": busy}
     parts = [f"{hours(value)} ({clock})" for clock, value in known.items() if value is not None]
     return "0" if parts and not (wall or busy) else ", ".join(parts) or UNKNOWN

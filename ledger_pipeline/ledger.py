@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ledger_pipeline.settings.model import Settings
 
 SETTINGS_NAME = "ledger.yaml"
+SCHEMA_NAME = "ledger.schema.json"
 FOLDER_VARIABLE = "COMPUTE_LEDGER_DIR"
 
 

@@ -1,5 +1,6 @@
 """`report` and `explain`."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,9 @@ from typing import Annotated
 import typer
 
 from ledger_pipeline.cli.common import AsOfOption, JsonFlag, open_ledger, print_json
-from ledger_pipeline.months import Window
+from ledger_pipeline.errors import UsageError
+from ledger_pipeline.journal.entries import ENTRY_ID_PATTERN
+from ledger_pipeline.months import MONTH_PATTERN, Window
 
 app = typer.Typer()
 
@@ -47,3 +50,32 @@ def report(
         print_json({"reports": paths})
     else:
         print(*paths, sep="\n")
+
+
+@app.command()
+def explain(
+    context: typer.Context,
+    subject: Annotated[
+        str, typer.Argument(metavar="MONTH|ENTRY_ID", help="Such as 2026-03, or E12.1.")
+    ],
+    is_whole: Annotated[bool, typer.Option("--all", help="Cut no list short.")] = False,
+    as_of: AsOfOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Trace a month's figures, or one entry, to entries, evidence and source files."""
+    from ledger_pipeline.cli.explanation import Explanation
+    from ledger_pipeline.explaining.tracing import explain_entry, explain_month
+    from ledger_pipeline.warehouse.reading import parse_as_of
+
+    name, point = subject.strip().upper(), parse_as_of(as_of)
+    if re.fullmatch(MONTH_PATTERN, name):
+        trace, show = explain_month, Explanation.print_month
+    elif re.fullmatch(ENTRY_ID_PATTERN, name):
+        trace, show = explain_entry, Explanation.print_entry
+    else:
+        raise UsageError(f"{subject!r} is neither a month (2026-03) nor an entry's id (E12.1)")
+    found = trace(open_ledger(context), name, point)
+    if as_json:
+        print_json(found)
+    else:
+        show(Explanation(found, is_whole))

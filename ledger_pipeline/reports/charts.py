@@ -54,7 +54,7 @@ class Chart:
         for column in self.columns:
             levels += [end for _, *ends in _stacked(column) for end in ends]
         low, high = min(levels), max(levels)
-        rough = (high - low or 4) / 4
+        rough = (high - low or 5) / 5
         power = 10 ** math.floor(math.log10(rough))
         step = next(size * power for size in (1, 2, 2.5, 5, 10) if size * power >= rough)
         first = math.floor(low / step)
@@ -91,11 +91,11 @@ class Chart:
         """The style and name of all that is drawn, and of nothing else."""
         columns = self.columns
         drawn = {style for column in columns for style, _, _ in _stacked(column)}
-        lines = {line.style: line.name for column in columns for line in column.lines}
+        lines = {line.name: line.style for column in reversed(columns) for line in column.lines}
         states = {column.state for column in columns}
         return [
             *((style, name) for style, name in self.series.items() if style in drawn),
-            *((f"level {style}", name) for style, name in lines.items()),
+            *((f"level {style}", name) for name, style in lines.items()),
             *([("met", "threshold met")] if any(column.is_met for column in columns) else []),
             *((state, name) for state, name in STATES.items() if state in states),
         ]

@@ -29,12 +29,6 @@ _CLOCKS = """
 """
 
 
-def state_of(month: Row) -> str:
-    if display.is_unknown(month):
-        return "unknown"
-    return "idle" if month["is_idle"] else str(month["state"])
-
-
 def month_name(month: str) -> str:
     return _MONTH_NAMES[first_day(month).month - 1]
 
@@ -65,9 +59,10 @@ def threshold_charts(report: Report) -> list[Chart]:
 
 
 def _column(month: Row, parts: dict[str, Number], names: dict[str, str], spell: Spell) -> Column:
-    state = state_of(month) if parts else "unknown"
-    if state == "unknown":
-        parts = {}
+    state = "idle" if month["is_idle"] else month["state"]
+    # A month that is not closed, with nothing to draw, would pass for a month of zero.
+    if not parts or not (month["state"] == "closed" or any(parts.values())):
+        state, parts = "unknown", {}
     figures = [f"{names[key]} {spell(value)}" for key, value in parts.items() if value]
     said = ", ".join(figures) or spell(0)
     tip = f"{month['month']}, {state}" + (f": {said}" if parts else "")
@@ -92,20 +87,20 @@ class _Thresholds:
         trigger = (in_force or self.triggers)[-1]
         if (level := trigger[f"{measure}_threshold"]) is None:
             return
-        name, style = f"{_MEASURES[measure]} threshold", measure.replace("_", "-")
-        if not in_force:
-            name, style = f"{name}, as a back-test", f"{style} backtest"
-        column.lines.append(Line(level, style, name))
-        column.tip += f"; {name} {spell(level)}"
+        style = measure.replace("_", "-")
+        name = f"{_MEASURES[measure]} threshold {spell(level).removesuffix('.0')}"
+        line = (
+            Line(level, style, name) if in_force else Line(level, f"{style} backtest", "back-test")
+        )
+        column.lines.append(line)
+        column.tip += f"; {name}" + ("" if in_force else ", as a back-test")
         if not (count := self.counts.get((month, measure))):
             return
         column.is_met |= count["is_met"] and not count["is_backtest"]
         # The columns mix clocks, so a trigger that fixes one may read another figure.
         if trigger["clock"] and measure in ("device_hours", "rented_hours") and count["observed"]:
             read = f"{_MEASURES[measure]} on the trigger's clock, {trigger['clock']}"
-            column.lines.append(
-                Line(count["observed"], f"{measure.replace('_', '-')} reading", read)
-            )
+            column.lines.append(Line(count["observed"], f"{style} reading", read))
             column.tip += f"; {read}, {spell(count['observed'])}"
 
 

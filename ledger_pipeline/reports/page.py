@@ -13,7 +13,6 @@ from ledger_pipeline.reports import breakdowns, contents, monthly
 from ledger_pipeline.reports.charts import tick_label
 from ledger_pipeline.reports.contents import Report
 from ledger_pipeline.reports.decisions import read_decisions, state_in_words
-from ledger_pipeline.reports.plaintext import one_line
 from ledger_pipeline.reports.weekly import read_weeks
 from ledger_pipeline.trigger.verdict import describe_history
 
@@ -21,9 +20,14 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 MOST_PROJECTS = 15
-MOST_ALERTS = 10
+MOST_ALERTS = 5
 
 _TEMPLATES = Path(__file__).with_name("templates")
+# The table of months says which are incomplete now; an old alert could contradict it.
+_OPEN_ALERTS = """
+    from alerts where not is_acknowledged and kind != 'month-incomplete'
+    order by raised_at, alert_key
+"""
 
 
 def render(report: Report) -> bytes:
@@ -45,7 +49,7 @@ def render(report: Report) -> bytes:
         decisions=read_decisions(report),
         coverage=breakdowns.coverage(report),
         bills=breakdowns.reconciliation(report),
-        alerts=report.rows("from alerts where not is_acknowledged order by raised_at, alert_key"),
+        alerts=report.rows(_OPEN_ALERTS),
         most_alerts=MOST_ALERTS,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -76,7 +80,7 @@ def _environment(currency: str) -> "Environment":
         percent=_percent,
         duration=_duration,
         tick=tick_label,
-        state=monthly.state_of,
+        in_month=lambda figure, month: display.in_month(month, figure),
         figures=partial(display.month_figures, currency=currency),
         with_commands=with_commands,
         review_state=state_in_words,
@@ -87,7 +91,7 @@ def _environment(currency: str) -> "Environment":
 
 def _printable(value: Any) -> Any:
     """Markup, which is the templates' own, is a subclass of `str` and passes as it is."""
-    return one_line(value) if type(value) is str else value
+    return display.one_line(value) if type(value) is str else value
 
 
 def _percent(share: Number | None) -> str:

@@ -7,7 +7,6 @@ from functools import lru_cache
 from ledger_pipeline import display
 from ledger_pipeline.reports.breakdowns import LEDGER_LINES
 from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
-from ledger_pipeline.reports.plaintext import one_line
 from ledger_pipeline.trigger.verdict import describe_history
 
 LEDGER_HEADINGS = (
@@ -51,7 +50,7 @@ def render(report: Report) -> bytes:
 @lru_cache(maxsize=4096)
 def escape(text: str | None) -> str:
     """Text that no Markdown reader takes for markup, a tag or the end of a cell."""
-    return _MARKUP.sub(lambda m: _ENTITIES.get(m[0], "\\" + m[0]), one_line(text or ""))
+    return _MARKUP.sub(lambda m: _ENTITIES.get(m[0], "\\" + m[0]), display.one_line(text or ""))
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

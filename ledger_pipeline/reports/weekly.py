@@ -12,6 +12,10 @@ from ledger_pipeline.reports.contents import Report
 from ledger_pipeline.reports.monthly import month_name
 
 _WEEK = timedelta(days=7)
+_HAS_TYPED_ROWS = """
+    select count(*) > 0 from shown_rows
+    where device_hours > 0 and source not in (select source from source_coverage where is_collected)
+"""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Weeks:
     closed_months: int
     busiest_hour: Decimal | None
     """The most devices in use through one hour, over the sources that know their hours."""
+    has_typed_rows: bool
 
 
 def read_weeks(report: Report) -> Weeks | None:
@@ -55,6 +60,7 @@ def read_weeks(report: Report) -> Weeks | None:
         sustained,
         len(closed),
         _busiest_hour(report),
+        fetch_value(report.db, _HAS_TYPED_ROWS),
     )
 
 

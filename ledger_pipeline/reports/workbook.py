@@ -11,7 +11,6 @@ from ledger_pipeline import display
 from ledger_pipeline.duck import fetch_value
 from ledger_pipeline.reports import breakdowns, decisions
 from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
-from ledger_pipeline.reports.plaintext import one_line
 from ledger_pipeline.trigger.verdict import describe_history
 
 MOST_ROWS = 20_000
@@ -209,5 +208,5 @@ class _Writer:
 
 def _text(value: object) -> str:
     """XlsxWriter passes text between `<r>` and `</r>` through as XML, unless something follows."""
-    text = one_line(value)[:_LONGEST_TEXT]
+    text = display.one_line(value)[:_LONGEST_TEXT]
     return f"{text} " if text.endswith("</r>") else text

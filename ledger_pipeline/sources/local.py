@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
+from ledger_pipeline.ledger import SCHEMA_NAME, SETTINGS_NAME, Ledger
 
 # Editors' and file managers' litter, and a download still in progress.
 _LITTER_PREFIXES = (".", "~$")
@@ -38,6 +38,7 @@ def _walk(ledger: Ledger, path: Path, seen: frozenset[Path] = frozenset()) -> It
         ledger.reports_folder,
         ledger.decisions_folder,
         ledger.folder / SETTINGS_NAME,
+        ledger.folder / SCHEMA_NAME,
     )
     if any(path.is_relative_to(part) for part in own):
         return

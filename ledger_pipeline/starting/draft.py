@@ -7,7 +7,9 @@ from typing import Any
 
 import yaml
 
-SCHEMA_NAME = "ledger.schema.json"
+from ledger_pipeline import display
+from ledger_pipeline.ledger import SCHEMA_NAME
+from ledger_pipeline.settings.base import as_list
 
 _SOURCE_EXAMPLES = """\
 # Rows from `compute-ledger log` need no source.
@@ -33,12 +35,24 @@ _OPTIONAL_SECTIONS = """\
 """
 
 
+@dataclass(frozen=True)
+class Question:
+    """A key that the files cannot settle. It is written as a comment."""
+
+    key: str
+    why: str
+    example: str
+
+
 @dataclass
 class DraftSource:
     settings: dict[str, Any]
     remark: str
-    unknown: dict[str, str] = field(default_factory=dict)
-    """Keys that the files cannot settle, each with why it matters."""
+    questions: list[Question]
+
+    @property
+    def paths(self) -> list[str]:
+        return list(as_list(self.settings["path"]))
 
 
 @dataclass
@@ -49,6 +63,26 @@ class Draft:
     is_api_only: bool = False
     sources: dict[str, DraftSource] = field(default_factory=dict)
     foreign_currencies: list[str] = field(default_factory=list)
+    unrecognised: list[str] = field(default_factory=list)
+
+    def questions(self) -> dict[str, str]:
+        """Why each key needs checking, by its place in the settings."""
+        asked = {
+            f"sources.{name}.{question.key}": question.why
+            for name, source in self.sources.items()
+            for question in source.questions
+        }
+        others = " and ".join(self.foreign_currencies)
+        return asked | ({"rates": f"some amounts are in {others}"} if others else {})
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "start": self.start,
+            "currency": self.currency,
+            "sources": {name: source.settings for name, source in self.sources.items()},
+            "to_check": self.questions(),
+            "unrecognised": self.unrecognised,
+        }
 
     def text(self) -> str:
         parts = [
@@ -72,7 +106,7 @@ class Draft:
             f"#   - {{currency: {code}, from: {self.start}-01, rate: RATE}}\n"
             for code in self.foreign_currencies
         ]
-        heading = f"# TO SET: what a unit of each other currency is worth in {self.currency}.\n"
+        heading = f"# TO CHECK: what a unit of each other currency is worth in {self.currency}.\n"
         return ["".join([heading, "# rates:\n", *lines])] if lines else []
 
     def _sources(self) -> str:
@@ -81,17 +115,13 @@ class Draft:
             return heading + _SOURCE_EXAMPLES
         lines = ["sources:"]
         for name, source in self.sources.items():
-            lines += [f"  # {_comment(source.remark)}", f"  {_scalar(name)}:"]
+            lines += [f"  # {display.one_line(source.remark)}", f"  {_scalar(name)}:"]
             for key, value in source.settings.items():
                 lines += _setting(key, value)
-            for key, why in source.unknown.items():
-                lines += [f"    # TO SET: {_comment(why)}", f"    # {key}: {_example(key)}"]
+            for question in source.questions:
+                lines.append(f"    # TO CHECK: {display.one_line(question.why)}")
+                lines.append(f"    # {question.key}: {question.example}")
         return heading + "\n".join(lines) + "\n"
-
-
-def _example(key: str) -> str:
-    examples = {"timezone": "America/Chicago", "date_order": "dmy", "decimal_mark": '"."'}
-    return examples.get(key, "")
 
 
 def _setting(key: str, value: Any) -> list[str]:
@@ -107,7 +137,3 @@ def _scalar(value: Any) -> str:
         return str(value)
     text = json.dumps(value, ensure_ascii=False, default=str)
     return text if text.isprintable() else json.dumps(value, default=str)
-
-
-def _comment(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ledger_pipeline.disk import write_atomically
 from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
-from ledger_pipeline.starting.draft import SCHEMA_NAME, Draft
+from ledger_pipeline.ledger import SCHEMA_NAME, SETTINGS_NAME, Ledger
+from ledger_pipeline.months import this_month
+from ledger_pipeline.starting.draft import Draft
 from ledger_pipeline.starting.schema import schema_text
 
 _IGNORED = ("# Rebuilt by the next run.", ".cache/", ".locks/")
@@ -20,7 +21,27 @@ _ATTRIBUTES = (
 )
 
 
-def require_no_ledger(ledger: Ledger) -> None:
+def start_ledger(
+    ledger: Ledger, paths: list[Path], start: str | None, *, is_api_only: bool = False
+) -> Draft:
+    """Write a first `ledger.yaml`, with a source for each kind of file under `paths`."""
+    _require_no_ledger(ledger)
+    fleet = ledger.folder.name.strip() or "lab"
+    if paths:
+        from ledger_pipeline.starting.proposing import propose
+        from ledger_pipeline.starting.survey import take_survey
+
+        draft = propose(ledger, take_survey(ledger, paths), fleet, start)
+    else:
+        draft = Draft(fleet, start or this_month(), is_api_only=is_api_only)
+    write_git_files(ledger.folder)
+    write_atomically(ledger.folder / SCHEMA_NAME, schema_text().encode())
+    # The settings come last, so that a start that fails halfway can be repeated.
+    write_atomically(ledger.settings_file, draft.text().encode())
+    return draft
+
+
+def _require_no_ledger(ledger: Ledger) -> None:
     if ledger.folder.exists() and not ledger.folder.is_dir():
         raise LedgerError("this is a file; name a folder for the ledger", file=ledger.folder)
     if ledger.settings_file.exists() or ledger.settings_file.is_symlink():
@@ -31,13 +52,6 @@ def require_no_ledger(ledger: Ledger) -> None:
             f"a ledger keeps its record here. Restore its {SETTINGS_NAME}, or name another folder"
         )
         raise LedgerError(cause, file=ledger.journal_folder)
-
-
-def lay_out(ledger: Ledger, draft: Draft) -> None:
-    """The settings come last, so that a start that fails halfway can be repeated."""
-    write_git_files(ledger.folder)
-    write_atomically(ledger.folder / SCHEMA_NAME, schema_text().encode())
-    write_atomically(ledger.settings_file, draft.text().encode())
 
 
 def write_git_files(folder: Path) -> None:

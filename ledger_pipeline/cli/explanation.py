@@ -1,0 +1,217 @@
+"""Printing what `explain` found. Long lists are cut unless every line was asked for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ledger_pipeline import display
+from ledger_pipeline.cli.common import print_table
+from ledger_pipeline.months import month_of
+
+Row = dict[str, Any]
+
+MOST_LINES = 20
+_MOST_FILES = 5
+_MOST_IDS = 3
+_FIGURES = (
+    *("Entries", "Owned h", "Rented h", "Spend", "Credits", "Device-hours", "Hours"),
+    *("Observed", "Threshold", "Count", "Lines", "Whole bill", "Accelerators"),
+)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    found: Row
+    is_whole: bool
+
+    def print_month(self) -> None:
+        month = self.found["rollup"]
+        owned, rented, spend = display.month_figures(month, self.found["currency"])
+        print(f"{month['month']} is {month['state']}.")
+        print(f"Owned hours {owned}, rented hours {rented}, rented spend {spend}.")
+        if month["notes"]:
+            print(f"Notes: {display.one_line(month['notes'])}")
+        self._table("Sources", [self._source(source) for source in self.found["sources"]])
+        self._table("Bills for this period", [_bill(bill) for bill in self.found["bills"]])
+        self._trigger()
+        entries = self.found["entries"]
+        if not self.is_whole and len(entries) > MOST_LINES:
+            entries = sorted(entries, key=lambda e: (-abs(e["spend"]), -(e["device_hours"] or 0)))
+        title = "Entries" if entries is self.found["entries"] else "Entries, largest first"
+        self._table(title, [self._entry(entry) for entry in entries])
+        corrections = [self._correction(one) for one in reversed(self.found["corrections"])]
+        self._table("Corrections, latest first", corrections)
+        self._provenance(month["month"])
+
+    def print_entry(self) -> None:
+        entry, history = self.found["entry"], self.found["history"]
+        reversal = next((row for row in history if row["reverses"] == entry["entry_id"]), None)
+        state = f"was reversed by {reversal['entry_id']}" if reversal else "stands"
+        print(
+            entry["entry_id"],
+            f"reverses {entry['reverses']}." if entry["reverses"] else f"{state}.",
+        )
+        details = self._entry(entry) | {
+            "Node": f"{entry['ownership']}, {entry['node_class']}",
+            "Model": entry["device_model"],
+            "Credits": entry["credits"] and self._money(entry["credits"]),
+            "Unused hours": entry["idle_hours"] and display.hours(entry["idle_hours"]),
+            "Notes": entry["notes"],
+            "Reason": entry["reason"],
+            "Recorded": f"{entry['recorded_at']} UTC in {self.found['commit']}",
+            "Reconstructed": entry["is_reconstructed"] and "first recorded over 45 days later",
+        }
+        for name, value in list(details.items())[1:]:
+            if value:
+                print(f"  {name:<14}{display.one_line(value)}")
+        if len(history) > 1:
+            self._table("History", [self._version(row) for row in history])
+        self._provenance(month_of(entry["usage_date"]))
+
+    def _money(self, value: Any) -> str:
+        return display.money(value, self.found["currency"])
+
+    def _source(self, source: Row) -> Row:
+        coverage = {True: "covered", False: "not covered", None: "typed"}[source["is_covered"]]
+        figures = {
+            "Owned h": display.hours(source["owned_hours"]),
+            "Rented h": display.hours(source["rented_hours"]),
+            "Spend": self._money(source["spend"]),
+            "Credits": self._money(source["credits"]) if source["credits"] else "",
+        }
+        is_known_empty = not source["entries"] and source["is_covered"] is not False
+        return {
+            "Source": source["source"],
+            "Kind": source["kind"],
+            "Coverage": coverage,
+            "Entries": f"{source['entries']:,}",
+            **(dict.fromkeys(figures, "") if is_known_empty else figures),
+        }
+
+    def _trigger(self) -> None:
+        evaluation = self.found["evaluation"]
+        verdict = evaluation["verdict"] if evaluation else "an open month never counts"
+        if evaluation and evaluation["is_backdated"]:
+            verdict += " (backdated)"
+        if not self._table(f"Trigger: {verdict}", list(map(self._count, self.found["counts"]))):
+            print(f"\nTrigger: {verdict}")
+
+    def _count(self, count: Row) -> Row:
+        spell = self._money if count["measure"] == "rented_spend" else display.hours
+        observed = spell(count["observed"])
+        return {
+            "Measure": count["measure"] + " (back-test)" * count["is_backtest"],
+            "Observed": observed
+            if count["is_known"]
+            else display.in_month(self.found["rollup"] | {"state": "incomplete"}, observed),
+            "Threshold": spell(count["threshold"]),
+            "Met": "yes" if count["is_met"] else "no" if count["is_known"] else display.UNKNOWN,
+            "Count": f"{count['running_count']} of {count['months_needed']}",
+        }
+
+    def _entry(self, entry: Row) -> Row:
+        places = [f"{line['file']}, line {line['line']}" for line in entry["lines"]]
+        return {
+            "Entry": entry["entry_id"],
+            "Date": entry["usage_date"],
+            "Source": entry["source"],
+            "Project": entry["project"],
+            "Purpose": entry["purpose"],
+            "Device-hours": display.clocked_hours(entry["wall_hours"], entry["busy_hours"]),
+            "Spend": self._money(entry["spend"]),
+            "Read from": self._some(places, " or "),
+        }
+
+    def _version(self, row: Row) -> Row:
+        shown = self._entry(row | {"lines": []})
+        return {
+            "Entry": row["entry_id"],
+            "Recorded": row["recorded_at"].date(),
+            "Reverses": row["reverses"],
+            **{key: shown[key] for key in ("Date", "Project", "Purpose", "Device-hours", "Spend")},
+            "Reason": row["reason"],
+        }
+
+    def _correction(self, correction: Row) -> Row:
+        hours, spend = correction["hours_change"], correction["spend_change"]
+        return {
+            "Recorded": correction["recorded_at"].date(),
+            "Source": correction["source"],
+            "Reversed": self._some(correction["reversed"]),
+            "Posted": self._some(correction["posted"]),
+            "Hours": "+" * ((hours or 0) > 0) + display.hours(hours),
+            "Spend": "+" * (spend > 0) + self._money(spend),
+            "Reason": "; ".join(correction["reasons"]),
+        }
+
+    def _provenance(self, month: str) -> None:
+        found = self.found
+        if found["attestations"]:
+            print("\nAttested")
+        for one in found["attestations"]:
+            print(
+                f"  {one['source']}, {one['recorded_at'].date()}: {display.one_line(one['reason'])}"
+            )
+        for source in sorted({record["source"] for record in found["evidence"]}):
+            evidence, files = (
+                sorted((r for r in found[key] if r["source"] == source), key=lambda r: -r["seq"])
+                for key in ("evidence", "source_files")
+            )
+            # One reading can span years, and the journal does not say which file gave which month.
+            files.sort(key=lambda file: not re.search(month.replace("-", r"\D{0,7}"), file["name"]))
+            self._list(f"Evidence of {source}, latest first", list(map(_evidence, evidence)))
+            self._list("It was collected from", list(map(_source_file, files)))
+        print()
+        if found["is_synthetic"]:
+            print("This ledger holds synthetic data.")
+        if found["through"]:
+            print(f"The rollup ends at {found['through']} (--through) until the next run.")
+        print(f"Journal head: {found['head']}")
+
+    def _list(self, title: str, items: list[str]) -> None:
+        shown = items if self.is_whole else items[:_MOST_FILES]
+        if items:
+            print(f"\n{title}", *shown, sep="\n  ")
+        _print_rest(len(items) - len(shown))
+
+    def _some(self, names: Sequence[str], joint: str = ", ") -> str:
+        if len(names) <= _MOST_IDS:
+            return joint.join(names)
+        return f"{names[0]}{joint}{display.counted(len(names) - 1, 'other')}"
+
+    def _table(self, title: str, rows: list[Row]) -> bool:
+        """Columns that are empty throughout are left out. False if there was nothing to print."""
+        if not rows:
+            return False
+        shown = rows if self.is_whole else rows[:MOST_LINES]
+        headings = [heading for heading in rows[0] if any(row[heading] for row in shown)]
+        print(f"\n{title}")
+        cells = [[display.one_line(row[heading] or "") for heading in headings] for row in shown]
+        print_table(headings, cells, right=_FIGURES)
+        _print_rest(len(rows) - len(shown))
+        return True
+
+
+def _bill(bill: Row) -> Row:
+    return {
+        "Source": bill["source"],
+        "Lines": f"{bill['lines']:,}",
+        "Whole bill": display.money(bill["bill_total"], bill["currency"]),
+        "Accelerators": display.money(bill["accelerator_total"], bill["currency"]),
+    }
+
+
+def _evidence(evidence: Row) -> str:
+    held = f"{display.counted(evidence['rows'], 'fact')} in {evidence['table']}"
+    return f"{evidence['file']}\n    {held}, recorded on {evidence['recorded_at'].date()}"
+
+
+def _source_file(file: Row) -> str:
+    name = f"{display.one_line(file['name'])}, read on {file['recorded_at'].date()}"
+    return f"{name}\n    SHA-256 {file['sha256']}" if file["sha256"] else name
+
+
+def _print_rest(count: int) -> None:
+    if count:
+        print(f"  ... and {count:,} more; --all or --json gives every one.")

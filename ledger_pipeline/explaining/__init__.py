@@ -1,0 +1,1 @@
+"""Tracing a figure to its entries, evidence and source files."""
