@@ -25,6 +25,10 @@ _FIGURES = {"Device-hours", "Spend", *ROLLUP_HEADINGS[1:5]}
 # An underscore inside a word is no markup, and account names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~<>]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+# These notes of a bill list its own names for what it charged, which give away device models.
+_BILLED_NAMES = re.compile(
+    r"(unknown accelerator|prepaid lump|the money of) .+?(?=: its hours| is left out| is counted)"
+)
 
 
 def render(report: Report) -> bytes:
@@ -118,7 +122,7 @@ def _month_notes(month: Row, currency: str) -> str:
     # The rollup's own notes speak of an open month, and of one that sums both clocks.
     notes = [
         "incomplete" if month["state"] == "incomplete" else None,
-        month["notes"],
+        _BILLED_NAMES.sub(r"\1 (named in ledger.html)", month["notes"] or ""),
         f"{month['clocks'][0]} hours" if len(month["clocks"]) == 1 else None,
         *_asides(month, currency),
     ]

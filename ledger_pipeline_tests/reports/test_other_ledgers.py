@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from ledger_pipeline.reports.charts import Chart, Column, Line
 from ledger_pipeline.reports.portable import escape
 from ledger_pipeline.tabular.grids import markdown_grids
+from ledger_pipeline_tests.bills.synthetic import as_csv, cur
 from ledger_pipeline_tests.lab import SHEET_HEADER
 from ledger_pipeline_tests.reports.labs import Page, markdown_rows, read, workbook
 
@@ -80,6 +81,18 @@ def test_a_long_typed_source_is_summed_without_mixing_clocks(lab):
         ["3.0 (device-busy)", "$1"],
     ]
     assert lines[0][6].endswith("498 other notes")
+
+
+def test_notes_name_a_bills_hardware_on_the_page_but_not_in_the_portable_ledger(lab):
+    lab.settings("{fleet: lab, start: 2026-03, sources: {aws: {kind: aws-cur, path: bill.csv}}}")
+    lump = cur("CapacityBlockFee:p5.48xlarge", 1, 9000, kind="Fee")
+    lab.write("bill.csv", as_csv([cur("BoxUsage:p9.48xlarge", 2, 80), lump]))
+    lab.at("2026-04-10")
+    lab.run()
+    lab.ok("report")
+    text, page = read(lab, "LEDGER.md"), Page(lab).sections["months"]
+    assert "p9.48xlarge" in page and "p5.48xlarge" in page
+    assert "unknown accelerator" in text and "prepaid lump" in text and "48xlarge" not in text
 
 
 @settings(derandomize=True, max_examples=200)

@@ -44,9 +44,7 @@ def paths_of(lab):
 
 
 def test_a_folder_of_every_kind_gives_the_right_totals_with_only_a_time_zone_set(lab):
-    oracle = bills.focus(
-        "Oracle", "BM.GPU.A100-v2.8 GPU hours", 16, 64, ConsumedUnit="GPU Per Hour"
-    )
+    oracle = bills.focus("Oracle", "Compute - GPU - A100 - v2", 16, 64, ConsumedUnit="GPU Per Hour")
     write_all(
         lab,
         {
