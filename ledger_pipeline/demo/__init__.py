@@ -1,0 +1,1 @@
+"""A synthetic lab, written in real file formats and played out through the real pipeline."""
