@@ -64,7 +64,9 @@ class MailServer:
         self.url = f"mailto://127.0.0.1:{self.port}?from=ledger@example.com&to=lead@example.com"
 
     async def handle_DATA(self, server, session, envelope):
-        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        self.messages.append(
+            email.message_from_bytes(envelope.content, policy=email.policy.default)
+        )
         return "250 OK"
 
     def __enter__(self):

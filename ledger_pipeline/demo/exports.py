@@ -56,7 +56,13 @@ def _rentals(calendar: Calendar) -> str:
     return _csv(
         "Date,Milestone / project,Node,Purpose,Device-hours,Spend,Notes",
         [
-            (calendar.moment(number, day).date(), project, "rented, multi-GPU node", *rest, "synthetic")
+            (
+                calendar.moment(number, day).date(),
+                project,
+                "rented, multi-GPU node",
+                *rest,
+                "synthetic",
+            )
             for number, day, project, *rest in rows
         ],
     )
@@ -68,10 +74,35 @@ def _bill(calendar: Calendar, number: int, now: datetime) -> str:
     invoice = f"SYNTHETIC-{number}" if now >= end + timedelta(days=3) else ""
     is_restated = number == lab.RESTATED and now >= calendar.moment(lab.SAGGING)
 
-    def line(at: datetime, kind: str, product: str, usage: str, amount: float, cost: float, team: str = "") -> list[object]:
+    def line(
+        at: datetime,
+        kind: str,
+        product: str,
+        usage: str,
+        amount: float,
+        cost: float,
+        team: str = "",
+    ) -> list[object]:
         times = [f"{moment:%Y-%m-%dT%H:%M:%SZ}" for moment in (start, at, at + HOUR)]
-        unit, tags = "Hrs" if product == "AmazonEC2" else "GB-Mo", {"user_team": team} if team else {}
-        return [times[0], invoice, "000000000000", kind, *times[1:], product, usage, "RunInstances", amount, unit, "USD", cost, json.dumps(tags)]
+        unit, tags = (
+            "Hrs" if product == "AmazonEC2" else "GB-Mo",
+            {"user_team": team} if team else {},
+        )
+        return [
+            times[0],
+            invoice,
+            "000000000000",
+            kind,
+            *times[1:],
+            product,
+            usage,
+            "RunInstances",
+            amount,
+            unit,
+            "USD",
+            cost,
+            json.dumps(tags),
+        ]
 
     machine = "USW2-BoxUsage:p4d.24xlarge"
     lines = [
@@ -80,7 +111,9 @@ def _bill(calendar: Calendar, number: int, now: datetime) -> str:
         if count and hour + HOUR <= now and not (is_restated and hour.day == 12)
     ]
     storage = [hour for hour in calendar.hours(number) if hour.hour in (0, 23) and hour < now]
-    lines += [line(hour, "Usage", "AmazonS3", "USW2-TimedStorage-ByteHrs", 80, 1.84) for hour in storage]
+    lines += [
+        line(hour, "Usage", "AmazonS3", "USW2-TimedStorage-ByteHrs", 80, 1.84) for hour in storage
+    ]
     if number == lab.IDLE + 1:
         lines.append(line(start + 48 * HOUR, "Credit", "AmazonEC2", machine, 0, -2000, "speech"))
     return _csv(_CUR_COLUMNS, lines)
@@ -93,7 +126,10 @@ def _sacct(calendar: Calendar, number: int, jobs: list[Job], now: datetime) -> s
         has_started, has_ended = job.start <= now, job.end <= now
         ended = "FAILED" if job.has_failed else "COMPLETED"
         tres = "cpu=8,node=1" + f",gres/gpu={job.gpus},gres/gpu:a100={job.gpus}" * bool(job.gpus)
-        times = [int(t.timestamp()) if t <= now else "Unknown" for t in (job.submitted, job.submitted, job.start, job.end)]
+        times = [
+            int(t.timestamp()) if t <= now else "Unknown"
+            for t in (job.submitted, job.submitted, job.start, job.end)
+        ]
         fields = [
             "synthetic",
             job.number,
@@ -115,11 +151,15 @@ def _samples(calendar: Calendar, number: int, jobs: list[Job], now: datetime) ->
     for moment, running in _running(calendar, number, jobs, now):
         busy = [job.busy_percent for job in running for _ in range(job.gpus)] + [0] * lab.OWNED_GPUS
         stamp = f"{moment:%Y/%m/%d %H:%M:%S}.000"
-        lines += [f"{stamp}, {gpu}, NVIDIA A100-SXM4-40GB, {busy[gpu]} %" for gpu in range(lab.OWNED_GPUS)]
+        lines += [
+            f"{stamp}, {gpu}, NVIDIA A100-SXM4-40GB, {busy[gpu]} %" for gpu in range(lab.OWNED_GPUS)
+        ]
     return "\n".join([*lines, ""])
 
 
-def _running(calendar: Calendar, number: int, jobs: list[Job], now: datetime) -> Iterator[tuple[datetime, list[Job]]]:
+def _running(
+    calendar: Calendar, number: int, jobs: list[Job], now: datetime
+) -> Iterator[tuple[datetime, list[Job]]]:
     moment, end = calendar.moment(number), min(calendar.moment(number + 1), now)
     nearby = [job for job in jobs if job.start < end and job.end > moment]
     while moment < end:

@@ -69,7 +69,19 @@ def cluster_jobs(calendar: Calendar) -> list[Job]:
             partition = chance.choice(["train", "train", "eval"]) if gpus else "cpu"
             busy = chance.randrange(70, 96) if partition == "train" else chance.randrange(15, 50)
             project, has_failed = chance.choice(PROJECTS), chance.random() < 0.06
-            jobs.append(Job(1000 + len(jobs), project, partition, gpus, submitted, start, end, has_failed, busy))
+            jobs.append(
+                Job(
+                    1000 + len(jobs),
+                    project,
+                    partition,
+                    gpus,
+                    submitted,
+                    start,
+                    end,
+                    has_failed,
+                    busy,
+                )
+            )
     return jobs
 
 

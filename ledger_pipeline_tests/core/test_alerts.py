@@ -67,7 +67,12 @@ def test_one_alert_per_streak_however_it_grows_or_moves(lab, hook):
     lab.write("rows.csv", sheet(("2026-01-10", 10, 1), HIGH[1], ("2026-03-10", 10, 400)))
     lab.at("2026-04-10")
     lab.run()
-    later = [("2026-03-10", 10, 400), ("2026-04-10", 1, 1), ("2026-05-10", 1, 300), ("2026-06-10", 1, 300)]
+    later = [
+        ("2026-03-10", 10, 400),
+        ("2026-04-10", 1, 1),
+        ("2026-05-10", 1, 300),
+        ("2026-06-10", 1, 300),
+    ]
     lab.write("rows.csv", sheet(*HIGH, *later))
     lab.at("2026-07-10")
     lab.run()
@@ -80,7 +85,12 @@ def test_one_alert_per_streak_however_it_grows_or_moves(lab, hook):
 
 def test_a_first_backfill_of_three_years_sends_one_message_per_kind(lab, hook):
     lab.at("2029-01-10")
-    days = [f"{year}-{month:02}-10" for year in (2026, 2027, 2028) for month in range(1, 13) if month % 4]
+    days = [
+        f"{year}-{month:02}-10"
+        for year in (2026, 2027, 2028)
+        for month in range(1, 13)
+        if month % 4
+    ]
     lab.write("rows.csv", sheet(*[(day, 10, 400) for day in days]))
     lab.run()
     assert lab.query("select kind, count(*) from alerts group by 1 order by 1") == [
@@ -136,7 +146,7 @@ def test_text_stays_text_in_a_mail(lab):
     with MailServer() as mail:
         lab.write(
             "ledger.yaml",
-            f'fleet: "<b>x</b> {{{{ 7 * 7 }}}}\\r\\nBcc: other@example.com"\nstart: 2026-01\nalerts: {{targets: [\'{mail.url}\']}}',
+            f"fleet: \"<b>x</b> {{{{ 7 * 7 }}}}\\r\\nBcc: other@example.com\"\nstart: 2026-01\nalerts: {{targets: ['{mail.url}']}}",
         )
         lab.ok("alerts test")
     [message] = mail.messages

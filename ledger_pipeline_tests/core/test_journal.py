@@ -13,7 +13,11 @@ from ledger_pipeline_tests.lab import Lab
 def written(shared_lab):
     configure(shared_lab, "typed")
     shared_lab.write("rows.csv", sheet(("2026-01-05", 2, 6)))
-    for day, command in [("06", log_line("2026-01-06", 1, 3)), ("07", "run"), ("08", log_line("2026-01-08", 4, 9))]:
+    for day, command in [
+        ("06", log_line("2026-01-06", 1, 3)),
+        ("07", "run"),
+        ("08", log_line("2026-01-08", 4, 9)),
+    ]:
         shared_lab.at(f"2026-01-{day}")
         shared_lab.ok(command)
     return shared_lab
@@ -106,7 +110,12 @@ def test_a_clock_behind_the_head_is_refused(copy):
     assert copy.record() == before
 
 
-@pytest.mark.parametrize(("point", "spend"), [("2026-01-05", None), ("2026-01-06", 3), ("2026-01-07", 9), ("2", 9), ("3", 18)])
+@pytest.mark.parametrize(
+    ("point", "spend"),
+    [("2026-01-05", None), ("2026-01-06", 3), ("2026-01-07", 9), ("2", 9), ("3", 18)],
+)
 def test_the_ledger_reads_as_it_stood(written, point, spend):
-    found = written.ok("query", "select sum(spend) as s from ledger_rows", "--json", "--as-of", point)
+    found = written.ok(
+        "query", "select sum(spend) as s from ledger_rows", "--json", "--as-of", point
+    )
     assert found.json == [{"s": spend}]

@@ -50,7 +50,9 @@ def test_a_correction_reverses_and_replaces_and_is_not_thereby_reconstructed(lab
     lab.at("2026-06-01")
     lab.ok(f"correct {entry_id} --reason 'the invoice says 7' --spend 7")
     lab.ok(log_line("2026-02-06", 1, 1))
-    assert lab.query("select reverses, reason, device_hours, spend, is_reconstructed from ledger_entries") == [
+    assert lab.query(
+        "select reverses, reason, device_hours, spend, is_reconstructed from ledger_entries"
+    ) == [
         (None, None, 2, 6, False),
         (entry_id, "the invoice says 7", -2, -6, False),
         (None, "the invoice says 7", 2, 7, False),
@@ -66,7 +68,10 @@ def test_reconstructed_means_more_than_45_days(lab):
     lab.at("2026-02-20")
     lab.ok(log_line("2026-01-05", 1, 1))
     lab.ok(log_line("2026-01-06", 1, 1))
-    assert lab.query("select is_reconstructed from ledger_rows order by usage_date") == [(True,), (False,)]
+    assert lab.query("select is_reconstructed from ledger_rows order by usage_date") == [
+        (True,),
+        (False,),
+    ]
 
 
 def test_an_owned_row_corrected_to_rented_needs_its_spend(lab):
@@ -84,6 +89,20 @@ def test_correcting_a_sheet_row_says_where_to_fix_it(lab):
 
 
 def test_text_stays_text(lab):
-    text = "a'; drop table x; -- {{ 1 + 1 }} \"source\":\"log\" ü|\\"
-    lab.ok("log", "--project", text, "--node", OWNED, "--purpose", "eval", "--hours", "1", "--clock", "wall", "--notes", text)
+    text = 'a\'; drop table x; -- {{ 1 + 1 }} "source":"log" ü|\\'
+    lab.ok(
+        "log",
+        "--project",
+        text,
+        "--node",
+        OWNED,
+        "--purpose",
+        "eval",
+        "--hours",
+        "1",
+        "--clock",
+        "wall",
+        "--notes",
+        text,
+    )
     assert lab.query("select project, notes from ledger_rows") == [(text, text)]

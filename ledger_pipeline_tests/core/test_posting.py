@@ -22,7 +22,9 @@ def lab(lab):
 
 
 def purposes(lab):
-    return [purpose for (purpose,) in lab.query("select purpose from ledger_rows order by usage_date")]
+    return [
+        purpose for (purpose,) in lab.query("select purpose from ledger_rows order by usage_date")
+    ]
 
 
 def test_nothing_new_writes_nothing_even_without_the_cache_or_on_another_day(lab):
@@ -60,7 +62,9 @@ def test_a_rule_that_alters_closed_months_is_held_until_reposted(lab):
         assert purposes(lab) == ["unclassified", "unclassified", "training"]
     lab.run("--repost --reason 'named the partition'")
     assert purposes(lab) == ["training"] * 3
-    assert lab.query("select count(*) from ledger_entries where reason = 'named the partition'") == [(4,)]
+    assert lab.query(
+        "select count(*) from ledger_entries where reason = 'named the partition'"
+    ) == [(4,)]
     lab.run()
 
 
@@ -91,7 +95,9 @@ def test_a_corrected_time_zone_moves_jobs_without_doubling_them(lab):
     configure(lab, "cluster: {kind: slurm, path: logs, timezone: Asia/Tokyo}")
     lab.run(status=1)
     lab.run("--repost --reason 'wrong zone'")
-    assert lab.query("select day(usage_date), device_hours from ledger_rows order by usage_date") == [(4, 8), (4, 3), (4, 1)]
+    assert lab.query(
+        "select day(usage_date), device_hours from ledger_rows order by usage_date"
+    ) == [(4, 8), (4, 3), (4, 1)]
 
 
 def test_a_source_cannot_leave_but_can_be_renamed(lab):
@@ -102,7 +108,9 @@ def test_a_source_cannot_leave_but_can_be_renamed(lab):
     assert lab.run("--json").json["entries"] == 1
     configure(lab, "hpc: {kind: slurm, path: logs, timezone: UTC}")
     lab.run()
-    assert lab.query("select source, sum(device_hours) from ledger_rows group by 1") == [("hpc", 13)]
+    assert lab.query("select source, sum(device_hours) from ledger_rows group by 1") == [
+        ("hpc", 13)
+    ]
     assert lab.query(HOURS)[0] == ("2026-01", "closed", 8)
     assert lab.query("select distinct source from hourly_demand") == [("hpc",)]
 
@@ -187,14 +195,21 @@ def test_usage_beyond_the_inventory_is_noted_and_utilisation_is_of_what_is_liste
     notes = lab.query("select notes from monthly_rollup order by month")
     assert "4 devices were in use at once, but the inventory lists 2" in notes[0][0]
     assert notes[1] == (None,)
-    assert lab.query("select held_hours, available_hours, busy_share from inventory_utilisation") == [
+    assert lab.query(
+        "select held_hours, available_hours, busy_share from inventory_utilisation"
+    ) == [
         (8, 2 * 744, None),
         (3, 2 * 672, None),
     ]
 
 
 def test_a_scheduler_on_billed_machines_adds_its_queue_and_no_hours(lab):
-    configure(lab, "cluster", "aws", "burst: {kind: slurm, path: burst.txt, timezone: UTC, billed_by: aws}")
+    configure(
+        lab,
+        "cluster",
+        "aws",
+        "burst: {kind: slurm, path: burst.txt, timezone: UTC, billed_by: aws}",
+    )
     lab.write("bills/jan.csv", cur(("2026-01-09", 4, 5)))
     waited = sacct((70, "2026-01-09", 6, 2), (71, "2026-02-09", 1, 0))
     lab.write("burst.txt", waited.replace("T00:00:00|2026-01-09T06", "T04:00:00|2026-01-09T06"))

@@ -11,15 +11,33 @@ BASE = "fleet: lab\nstart: 2026-01\n"
     ("text", "expected"),
     [
         (BASE + "setle_days: 3", "line 3: unknown key `setle_days`. Did you mean `settle_days`?"),
-        (BASE + "sources:\n  c:\n    kind: slurm\n    path: x\n    timezon: UTC", "line 7: unknown key `sources.c.timezon`. Did you mean `timezone`?"),
-        (BASE + "sources:\n  c: {kind: slrm, path: x}", "line 4: `sources.c.kind` is 'slrm'. Did you mean `slurm`?"),
+        (
+            BASE + "sources:\n  c:\n    kind: slurm\n    path: x\n    timezon: UTC",
+            "line 7: unknown key `sources.c.timezon`. Did you mean `timezone`?",
+        ),
+        (
+            BASE + "sources:\n  c: {kind: slrm, path: x}",
+            "line 4: `sources.c.kind` is 'slrm'. Did you mean `slurm`?",
+        ),
         (BASE + "sources:\n  c: {path: x}", "line 4: `sources.c` needs a 'kind'"),
-        (BASE + "sources:\n  c: {kind: slurm, path: x, timezone: Mars/Base}", "line 4: `sources.c.timezone`: 'Mars/Base' is not a time zone"),
-        (BASE + "sources:\n  c: {kind: slurm, path: x, billed_by: aws}", "line 4: `sources.c.billed_by`"),
+        (
+            BASE + "sources:\n  c: {kind: slurm, path: x, timezone: Mars/Base}",
+            "line 4: `sources.c.timezone`: 'Mars/Base' is not a time zone",
+        ),
+        (
+            BASE + "sources:\n  c: {kind: slurm, path: x, billed_by: aws}",
+            "line 4: `sources.c.billed_by`",
+        ),
         (BASE + "sources:\n  c: {kind: slurm, path: x, ownership: rented}", "give it a `rate`"),
         (BASE + "sources:\n  log: {kind: sheet, path: x}", "line 4: `sources.log`"),
-        (BASE + "sources:\n  c: {kind: sheet, path: x}\n  c: {kind: sheet, path: y}", "line 5: `c` is given twice"),
-        (BASE + "nodes:\n  - {class: a}\n  - {class: b, hosts: 'g[01-'}", "line 5: `nodes[2].hosts`"),
+        (
+            BASE + "sources:\n  c: {kind: sheet, path: x}\n  c: {kind: sheet, path: y}",
+            "line 5: `c` is given twice",
+        ),
+        (
+            BASE + "nodes:\n  - {class: a}\n  - {class: b, hosts: 'g[01-'}",
+            "line 5: `nodes[2].hosts`",
+        ),
         (BASE + "rules:\n  - {when: {partiton: x}, purpose: y}", "Did you mean `partition`?"),
         (BASE + "rates: [{currency: EUR, from: 2026-01-01, rate: 0}]", "line 3: `rates[1].rate`"),
         (BASE + "alerts: {targets: [${URL}]}", "line 3: not valid YAML"),
@@ -40,7 +58,10 @@ def test_a_fault_is_named_with_its_line(lab, text, expected):
 
 
 def test_values_are_taken_as_typed(lab):
-    text = BASE + "sources:\nrates: [{currency: nok, from: 2026-01-01, rate: 0.10}]\nrules: [{when: {account: 012345, region: no}, purpose: ü}]"
+    text = (
+        BASE
+        + "sources:\nrates: [{currency: nok, from: 2026-01-01, rate: 0.10}]\nrules: [{when: {account: 012345, region: no}, purpose: ü}]"
+    )
     lab.write("ledger.yaml", text.replace("\n", "\r\n").encode("utf-16"))
     settings = lab.ledger.settings
     assert settings.rules[0].when == {"account": ["012345"], "region": ["no"]}
@@ -56,7 +77,17 @@ def test_a_path_from_the_environment_is_not_journalled(lab, monkeypatch):
 
 
 def test_host_lists():
-    assert expand_hosts("g[08-10,12],r[1-2]n[1-2],x") == ["g08", "g09", "g10", "g12", "r1n1", "r1n2", "r2n1", "r2n2", "x"]
+    assert expand_hosts("g[08-10,12],r[1-2]n[1-2],x") == [
+        "g08",
+        "g09",
+        "g10",
+        "g12",
+        "r1n1",
+        "r1n2",
+        "r2n1",
+        "r2n2",
+        "x",
+    ]
     for bad in ("g[3-1]", "g[1-999999999]", "g[1-999][1-999]", "g]"):
         with pytest.raises(ValueError, match=r"\[|\]"):
             expand_hosts(bad)

@@ -9,13 +9,17 @@ def months(lab, spends, trigger, today="2026-12-10"):
     configure(lab, "typed")
     lab.ok(f"trigger commit {trigger}")
     lab.at(today)
-    rows = [(f"2026-{n:02}-10", 10, spend) for n, spend in enumerate(spends, 1) if spend is not None]
+    rows = [
+        (f"2026-{n:02}-10", 10, spend) for n, spend in enumerate(spends, 1) if spend is not None
+    ]
     lab.write("rows.csv", sheet(*rows))
     return lab.run(f"--through 2026-{len(spends):02}")
 
 
 def verdicts(lab, column="verdict"):
-    return [value for (value,) in lab.query(f"select {column} from trigger_evaluations order by month")]
+    return [
+        value for (value,) in lab.query(f"select {column} from trigger_evaluations order by month")
+    ]
 
 
 def test_one_frantic_month_fires_nothing_and_a_cent_short_resets(lab):
@@ -34,7 +38,10 @@ def test_an_unknown_month_makes_it_undecided_only_where_it_could_have_fired(lab)
 
 def test_an_open_month_never_counts_and_the_date_alone_closes_it(lab):
     months(lab, [400, 400], "--months 2 --rented-spend 300", today="2026-03-05")
-    assert lab.query("select state, running_count from monthly_rollup") == [("closed", 1), ("open", 1)]
+    assert lab.query("select state, running_count from monthly_rollup") == [
+        ("closed", 1),
+        ("open", 1),
+    ]
     assert verdicts(lab) == ["not-fired"]
     lab.at("2026-03-06")
     assert verdicts(lab) == ["not-fired", "fired"]
@@ -46,7 +53,10 @@ def test_a_month_is_judged_by_the_trigger_in_force_when_it_began(lab):
     lab.ok("trigger commit --months 2 --rented-spend 300")
     lab.at("2026-04-15")
     assert "reason" in lab.ok("trigger commit --months 2 --rented-spend 100", status=1).err
-    lab.ok("trigger commit --months 2 --rented-spend 100 --reason r --committed-on 2026-01-01", status=1)
+    lab.ok(
+        "trigger commit --months 2 --rented-spend 100 --reason r --committed-on 2026-01-01",
+        status=1,
+    )
     lab.ok("trigger commit --months 2 --rented-spend 100 --reason 'prices fell'")
     lab.at("2026-07-10")
     lab.write("rows.csv", sheet(*[(f"2026-0{n}-10", 10, 400) for n in range(1, 7)]))
@@ -59,7 +69,8 @@ def test_a_month_is_judged_by_the_trigger_in_force_when_it_began(lab):
 
 
 @pytest.mark.parametrize(
-    ("clock", "expected"), [("", "fired"), ("--clock wall-clock", "undecided"), ("--clock device-busy", "undecided")]
+    ("clock", "expected"),
+    [("", "fired"), ("--clock wall-clock", "undecided"), ("--clock device-busy", "undecided")],
 )
 def test_hours_on_another_clock_are_unknown_not_zero(lab, clock, expected):
     configure(lab)
@@ -87,7 +98,10 @@ def test_rented_hours_leave_owned_hours_out(lab):
 def test_credits(lab, flag, expected):
     configure(lab, "typed")
     lab.at("2026-02-10")
-    lab.write("rows.csv", sheet(("2026-01-05", 1, 250)).replace("Notes\n", "Credits\n").replace("250,", "250,50"))
+    lab.write(
+        "rows.csv",
+        sheet(("2026-01-05", 1, 250)).replace("Notes\n", "Credits\n").replace("250,", "250,50"),
+    )
     lab.ok(f"trigger commit --months 1 --rented-spend 300 --committed-on 2026-01-01 {flag}")
     lab.run()
     assert verdicts(lab) == [expected]
@@ -108,7 +122,13 @@ def test_a_serving_commitment_fires_at_the_hours_threshold_and_alerts_once(lab):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--months 3", "--months 0 --rented-spend 1", "--months 3 --rented-spend 0", "--months 3 --rented-spend 1 --committed-on 2999-01-01"]
+    "flags",
+    [
+        "--months 3",
+        "--months 0 --rented-spend 1",
+        "--months 3 --rented-spend 0",
+        "--months 3 --rented-spend 1 --committed-on 2999-01-01",
+    ],
 )
 def test_a_meaningless_trigger_is_wrong_usage(lab, flags):
     configure(lab)

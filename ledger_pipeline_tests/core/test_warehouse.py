@@ -81,12 +81,20 @@ def test_a_damaged_cache_is_rebuilt(lab):
 
 def test_the_published_file_holds_tables_that_stand_alone(lab):
     with duckdb.connect(str(lab.folder / ".cache/ledger.duckdb"), read_only=True) as db:
-        assert db.execute("select distinct table_type from information_schema.tables").fetchall() == [("BASE TABLE",)]
+        assert db.execute(
+            "select distinct table_type from information_schema.tables"
+        ).fetchall() == [("BASE TABLE",)]
 
 
 @pytest.mark.parametrize(
     "sql",
-    ["delete from ledger_rows", "copy ledger_rows to '{out}'", "copy ledger_rows to '{out}'; select 1", "selct 1", ""],
+    [
+        "delete from ledger_rows",
+        "copy ledger_rows to '{out}'",
+        "copy ledger_rows to '{out}'; select 1",
+        "selct 1",
+        "",
+    ],
 )
 def test_query_only_reads(lab, sql):
     lab.ok("query", sql.format(out=lab.folder / "out.csv"), "--json", status=1)
@@ -96,6 +104,15 @@ def test_query_only_reads(lab, sql):
 def test_query_formats(lab):
     sql = "select spend, spend, busy_hours, usage_date, recorded_at::timestamptz as at from ledger_entries"
     assert lab.ok("query", sql, "--format", "json").json == [
-        {"spend": 6.1, "spend_1": 6.1, "busy_hours": None, "usage_date": "2026-01-05", "at": "2026-03-10T12:00:00Z"}
+        {
+            "spend": 6.1,
+            "spend_1": 6.1,
+            "busy_hours": None,
+            "usage_date": "2026-01-05",
+            "at": "2026-03-10T12:00:00Z",
+        }
     ]
-    assert lab.ok("query", sql, "--format", "csv").out.splitlines()[1] == "6.1,6.1,,2026-01-05,2026-03-10T12:00:00Z"
+    assert (
+        lab.ok("query", sql, "--format", "csv").out.splitlines()[1]
+        == "6.1,6.1,,2026-01-05,2026-03-10T12:00:00Z"
+    )

@@ -27,7 +27,12 @@ class Disk:
         self.count, self.failing, self.is_crash, self.failed = 0, failing, is_crash, None
         self.watched = (folder / "journal", folder / "evidence")
         self.is_watching = False
-        real_open, real_replace, real_sync, real_unlink = Path.open, Path.replace, os.fsync, Path.unlink
+        real_open, real_replace, real_sync, real_unlink = (
+            Path.open,
+            Path.replace,
+            os.fsync,
+            Path.unlink,
+        )
         disk = self
 
         class Stream:
@@ -85,7 +90,9 @@ def ready(shared_lab):
     configure(shared_lab, "typed")
     shared_lab.write("rows.csv", sheet(("2026-01-05", 2, 6), ("2026-01-06", 3, 9)))
     shared_lab.run("--through 2026-01")
-    shared_lab.write("rows.csv", sheet(("2026-01-05", 2, 6), ("2026-01-06", 4, 12), ("2026-01-07", 1, 1)))
+    shared_lab.write(
+        "rows.csv", sheet(("2026-01-05", 2, 6), ("2026-01-06", 4, 12), ("2026-01-07", 1, 1))
+    )
     collect(shared_lab.ledger, "typed")
     modelling.model(shared_lab.ledger, shared_lab.folder / ".cache/work/run")
     return shared_lab
@@ -105,7 +112,9 @@ def test_each_step_of_a_commit_may_fail(ready, tmp_path, is_crash):
                 failed.append(disk.failed)
         lab.ok("verify")
         lab.run("--through 2026-01")
-        totals = "select count(*), count(reverses), sum(device_hours), sum(spend) from ledger_entries"
+        totals = (
+            "select count(*), count(reverses), sum(device_hours), sum(spend) from ledger_entries"
+        )
         assert lab.query(totals) == [(5, 1, 7, 19)], failed
         lab.ok("verify")
     one_file = ["sync", "rename", "sync"]

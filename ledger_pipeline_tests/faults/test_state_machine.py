@@ -35,7 +35,10 @@ class LedgerMachine(RuleBasedStateMachine):
         self.deliver("2026-01", [(1, 1, 1)])
         self.edit_sheet([("2026-01-01", 1, 1)])
 
-    @rule(jobs=st.lists(st.tuples(days, amounts, st.integers(0, 4)), min_size=1, max_size=3), overlaps=st.booleans())
+    @rule(
+        jobs=st.lists(st.tuples(days, amounts, st.integers(0, 4)), min_size=1, max_size=3),
+        overlaps=st.booleans(),
+    )
     def dump(self, jobs, overlaps):
         new = [(self.job_count + n, *job) for n, job in enumerate(jobs, 1)]
         self.job_count += len(new)
@@ -49,7 +52,10 @@ class LedgerMachine(RuleBasedStateMachine):
         (self.lab.folder / (oldest := next(iter(self.dumps)))).unlink()
         del self.dumps[oldest]
 
-    @rule(month=st.sampled_from(MONTHS), lines=st.lists(st.tuples(amounts, amounts, amounts), min_size=1, max_size=3))
+    @rule(
+        month=st.sampled_from(MONTHS),
+        lines=st.lists(st.tuples(amounts, amounts, amounts), min_size=1, max_size=3),
+    )
     def deliver(self, month, lines):
         self.bills[month] = [(f"{month}-{day:02}", hours, cost) for day, hours, cost in lines]
         self.lab.write(f"bills/{month}.csv", cur(*self.bills[month]))
@@ -61,7 +67,11 @@ class LedgerMachine(RuleBasedStateMachine):
 
     @rule(day=days, hours=amounts, spend=amounts)
     def log(self, day, hours, spend):
-        self.logged[self.lab.ok(log_line(day, hours, spend) + " --json").json["entry_id"]] = (day, hours, spend)
+        self.logged[self.lab.ok(log_line(day, hours, spend) + " --json").json["entry_id"]] = (
+            day,
+            hours,
+            spend,
+        )
 
     @precondition(lambda self: self.logged)
     @rule(hours=st.none() | st.integers(21, 30))
@@ -92,13 +102,20 @@ class LedgerMachine(RuleBasedStateMachine):
 
     def check(self):
         expected = Counter()
-        rented = [*self.typed, *self.logged.values(), *(x for lines in self.billed.values() for x in lines)]
+        rented = [
+            *self.typed,
+            *self.logged.values(),
+            *(x for lines in self.billed.values() for x in lines),
+        ]
         for day, hours, spend in rented:
             expected.update({(day[:7], "rented"): hours, (day[:7], "spend"): spend})
         for _, day, hours, gpus in self.jobs:
             expected[day[:7], "owned"] += hours * gpus
-        assert self.lab.query("select owned_hours, rented_hours, rented_spend from monthly_rollup")[:3] == [
-            tuple(expected[month, what] for what in ("owned", "rented", "spend")) for month in MONTHS
+        assert self.lab.query("select owned_hours, rented_hours, rented_spend from monthly_rollup")[
+            :3
+        ] == [
+            tuple(expected[month, what] for what in ("owned", "rented", "spend"))
+            for month in MONTHS
         ]
         assert self.record.items() <= (record := self.lab.record()).items(), "a file changed"
         self.record = record
