@@ -5,6 +5,7 @@ an account `012345` into an octal number, `2.20` into a float and the region `no
 """
 
 import difflib
+import re
 import types
 import typing
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ class Document:
     first_line: int = 1
     data: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
+    split_numbers: list[Fault] = field(default_factory=list)
+    """Inside braces YAML reads `low: 2,100` as 2, followed by a key without a value."""
 
     def line_of(self, place: Place) -> int:
         """The line of a value, or of the nearest thing that holds it."""
@@ -92,6 +95,10 @@ def _build_mapping(document: Document, node: yaml.MappingNode, place: Place) -> 
         if key.value in own:
             cause = f"`{key.value}` is given twice; it is also on line {document.line_of((*place, key.value))}"
             raise LedgerError(cause, file=document.name, line=line)
+        if node.flow_style and value.tag == _NULL and re.fullmatch(r"[\d.]+%?", key.value):
+            cause = f"a comma splits a number before `{key.value}`; write it like 1234.5"
+            document.split_numbers.append((line, cause))
+            continue
         document.lines[(*place, key.value)] = line
         built = _build(document, value, (*place, key.value))
         if key.tag == _MERGE and isinstance(built, dict):

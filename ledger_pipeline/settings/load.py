@@ -19,6 +19,8 @@ def load_settings(path: Path) -> Settings:
         cause = "it needs at least `fleet: NAME` and `start: YYYY-MM`, each on its own line"
         raise LedgerError(cause, file=path.name, line=1)
     _lower_kinds(document.data.get("sources"))
+    if document.split_numbers:
+        raise refusal(path.name, document.split_numbers)
     try:
         settings = Settings.model_validate(document.data)
     except ValidationError as error:
