@@ -56,6 +56,7 @@ COMMAND_MODULES = [
     "trigger",
     "reading",
     "reporting",
+    "observing",
     "decision",
     "planning",
     "alerts",

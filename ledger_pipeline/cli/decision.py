@@ -1,3 +1,233 @@
+"""The `decision` commands."""
+
+from datetime import date
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
 import typer
 
-app = typer.Typer()
+from ledger_pipeline import display
+from ledger_pipeline.cli.common import (
+    JsonFlag,
+    day,
+    open_ledger,
+    print_json,
+    print_table,
+    reason_text,
+    warn,
+)
+from ledger_pipeline.cli.passages import print_passages
+from ledger_pipeline.errors import located
+
+app = typer.Typer(
+    name="decision", help="Write, cost, accept and review capacity decisions.", no_args_is_help=True
+)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="Such as CDR-0001.")]
+
+
+class Kind(StrEnum):
+    ON_DEMAND = "on-demand"
+    RESERVATION = "reservation"
+    DEDICATED = "dedicated"
+    SOFTWARE_REDUCTION = "software-reduction"
+    QUEUEING = "queueing"
+
+
+def _text(help_: str, metavar: str = "NAME") -> Any:
+    return typer.Option(metavar=metavar, help=help_)
+
+
+def _reason(help_: str) -> Any:
+    return typer.Option(parser=reason_text, metavar="REASON", help=help_)
+
+
+def _day(help_: str) -> Any:
+    return typer.Option(parser=day, metavar="YYYY-MM-DD", help=help_)
+
+
+@app.command()
+def new(
+    context: typer.Context,
+    title: Annotated[str | None, typer.Argument(metavar="[TITLE]")] = None,
+    owner: Annotated[str | None, _text("Who answers for it, and gets its alerts.")] = None,
+    option: Annotated[
+        list[Kind] | None, typer.Option(help="A kind to weigh against the status quo; repeatable.")
+    ] = None,
+    months: Annotated[
+        str | None, _text("The months to measure. Default: the last six closed.", "A..B")
+    ] = None,
+    supersedes: Annotated[str | None, _text("The accepted record that it replaces.", "ID")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Start a page, filled in with what the ledger knows."""
+    from ledger_pipeline.decisions.checks import check_record
+    from ledger_pipeline.decisions.drafting import new_draft
+    from ledger_pipeline.months import Window
+
+    window = Window.parse(months) if months else None
+    kinds = [kind.value for kind in option or []]
+    ledger = open_ledger(context)
+    draft = new_draft(ledger, title, owner=owner, kinds=kinds, window=window, supersedes=supersedes)
+    for note in draft.measured.demand.notes:
+        warn(note)
+    if as_json:
+        print_json({"id": draft.id, "file": draft.page.name})
+        return
+    seen = draft.measured.window
+    basis = f"measured on {seen.first}..{seen.last}" if seen else "with no closed month to measure"
+    blanks = display.counted(len(check_record(draft.page.document)[1]), "blank")
+    print(f"Wrote {draft.page.name}, {basis}.\nFill in its {blanks}, then:")
+    for command in ("compare", "check", "accept"):
+        print(f"  compute-ledger decision {command} {draft.id}")
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    decision_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Default: every record not rejected.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List all that a record still needs, with line numbers. Exits 1 if there is anything."""
+    from ledger_pipeline.decisions.checking import check_pages
+
+    results = check_pages(open_ledger(context), decision_id)
+    if as_json:
+        print_json([vars(result) for result in results])
+    for result in [] if as_json else results:
+        for fault in result.faults:
+            print(located(fault["cause"], result.file, fault["line"]))
+        for warning in result.warnings:
+            warn(f"{result.id}: {warning}")
+        print(f"{result.id}: {result.verdict}.")
+    if not (results or as_json):
+        print("There are no records to check. Start one with `decision new TITLE`.")
+    if any(result.faults for result in results):
+        raise typer.Exit(1)
+
+
+@app.command()
+def accept(
+    context: typer.Context,
+    decision_id: Id,
+    override: Annotated[
+        str | None, _reason("Accept a purchase that the gate refuses. Shown with the record.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Freeze a complete record and its evidence in the journal, and start watching it."""
+    from ledger_pipeline.decisions import accepting
+
+    accepted = accepting.accept(open_ledger(context), decision_id, override)
+    decision, record = accepted.decision, accepted.decision.original
+    for warning in accepted.warnings:
+        warn(warning)
+    if as_json:
+        keys = ("file", "override_reason", "overridden", "evidence")
+        outcome = {"id": decision.id, "answers_trigger": accepted.is_answer, "head": accepted.head}
+        print_json(outcome | {key: decision.acceptance[key] for key in keys})
+        return
+    watched = display.counted(len(record.review_triggers), "review trigger")
+    lines = [
+        f"Accepted {decision.id}: {record.chosen}. Every run now watches its {watched}.",
+        *decision.override_notice,
+        f"It supersedes {record.supersedes}." if record.supersedes else "",
+        "It answers the purchase trigger's firing, so the count restarts." * accepted.is_answer,
+        f"The page and its evidence are frozen. Journal head: {accepted.head}",
+    ]
+    print(*filter(None, lines), sep="\n")
+
+
+@app.command(name="list")
+def list_(
+    context: typer.Context,
+    workload: Annotated[str | None, _text("Only records that cover it.")] = None,
+    provider: Annotated[str | None, _text("Only this provider.")] = None,
+    region: Annotated[str | None, _text("Only this region.")] = None,
+    hardware_family: Annotated[str | None, _text("Only this hardware family.")] = None,
+    status: Annotated[
+        Literal["draft", "proposed", "accepted", "rejected", "superseded"] | None,
+        typer.Option(case_sensitive=False, help="Only this status."),
+    ] = None,
+    review_by: Annotated[date | None, _day("Only review dates up to this day.")] = None,
+    search: Annotated[str | None, _text("Only pages with all of these words.", "TEXT")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List and search the records."""
+    from ledger_pipeline.decisions.listing import Filter, list_decisions
+
+    wanted = Filter(workload, provider, region, hardware_family, status, review_by, search)
+    found, unread = list_decisions(open_ledger(context), wanted)
+    for cause in unread:
+        warn(cause)
+    if as_json:
+        print_json(found)
+    elif found:
+        headings = ["Id", "Status", "Date", "Review", "Owner", "Chosen", "Title"]
+        keys = ("id", "status", "date", "review_date", "owner", "chosen", "title")
+        print_table(headings, [[row[key] or "" for key in keys] for row in found])
+        for row in found:
+            if row["superseded_by"]:
+                print(f"{row['id']} is superseded by {row['superseded_by']}.")
+            if row["override_reason"]:
+                print(f"{row['id']} was accepted by override: {row['override_reason']}")
+    else:
+        print("No record matches." if wanted != Filter() else "There are no records yet.")
+
+
+@app.command()
+def show(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
+    """Show a record, its frozen evidence, its triggers and its reviews."""
+    from ledger_pipeline.decisions.showing import show_record
+
+    shown, passages = show_record(open_ledger(context), decision_id)
+    if as_json:
+        print_json(shown)
+    else:
+        print_passages(passages)
+
+
+@app.command()
+def compare(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
+    """Cost every option, month by month, under the same demand cases."""
+    from ledger_pipeline.decisions.showing import cost_record
+    from ledger_pipeline.planning.passages import Money
+
+    ledger = open_ledger(context)
+    costed = cost_record(ledger, decision_id)
+    for name, cause in costed.bundle.faults.items():
+        warn(f"evidence.{name}: {cause}")
+    if as_json:
+        print_json(costed.as_json())
+    else:
+        print_passages(costed.passages(Money(ledger.settings.currency)))
+
+
+@app.command()
+def review(
+    context: typer.Context,
+    decision_id: Id,
+    outcome: Annotated[
+        Literal["retain", "amend", "supersede"] | None, typer.Option(help="Close the review.")
+    ] = None,
+    reason: Annotated[str | None, _reason("Why this outcome.")] = None,
+    review_date: Annotated[date | None, _day("The next review, with --outcome.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Reproduce the original figures, set today's beside them, and write a review page."""
+    from ledger_pipeline.decisions import reviewing
+    from ledger_pipeline.decisions.review_text import review_json
+
+    done = reviewing.review(open_ledger(context), decision_id, outcome, reason, review_date)
+    if not done.findings.is_reproduced:
+        warn("this version does not reproduce the figures that were accepted")
+    if as_json:
+        print_json(review_json(done.findings) | {"file": done.file, "outcome": done.outcome})
+        return
+    print_passages(done.passages)
+    print(f"\nWrote {done.file}." + " The review is closed." * bool(outcome))
+    if not outcome:
+        print("Put new prices or options in its front matter and run this again, or close it:")
+        print(f"  compute-ledger decision review {decision_id} --outcome retain|amend|supersede")

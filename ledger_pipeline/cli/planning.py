@@ -1,23 +1,20 @@
 """`breakeven`, `plan` and `size`. They use a ledger if there is one, and need none."""
 
 import os
-import shutil
 import sys
-import textwrap
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from ledger_pipeline.cli import planning_flags as flags
-from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, print_table, warn
+from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, warn
+from ledger_pipeline.cli.passages import print_passages
 from ledger_pipeline.cli.planning_flags import Figure, factor, flag, positive
 from ledger_pipeline.errors import LedgerError, UsageError
 
 if TYPE_CHECKING:
     from ledger_pipeline.ledger import Ledger
-    from ledger_pipeline.planning.passages import Passage
 
 app = typer.Typer()
 
@@ -61,7 +58,7 @@ def breakeven(
         print_json(breakeven_json(purchase, months, owns_devices))
     else:
         money = Money(ledger.settings.currency if ledger else None)
-        _print(breakeven_passages(purchase, months, owns_devices, money))
+        print_passages(breakeven_passages(purchase, months, owns_devices, money))
 
 
 @app.command()
@@ -145,7 +142,7 @@ def plan(
             warn(note)
         print_json(plan_json(answer, grounds.licence))
     else:
-        _print(filter(None, [*passages, grounds.stamp]))
+        print_passages(filter(None, [*passages, grounds.stamp]))
 
 
 @app.command()
@@ -174,7 +171,7 @@ def size(
         told = {"message": sizing.message, "notes": sizing.notes, "evidence": evidence}
         print_json(sizing.outcome() | told)
     else:
-        _print([*sizing_passages(sizing), kept])
+        print_passages([*sizing_passages(sizing), kept])
 
 
 def _ledger_if_any(context: typer.Context) -> "Ledger | None":
@@ -187,37 +184,3 @@ def _ledger_if_any(context: typer.Context) -> "Ledger | None":
         if context.find_root().obj or os.environ.get(FOLDER_VARIABLE):
             raise
         return None
-
-
-def _print(passages: Iterable["Passage"]) -> None:
-    from ledger_pipeline.planning.passages import Bullet, Command, Heading, Table
-
-    before = None
-    for passage in passages:
-        if (
-            before
-            and not isinstance(before, Heading)
-            and not type(before) is type(passage) is Bullet
-        ):
-            print()
-        match passage:
-            case Heading(text):
-                print(f"{text}\n{'=' * len(text)}")
-            case Table(headings, rows, text_columns):
-                print_table(headings, rows, set(headings[1:]) - set(text_columns))
-            case Bullet(text):
-                print(_wrapped(f"- {text}", indent="  "))
-            case Command(text):
-                print(text)
-            case str(text):
-                print(_wrapped(text))
-        before = passage
-
-
-def _wrapped(text: str, indent: str = "") -> str:
-    if not sys.stdout.isatty():
-        return text
-    width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(
-        text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )

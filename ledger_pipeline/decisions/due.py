@@ -1,8 +1,13 @@
 """The reviews that accepted decisions are due for."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
-from ledger_pipeline.duck import Connection
+from ledger_pipeline.duck import Connection, fetch_dicts
+from ledger_pipeline.planning.passages import figure
+
+_MOST_PERIODS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -19,5 +24,73 @@ class ReviewDue:
     """The bound, and the periods and figures behind the firing."""
 
 
+_FIRINGS = """
+select decision_id, trigger_name, fired_since as first, max(period) as last,
+    arg_max(review_evaluations.owner, period) as owner, rule, bool_or(is_due) as is_due,
+    title, override_reason, review_count
+from review_evaluations join decisions using (decision_id)
+where verdict = 'fired'
+group by all
+order by decision_id, trigger_name, first
+"""
+
+# From the first period that counted towards the firing, to its last.
+_WINDOW = """
+with periods as (
+    from review_evaluations
+    where decision_id = $decision_id and trigger_name = $trigger_name and rule = $rule
+),
+opening as (select max(period) as period from periods where running_count = 1 and period <= $first)
+select period, observed, verdict
+from periods
+where period <= $last and period >= (
+    select min(period) from periods
+    where running_count = 1 and period <= $first and period > coalesce((
+        select max(period) from periods
+        where (running_count != 1 or verdict = 'fired') and period < (from opening)
+    ), '')
+)
+order by period
+"""
+
+
+def firings(db: Connection) -> list[dict[str, Any]]:
+    """Each firing of each review trigger, reviewed or not, with its `first` and `last` period."""
+    return fetch_dicts(db, _FIRINGS)
+
+
+def periods_behind(db: Connection, firing: dict[str, Any]) -> list[dict[str, Any]]:
+    keys = ("decision_id", "trigger_name", "rule", "first", "last")
+    return fetch_dicts(db, _WINDOW, {key: firing[key] for key in keys})
+
+
 def reviews_due(db: Connection) -> list[ReviewDue]:
-    return []
+    """The latest firing of each trigger that no review has closed."""
+    due = []
+    for _, group in groupby(firings(db), lambda f: (f["decision_id"], f["trigger_name"])):
+        if open_firings := [firing for firing in group if firing["is_due"]]:
+            due.append(_describe(db, open_firings[-1], len(open_firings)))
+    return due
+
+
+def _describe(db: Connection, firing: dict[str, Any], number: int) -> ReviewDue:
+    decision_id, name, first = firing["decision_id"], firing["trigger_name"], firing["first"]
+    lines = [f"{decision_id}, {firing['title']}, is to be reviewed when: {firing['rule']}."]
+    lines += [
+        f"  {row['period']}: {figure(row['observed'], 4)} ({row['verdict']})"
+        for row in periods_behind(db, firing)[-_MOST_PERIODS_SHOWN:]
+        if row["observed"] is not None and not firing["rule"].startswith("the event ")
+    ]
+    if firing["override_reason"]:
+        lines.append(f"It was accepted by override: {firing['override_reason']}")
+    when = f"in {first}" if len(first) == len("YYYY-MM") else f"on {first}"
+    return ReviewDue(
+        decision_id=decision_id,
+        trigger_name=name,
+        period=first,
+        owner=firing["owner"],
+        # Firings are numbered, not dated: a restatement can move the period in which one began.
+        episode=f"{decision_id}/{name}/{firing['review_count']}.{number}",
+        summary=f"{decision_id} is due for review: {name} fired {when}",
+        detail="\n".join(lines),
+    )

@@ -11,6 +11,7 @@ in_force as (
 reviews as (
     select
         body ->> 'decision_id' as decision_id,
+        count(*) as review_count,
         max(recorded_at)::date as last_reviewed_on,
         arg_max(body ->> 'outcome', seq) as last_outcome
     from {{ source('journal', 'records') }}
@@ -43,6 +44,7 @@ select
     in_force.terms ->> 'limitations' as limitations,
     accepted.body ->> 'rationale' as rationale,
     accepted.body ->> 'file' as file,
+    coalesce(reviews.review_count, 0) as review_count,
     reviews.last_reviewed_on,
     reviews.last_outcome
 from accepted

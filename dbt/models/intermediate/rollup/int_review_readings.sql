@@ -95,7 +95,9 @@ readings as (
         if(
             triggers.forecast is null,
             metrics.observed,
-            (abs(metrics.observed - triggers.forecast) / triggers.forecast)::decimal(38, 9)
+            (
+                abs(metrics.observed - triggers.forecast) / nullif(triggers.forecast, 0)
+            )::decimal(38, 9)
         ) as observed
     from triggers
     inner join periods

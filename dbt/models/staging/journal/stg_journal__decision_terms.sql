@@ -25,8 +25,10 @@ select
     successors.superseded_by,
     successors.superseded_on,
     lead(recorded.seq) over in_order is null as is_current,
-    if(recorded.is_acceptance, (recorded.terms ->> 'date')::date, recorded.recorded_at::date)
-        as first_day,
+    greatest(
+        (recorded.terms ->> 'date')::date,
+        if(recorded.is_acceptance, null, recorded.recorded_at::date)
+    ) as first_day,
     coalesce(
         lead(recorded.recorded_at::date - 1) over in_order,
         successors.superseded_on,

@@ -1,0 +1,156 @@
+"""What a review finds: the firings, the original figures again, today's, and the savings made."""
+
+import json
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from ledger_pipeline import display
+from ledger_pipeline.decisions.bundle import frozen_bundle
+from ledger_pipeline.decisions.changes import with_changes
+from ledger_pipeline.decisions.costing import (
+    Comparison,
+    Shape,
+    cents,
+    compare,
+    in_month,
+    option_cost,
+)
+from ledger_pipeline.decisions.due import firings, periods_behind
+from ledger_pipeline.decisions.log import Decision
+from ledger_pipeline.decisions.pages import Page
+from ledger_pipeline.decisions.record import DemandCases, Record
+from ledger_pipeline.decisions.showing import latest_readings
+from ledger_pipeline.decisions.traces import Trace, closed_months, demand_trace, operations_trace
+from ledger_pipeline.duck import Connection, fetch_value
+from ledger_pipeline.evidence.store import evidence_path
+from ledger_pipeline.jsontext import to_json
+from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.months import Window, month_of
+
+RECENT_MONTHS = 3
+
+
+@dataclass(frozen=True)
+class Realised:
+    """One closed month of the record's period."""
+
+    month: str
+    device_hours: Decimal
+    promised_saving: Decimal
+    realised_saving: Decimal
+    """At the record's prices, on the hours that were really used."""
+    saving_by_spend: Decimal
+    """The same, with the ledger's rented spend in place of the rent that those prices give."""
+    basis: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    decision: Decision
+    firings: list[dict[str, Any]]
+    """Those that no review has closed, each with its `periods`."""
+    readings: list[dict[str, Any]]
+    frozen_calculation: dict[str, Any]
+    original: Comparison
+    restated: Trace
+    """The window of the original evidence, as the ledger has it today."""
+    record: Record
+    """With today's inputs."""
+    recent: Trace
+    operations: Trace
+    lived: Trace
+    """The closed months of the record's period."""
+    head: str
+    through: str | None
+
+    @cached_property
+    def current(self) -> Comparison:
+        """Without hours of its own, recent demand keeps the shape that was frozen."""
+        frozen = self.original.shape.trace
+        has_shape = self.recent.hourly is not None or frozen.hourly is None
+        return compare(self.record, self.recent if has_shape else frozen)
+
+    @property
+    def is_reproduced(self) -> bool:
+        return json.loads(to_json(self.original.as_json())) == self.frozen_calculation
+
+    @cached_property
+    def realised(self) -> list[Realised]:
+        record = self.decision.original
+        promised = {
+            line["month"]: Decimal(line["saving"])
+            for line in self.frozen_calculation["costs"]
+            if (line["option"], line["case"]) == (record.chosen, "base")
+        }
+        return [
+            _realised(record, self.lived, row, promised[row["month"]])
+            for row in self.lived.rows("months")
+        ]
+
+
+def _realised(record: Record, lived: Trace, row: dict[str, Any], promised: Decimal) -> Realised:
+    month, hours = row["month"], Decimal(row["device_hours"])
+    shape, chosen = Shape.of(record, lived, month), in_month(record, record.chosen_option, month)
+    # The hours used already show whatever an optimisation saved. What they would have been
+    # without it cannot be measured, so the forecast stands in.
+    without = record.demand_cases.base if chosen.reduction_to_come else hours
+    usual = option_cost(record.status_quo, without, shape, shape.basis).total
+    cost = option_cost(chosen.model_copy(update={"shipped": True}), hours, shape, shape.basis)
+    spent = cost.total - cost.rent + Decimal(row["rented_spend"]) + Decimal(row["credits"])
+    return Realised(
+        month, hours, promised, cents(usual - cost.total), cents(usual - spent), shape.basis
+    )
+
+
+def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Findings:
+    original, frozen = decision.original, frozen_bundle(ledger, decision).demand
+    cited = original.evidence["demand"]
+
+    def trace(window: Window | None) -> Trace:
+        return demand_trace(db, ledger.settings, window, cited.model) if window else Trace()
+
+    since = [m for m in closed_months(db) if m >= month_of(original.date)][-RECENT_MONTHS:]
+    window = Window(since[0], since[-1]) if since else cited.window
+    recent, in_force = trace(window), decision.in_force
+    # Until a month has closed under the record, only a restatement can have moved the forecast.
+    base = recent.mean_hours if since else _restated_base(original, frozen, recent)
+    cases = _rebased(in_force.demand_cases, base)
+    calculation = evidence_path(ledger, decision.acceptance["calculation"])
+    return Findings(
+        decision=decision,
+        firings=[
+            firing | {"periods": periods_behind(db, firing)}
+            for firing in firings(db)
+            if firing["decision_id"] == decision.id and firing["is_due"]
+        ],
+        readings=latest_readings(db, decision.id),
+        frozen_calculation=json.loads(calculation.read_bytes()),
+        original=compare(original, frozen),
+        restated=trace(cited.window),
+        record=with_changes(in_force.model_copy(update={"demand_cases": cases}), page),
+        recent=recent,
+        operations=operations_trace(db, window) if window else Trace(),
+        lived=trace(original.scope.window),
+        head=fetch_value(db, "select checkpoint from journal_head"),
+        through=fetch_value(db, "select through_month from journal_head"),
+    )
+
+
+def _restated_base(record: Record, frozen: Trace, restated: Trace) -> Decimal | None:
+    if not frozen.mean_hours or restated.mean_hours in (None, frozen.mean_hours):
+        return None
+    return record.demand_cases.base * (restated.mean_hours or 0) / frozen.mean_hours
+
+
+def _rebased(cases: DemandCases, base: Decimal | None) -> DemandCases:
+    """The low and high cases keep their proportion to the base."""
+    if base is None:
+        return cases
+    return DemandCases(
+        **{
+            name: display.rounded(base * hours / cases.base if cases.base else base, 2)
+            for name, hours in cases.model_dump().items()
+        }
+    )

@@ -1,0 +1,82 @@
+"""Accepted decisions, as the journal holds them. A page's own `status` proves nothing."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from ledger_pipeline.decisions.pages import Page, parse_page
+from ledger_pipeline.decisions.record import Record
+from ledger_pipeline.evidence.store import evidence_path
+from ledger_pipeline.journal import commit
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.ledger import Ledger
+
+
+@dataclass
+class Decision:
+    acceptance: commit.Record
+    reviews: list[commit.Record] = field(default_factory=list)
+    pages: list[str] = field(default_factory=list)
+    """The SHA-256 of the page as accepted, and after each thing that the ledger added to it."""
+    superseded_by: str | None = None
+
+    @property
+    def id(self) -> str:
+        return self.acceptance["decision_id"]
+
+    @property
+    def status(self) -> str:
+        return "superseded" if self.superseded_by else "accepted"
+
+    @property
+    def accepted_on(self) -> date:
+        return self.acceptance["recorded_at"].date()
+
+    @property
+    def original(self) -> Record:
+        return Record.from_terms(self.acceptance["record"])
+
+    @property
+    def in_force(self) -> Record:
+        """As its reviews have amended it."""
+        versions = [entry for entry in [self.acceptance, *self.reviews] if entry.get("record")]
+        return Record.from_terms(versions[-1]["record"])
+
+    @property
+    def override_reason(self) -> str | None:
+        return self.acceptance["override_reason"]
+
+    @property
+    def override_notice(self) -> list[str]:
+        """For wherever the record is shown."""
+        if not self.override_reason:
+            return []
+        unmet = "; ".join(self.acceptance["overridden"])
+        return [f"Accepted by override: {self.override_reason} (not met: {unmet})."]
+
+    def page(self, ledger: Ledger) -> Page:
+        """The frozen page, whatever has become of the file."""
+        text = evidence_path(ledger, self.pages[-1]).read_bytes().decode()
+        return parse_page(text, self.acceptance["file"])
+
+
+def read_decisions(journal: Journal) -> dict[str, Decision]:
+    found: dict[str, Decision] = {}
+    for entry in journal.records("decision", "review", "supersession"):
+        if entry["type"] == "decision":
+            found[entry["decision_id"]] = Decision(entry)
+        decision = found[entry["decision_id"]]
+        decision.pages.append(entry["page"])
+        if entry["type"] == "review":
+            decision.reviews.append(entry)
+        elif entry["type"] == "supersession":
+            decision.superseded_by = entry["superseded_by"]
+    return found
+
+
+def named(decisions: dict[str, Decision], wanted: str) -> Decision | None:
+    """By id in any letter case, or by the name of its file."""
+    for decision in decisions.values():
+        file = decision.acceptance["file"]
+        if wanted.lower() == decision.id.lower() or wanted in (file, file.rpartition("/")[2]):
+            return decision
+    return None

@@ -1,0 +1,238 @@
+"""The front matter of a new record, with all that the ledger knows already in it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from ledger_pipeline import display
+from ledger_pipeline.decisions.layout import Inline
+from ledger_pipeline.decisions.traces import (
+    Trace,
+    closed_months,
+    demand_trace,
+    has_operations,
+    operations_trace,
+)
+from ledger_pipeline.duck import Connection
+from ledger_pipeline.journal import commit
+from ledger_pipeline.months import Window, add_months, first_day, this_month
+from ledger_pipeline.settings.model import Settings
+
+Data = dict[str, Any]
+
+MONTHS_MEASURED = 6
+MONTHS_AHEAD = 6
+_MOST_WORKLOADS = 8
+_UNIT = "GPU-hours/month"
+_PROVIDERS = {"aws-cur": "AWS", "gcp-billing": "Google Cloud", "azure-cost": "Azure"}
+_MOST_USED = """
+select {0} from ledger_rows
+where strftime(usage_date, '%Y-%m') between ? and ? and {0} is not null and device_hours > 0
+group by 1 order by sum(device_hours) desc, 1 limit ?
+"""
+
+# Only what holds for every option of a kind is filled in.
+_KINDS: dict[str, Data] = {
+    "on-demand": {
+        "name": "rent-elsewhere",
+        "capacity": "as needed",
+        "failure_exposure": "no capacity when the provider has none",
+        "reversal_path": "stop renting",
+    },
+    "reservation": {
+        "name": "reserve",
+        "committed_hours": None,
+        "committed_rate": None,
+        "capacity": "the committed hours and bursts on demand",
+        "operational_burden": "track the commitment",
+        "failure_exposure": "unused hours are still paid",
+        "reversal_path": "let it lapse",
+    },
+    "dedicated": {
+        "name": "buy",
+        **dict.fromkeys(("devices", "price", "salvage", "life_years", "power_kw")),
+        "electricity_price": None,
+        "quote": None,
+        "capacity": "the devices bought and bursts on demand",
+        "failure_exposure": "idle or broken devices are still paid",
+        "reversal_path": "sell them",
+    },
+    "software-reduction": {
+        "name": "optimise",
+        "reduction": None,
+        "shipped": False,
+        "capacity": "as now",
+        "failure_exposure": "it may slip or save less",
+        "reversal_path": "switch it off",
+    },
+    "queueing": {
+        "name": "queue",
+        "committed_hours": None,
+        "committed_rate": None,
+        "capacity": "the committed hours with bursts waiting their turn",
+        "failure_exposure": "work waits longer",
+        "reversal_path": "lift the limit",
+    },
+}
+KINDS = tuple(_KINDS)
+
+
+@dataclass(frozen=True)
+class Measured:
+    window: Window | None
+    demand: Trace
+    operations: Trace
+    most_used: dict[str, list[str]]
+    """Projects, sources, node classes and device models, the largest first."""
+
+    def top(self, column: str) -> str | None:
+        return next(iter(self.most_used.get(column, [])), None)
+
+    @property
+    def cases(self) -> Data:
+        if (mean := self.demand.mean_hours) is None:
+            return dict.fromkeys(("low", "base", "high"))
+        hours = self.demand.monthly_hours.values()
+        cases = {"low": min(hours), "base": mean, "high": max(hours)}
+        return {name: display.rounded(value, 1) for name, value in cases.items()}
+
+    @property
+    def price(self) -> Decimal | None:
+        paid = self.demand.price_paid
+        return None if paid is None else display.rounded(paid, 4)
+
+
+def measure(db: Connection, settings: Settings, window: Window | None) -> Measured:
+    """Without a window, the last closed months."""
+    closed = [month for month in closed_months(db) if not window or month in window]
+    if not closed:
+        return Measured(None, Trace(), Trace(), {})
+    window = Window(closed[0 if window else -MONTHS_MEASURED :][0], closed[-1])
+    bounds = [window.first, window.last, _MOST_WORKLOADS]
+    most_used = {
+        column: [name for (name,) in db.execute(_MOST_USED.format(column), bounds).fetchall()]
+        for column in ("project", "source", "node_class", "device_model")
+    }
+    traces = demand_trace(db, settings, window), operations_trace(db, window)
+    return Measured(window, *traces, most_used)
+
+
+def prefill(
+    measured: Measured,
+    settings: Settings,
+    owner: str,
+    kinds: list[str],
+    sizing: commit.Record | None,
+) -> Data:
+    last = add_months(this_month(), MONTHS_AHEAD - 1)
+    source = settings.sources.get(measured.top("source") or "")
+    peak = measured.demand.peak
+    owned = sum(n.devices or 0 for n in settings.nodes if (n.until or last) >= this_month())
+    return {
+        "review_date": first_day(add_months(last, 1)) + timedelta(14),
+        "reviewers": {"workload": None, "budget": None},
+        "scope": Inline(
+            {"workloads": measured.most_used.get("project", []), "from": this_month(), "to": last}
+        ),
+        "capacity": {
+            "gpu_hours_per_month": measured.cases["base"],
+            "simultaneous_accelerators": None if peak is None else display.rounded(peak, 2),
+            "node_shape": measured.top("node_class"),
+            "provider": _PROVIDERS.get(source.kind) if source else None,
+            "region": None,
+            "hardware_family": measured.top("device_model"),
+            "service_tier": None,
+        },
+        **dict.fromkeys(("chosen", "confidence", "limitations")),
+        "evidence": _evidence(measured, sizing),
+        "demand_cases": Inline(measured.cases),
+        **({"owned_devices": owned or None} if measured.demand.total("owned_hours") else {}),
+        "assumptions": _assumptions(measured, owner),
+        "options": [_status_quo(measured, kinds), *(_option(measured, k, sizing) for k in kinds)],
+        "review_triggers": [Inline(item, owner=owner) for item in _triggers(measured)],
+    }
+
+
+def _evidence(measured: Measured, sizing: commit.Record | None) -> Data:
+    window = measured.window
+    span = Inline({"from": window.first, "to": window.last}) if window else None
+    none = Inline(unavailable="No source reported jobs or utilisation in these months.")
+    return {
+        "demand": span,
+        "benchmark": Inline(file=sizing["file"]) if sizing else None,
+        "operations": span if has_operations(measured.operations) else none if span else None,
+        "commercial": None,
+    }
+
+
+def _assumptions(measured: Measured, owner: str) -> list[Data]:
+    cases, window = measured.cases, measured.window
+    span = f"{window.first}..{window.last}" if window else None
+    expiry = {"expires": first_day(add_months(this_month(), MONTHS_AHEAD)) + timedelta(14)}
+    low = {"trigger": "low-demand"} if cases["low"] else expiry
+    spread = [cases["low"], cases["high"]] if window else None
+    listed = [
+        ("base-demand", "fact", cases["base"], _UNIT, low),
+        ("demand-range", "forecast", spread, _UNIT, {"trigger": "forecast-miss"}),
+    ]
+    if measured.price is not None:
+        listed.append(("price-paid", "fact", measured.price, "per rented GPU-hour", expiry))
+    return [
+        Inline(
+            {"name": name, "kind": kind, "value": value, "unit": unit}
+            | ({"window": span} if kind == "fact" else {})
+            | {"source": "demand", "owner": owner}
+            | {"confidence": "high" if kind == "fact" else "medium"}
+            | watch
+        )
+        for name, kind, value, unit, watch in listed
+    ]
+
+
+def _status_quo(measured: Measured, kinds: list[str]) -> Data:
+    return {
+        "name": "as-is",
+        "kind": "on-demand",
+        "status_quo": True,
+        "on_demand_rate": measured.price,
+        **({"quote": None} if "dedicated" in kinds else {}),
+        "capacity": "as now",
+        "lead_time": "none",
+        "workload_fit": "as now",
+        "operational_burden": "none added",
+        "failure_exposure": "no capacity when the provider has none",
+        "reversal_path": "nothing to reverse",
+    }
+
+
+def _option(measured: Measured, kind: str, sizing: commit.Record | None) -> Data:
+    rate = None if kind == "on-demand" else measured.price
+    option = {"name": None, "kind": kind, "on_demand_rate": rate} | _KINDS[kind]
+    rented = [Decimal(row["rented_hours"]) for row in measured.demand.rows("months")]
+    if "committed_hours" in option:
+        option["committed_hours"] = int(min(rented, default=0)) or None
+    if "devices" in option and sizing:
+        option["devices"] = sizing["devices"]
+    return option | {k: option.get(k) for k in ("lead_time", "workload_fit", "operational_burden")}
+
+
+def _triggers(measured: Measured) -> list[Data]:
+    cases = measured.cases
+    found: list[Data] = []
+    for name, side, bound in (("low", "below", cases["low"]), ("high", "above", cases["high"])):
+        if bound:
+            rule = {"metric": "device_hours", side: bound, "consecutive_months": 2}
+            found.append({"name": f"{name}-demand"} | rule)
+    found.append(
+        {"name": "forecast-miss", "metric": "forecast_error", "above": "0.15", "closes": 2}
+    )
+    metric = "queue_delay_p95_seconds"
+    waits = sorted(Decimal(r[metric]) for r in measured.operations.rows("days") if r[metric])
+    if waits:
+        # Nine days in ten were better than this, so a week of it is a real change.
+        bound = max(round(waits[len(waits) * 9 // 10]), 60)
+        found.append(
+            {"name": "slow-queue", "metric": metric, "above": bound, "consecutive_days": 7}
+        )
+    return [*found, {"name": "provider-change", "event": "provider_change"}]
