@@ -1,7 +1,6 @@
 """Streaming a file's content, whether or not it is compressed. Names are not trusted."""
 
 import bz2
-import gzip
 import lzma
 import zipfile
 import zlib
@@ -9,6 +8,8 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
+
+from isal import igzip, isal_zlib
 
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.tabular import limits
@@ -26,6 +27,7 @@ DAMAGE = (
     OSError,
     EOFError,
     zlib.error,
+    isal_zlib.error,
     lzma.LZMAError,
     zipfile.BadZipFile,
     RuntimeError,
@@ -78,7 +80,7 @@ def _opened(path: Path, name: object, kind: str | None) -> Iterator[Any]:
         with pyarrow.input_stream(path, compression="zstd") as stream:
             yield stream
     else:
-        openers: dict[str | None, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+        openers: dict[str | None, Any] = {"gzip": igzip.open, "bzip2": bz2.open, "xz": lzma.open}
         with openers.get(kind, open)(path, "rb") as stream:
             yield stream
 
