@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from ledger_pipeline_tests.bills.reader import Reader
 from ledger_pipeline_tests.bills.synthetic import as_csv
 from ledger_pipeline_tests.lab import Lab
 
@@ -49,3 +50,9 @@ class Bills:
 def bills(lab):
     lab.at("2026-05-20")
     return Bills(lab)
+
+
+@pytest.fixture
+def reader(bills):
+    bills.configure("aws-cur")
+    return Reader(bills.lab)

@@ -6,6 +6,6 @@
     opening, mending        a file as a table, quickly if it is clean
     scan, times, cache      one pass that keeps accelerator lines and totals the others
     overlaps                copies, parts, and downloads that must not be added
-    periods                 what replaces the stored facts, and what is held
+    holds, periods          what replaces the stored facts, and what is held
     reading                 the steps in order
 """

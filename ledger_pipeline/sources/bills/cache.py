@@ -10,16 +10,20 @@ from ledger_pipeline import __version__
 from ledger_pipeline.disk import digest_of, read_cached, sha256_of, write_atomically, write_cached
 from ledger_pipeline.sources.bills.deliveries import Part
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
-from ledger_pipeline.sources.bills.opening import BillFile
+from ledger_pipeline.sources.bills.opening import BillFile, ends_cleanly
 from ledger_pipeline.sources.bills.scan import scan
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.stores import StoredObject, fetched
+
+# Raised whenever a scan of the same file would come out differently.
+SCAN_FORMAT = 1
 
 
 @dataclass(frozen=True)
 class Scanned:
     part: Part
     sha256: str
+    ends_cleanly: bool
     summary: Path
     """Parquet, in the collection's own folder, since `.cache/` may be deleted at any time."""
 
@@ -34,17 +38,17 @@ class ScanCache:
         self.folder = collection.ledger.cache / "bills" / digest_of(collection.name)
         source = collection.source
         spelling = [source.columns, source.date_order, source.decimal_mark]
-        self.basis = digest_of([__version__, layout.kind, asdict(wanted), spelling])
+        self.basis = digest_of([__version__, SCAN_FORMAT, layout.kind, asdict(wanted), spelling])
 
     def scanned(self, part: Part) -> Scanned:
         entry = self._entry(part.listed)
         summary = self.collection.scratch / f"{entry.name}.parquet"
-        sha256 = None if self.collection.is_restating else self._recalled(entry, summary)
-        if sha256 is None:
-            sha256 = self._scan(part.listed, summary)
+        about = None if self.collection.is_restating else self._recalled(entry, summary)
+        if about is None:
+            about = self._scan(part.listed, summary)
             write_atomically(entry.with_suffix(".parquet"), summary.read_bytes())
-            write_cached(entry.with_suffix(".json"), {"file": sha256, "scan": sha256_of(summary)})
-        return Scanned(part, sha256, summary)
+            write_cached(entry.with_suffix(".json"), {"file": about, "scan": sha256_of(summary)})
+        return Scanned(part, summary=summary, **about)
 
     def forget_all_but(self, objects: Iterable[StoredObject]) -> None:
         kept = {self._entry(listed).name for listed in objects}
@@ -55,7 +59,7 @@ class ScanCache:
     def _entry(self, listed: StoredObject) -> Path:
         return self.folder / digest_of([self.basis, listed.name, listed.stamp])
 
-    def _recalled(self, entry: Path, summary: Path) -> str | None:
+    def _recalled(self, entry: Path, summary: Path) -> dict[str, Any] | None:
         known = read_cached(entry.with_suffix(".json"))
         try:
             shutil.copyfile(entry.with_suffix(".parquet"), summary)
@@ -63,13 +67,13 @@ class ScanCache:
             return None
         return known.get("file") if known.get("scan") == sha256_of(summary) else None
 
-    def _scan(self, listed: StoredObject, summary: Path) -> str:
+    def _scan(self, listed: StoredObject, summary: Path) -> dict[str, Any]:
         collection, scratch = self.collection, summary.with_suffix("")
         scratch.mkdir()
         try:
             with fetched(collection, [listed]) as (path,):
                 file = BillFile(self.layout, path, listed.name, collection.source, scratch)
                 scan(collection.db, file, self.wanted, summary)
-                return sha256_of(path)
+                return {"sha256": sha256_of(path), "ends_cleanly": ends_cleanly(path, listed.name)}
         finally:
             shutil.rmtree(scratch, ignore_errors=True)

@@ -75,6 +75,7 @@ def current_parts(collection: Collection[Any], objects: list[StoredObject]) -> l
     ]
     named = {part.listed for part in parts}
     months = {manifest.month for manifest in current}
+    folders = {manifest.listed.key.rpartition("/")[0] for manifest in current}
     territory = _Territory(manifests)
     for one in near:
         if one in named or is_manifest(one.key) or (len(objects) > 1 and not may_be_data(one)):
@@ -82,6 +83,8 @@ def current_parts(collection: Collection[Any], objects: list[StoredObject]) -> l
         month = month_in(one.key)
         if not territory.holds(one.key) or (CUMULATIVE.fullmatch(one.key) and month not in months):
             parts.append(Part(one))
+        elif not month and one.size and one.key.rpartition("/")[0] in folders:
+            collection.warn(f"{one.name} is not read, since the manifest beside it omits it")
         elif month and month not in months and month in collection.window:
             collection.warn(f"the files for {month} have no current manifest, so they are not read")
     return parts

@@ -39,11 +39,16 @@ def find_header(layout: Layout, head: str, name: str, declared: list[str] | None
         if len(cells := _cells(text, delimiter)) > 1
     ]
     for line, delimiter, cells in rows:
-        if layout.marks(cells):
+        if layout.marks(cells) and not (declared and Columns(layout, cells).missing()):
             return Header(columns_of(layout, cells, name, line), line, delimiter)
     if declared:
-        fitting = (delimiter for _, delimiter, cells in rows if len(cells) == len(declared))
-        return Header(columns_of(layout, declared, name), 0, next(fitting, ","))
+        columns = columns_of(layout, declared, name)
+        for line, delimiter, cells in rows:
+            if len(cells) == len(declared):
+                # A first row with no date is a header whose columns were renamed.
+                is_header = not any(map(str.isdigit, cells[columns.places["usage_start"]]))
+                return Header(columns, line if is_header else 0, delimiter)
+        return Header(columns, 0)
     raise wrong_kind(layout, [cells for _, _, cells in rows] or [[head[:60]]], name)
 
 

@@ -40,11 +40,11 @@ class Wanted:
 
 
 def _loosely(name: str) -> str:
+    """As whole words, with or without the prefix and the spacing that providers vary."""
     name = re.sub(r"(?i)^(standard_|ml\.)", "", name)
-    return "".join(
-        "[ _]?" if c in " _" else ".*" if c == "*" else "." if c == "?" else _escaped(c)
-        for c in name.strip("*")
-    )
+    wildcards = {" ": "[ _]?", "_": "[ _]?", "*": ".*", "?": "."}
+    words = "".join(wildcards.get(character) or _escaped(character) for character in name)
+    return rf"(^|[^\pL\pN]){words}($|[^\pL\pN])"
 
 
 def _escaped(character: str) -> str:

@@ -1,13 +1,16 @@
 """A bill's file as something that DuckDB can select from."""
 
+import os
 import shutil
+import sys
 import tarfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
+from threading import Event
 
 import duckdb
 
@@ -18,6 +21,7 @@ from ledger_pipeline.sources.bills.headers import columns_of, find_header
 from ledger_pipeline.sources.bills.layout import TIMES, Columns, Layout
 from ledger_pipeline.tabular import limits
 from ledger_pipeline.tabular.archives import compression_of, is_workbook, unpacked
+from ledger_pipeline.tabular.charsets import encoding_of
 from ledger_pipeline.tabular.grids import workbook_grids
 from ledger_pipeline.tabular.text import head_text, plain_text_file
 
@@ -76,6 +80,15 @@ def is_of_layout(db: Connection, file: BillFile) -> bool:
     return bool(find_header(file.layout, head_text(without_tar(file), file.name), file.name, None))
 
 
+def ends_cleanly(path: Path, name: str) -> bool:
+    """False for text whose last line has no line end, and so may be cut inside its last field."""
+    if is_parquet(path) or compression_of(path, name):
+        return True
+    with path.open("rb") as stream:
+        stream.seek(max(path.stat().st_size - 4, 0))
+        return stream.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
+
+
 def is_parquet(path: Path) -> bool:
     with path.open("rb") as stream:
         return stream.read(4) == b"PAR1"
@@ -123,20 +136,48 @@ def clean_table(file: BillFile) -> Iterator[Table]:
     )
     if header.line > 1 or header.delimiter != "," or file.source.decimal_mark == ",":
         raise NeedsMending
-    path = plain_text_file(file.path, file.scratch, file.name)
     names = [f"c{place}" for place in range(len(header.columns.headings))]
-    relation = csv_relation(path, names, file.layout, has_header=header.line == 1)
-    # DuckDB does not compare a gzip's checksum, and a flipped bit can be a valid other digit.
-    with ThreadPoolExecutor(1) as beside:
-        checked = beside.submit(_check_archive, path, file.name)
+    with _plain_text(file) as path:
+        relation = csv_relation(path, names, file.layout, has_header=header.line == 1)
         yield Table(header.columns, relation)
-        checked.result()
 
 
-def _check_archive(path: Path, name: str) -> None:
-    if compression_of(path, name):
-        for _ in unpacked(path, name):
-            pass
+@contextmanager
+def _plain_text(file: BillFile) -> Iterator[Path]:
+    """DuckDB does not compare a gzip's checksum, though a flipped bit can give another digit. So
+    archives are unpacked here, into a pipe, which is also quicker and needs no room on disk."""
+    is_packed = compression_of(file.path, file.name) is not None
+    if not is_packed or os.name != "posix" or not _is_utf8(file):
+        yield plain_text_file(file.path, file.scratch, file.name, force=is_packed)
+        return
+    outlet, inlet = os.pipe()
+    stop = Event()
+    with ThreadPoolExecutor(1) as beside, os.fdopen(outlet, "rb") as rest:
+        poured = beside.submit(_pour, file, inlet, stop)
+        try:
+            yield Path(f"/dev/fd/{outlet}")
+        finally:
+            # A failed query may keep the pipe open, and the thread would wait on it for ever.
+            stop.set()
+            unread = rest.read()
+        poured.result()
+    if unread:
+        raise NeedsMending
+
+
+def _is_utf8(file: BillFile) -> bool:
+    with closing(unpacked(file.path, file.name, limits.HEAD_BYTES)) as pieces:
+        return encoding_of(next(pieces, b""), file.name) == "utf-8"
+
+
+def _pour(file: BillFile, inlet: int, stop: Event) -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # A wider pipe only saves time.
+            fcntl.fcntl(inlet, fcntl.F_SETPIPE_SZ, limits.MEBIBYTE)
+    with os.fdopen(inlet, "wb") as stream:
+        stream.writelines(takewhile(lambda _: not stop.is_set(), unpacked(file.path, file.name)))
 
 
 def without_tar(file: BillFile) -> Path:

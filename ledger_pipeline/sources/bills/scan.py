@@ -195,7 +195,7 @@ def _labels(line: Reading, wanted: Wanted) -> str:
 _DATING = """
     select
         if(day(billed.moment) = 1, strftime(billed.moment, '%Y-%m'), null) as billing_month,
-        began.moment as usage_start_at,
+        if(ended.moment is null, began.moment::date, began.moment) as usage_start_at,
         coalesce(ended.moment, began.moment::date + interval 1 day) as usage_end_at,
         nullif(upper(trim(currency)), '') as currency,
         summed.* exclude (billing_start, usage_start, usage_end, currency, fault)

@@ -32,6 +32,8 @@ TOTALS = FactTable(
         "exports": "VARCHAR",
         "files": "VARCHAR",
         "places": "VARCHAR",
+        # Whether every file's last line had its line end.
+        "ends_cleanly": "BOOLEAN",
     },
     key=("period", "part", "billing_month", "usage_month", "currency"),
 )

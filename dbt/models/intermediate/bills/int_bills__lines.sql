@@ -71,7 +71,11 @@ costed as (
     select
         identified.*,
         (sources.options ->> 'cost') = 'billed' as is_billed_basis,
-        if(is_billed_basis, identified.billed_cost, identified.effective_cost) as cost,
+        if(
+            is_billed_basis or (identified.role = 'lump' and identified.effective_cost = 0),
+            identified.billed_cost,
+            identified.effective_cost
+        ) as cost,
         repeats.source is not null as is_repeat
     from identified
     inner join {{ source('settings', 'sources') }} as sources
@@ -101,9 +105,7 @@ matched as (
             where
                 costed.role in ('lump', 'money')
                 and prepaid.source = costed.source
-                and regexp_full_match(lower(costed.charge), replace(
-                    replace(regexp_escape(lower(prepaid.pattern)), '\*', '.*'), '\?', '.'
-                ))
+                and lower(costed.charge) glob lower(prepaid.pattern)
                 and coalesce(
                     prepaid.charged_on = costed.usage_start_at::date,
                     prepaid.to_date >= costed.usage_start_at::date or costed.cost < 0

@@ -27,7 +27,9 @@ read as (
         {{ aws_role('charge', 'service', 'is_usage') }} as role,
         if(is_usage, {{ bill_hours('quantity', "coalesce(unit, 'Hrs')") }}, 0) as hours,
         -- A reservation's fee is for its used and its unused hours together.
-        coalesce(line_type = 'rifee' and unused_quantity > 0, false) as has_idle_share,
+        coalesce(
+            line_type = 'rifee' and (unused_quantity > 0 or effective_cost > 0), false
+        ) as has_idle_share,
         (
             billed_cost * least(unused_quantity / nullif(quantity, 0), 1)
         )::decimal(38, 12) as idle_billed_cost

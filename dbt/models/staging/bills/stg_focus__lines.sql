@@ -53,7 +53,11 @@ aws as (
         * exclude (described_type, usage_type) replace (
             {{ aws_instance_type('usage_type') }} as instance_type
         ),
-        if(usage_type = meter, meter, concat_ws(' - ', description, usage_type)) as charge,
+        case
+            when usage_type = meter then meter
+            when starts_with(usage_type, 'CapacityBlockFee') then description || ' - ' || usage_type
+            else coalesce(description, meter)
+        end as charge,
         case
             when is_unused and is_usage and contains(usage_type, 'Other:') then 'idle'
             else {{ aws_role('usage_type', 'service', 'is_usage') }}
@@ -210,8 +214,12 @@ select
     case
         when role = 'used' and is_unused then 'idle'
         when role = 'used' and hours is null and operation = 'correction' then 'money'
-        -- A purchase with no effective cost has been amortized over the usage that it covers.
-        when role = 'lump' and effective_cost = 0 and line_type = 'purchase' then 'money'
+        -- A purchase has been amortized if the usage that it covers has the effective cost.
+        when
+            role = 'lump' and effective_cost = 0
+            and bool_or(is_usage and billed_cost = 0 and effective_cost > 0)
+                over (partition by source, instance_type)
+            then 'money'
         else role
     end as role,
     instance_type,

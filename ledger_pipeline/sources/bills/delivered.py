@@ -1,0 +1,73 @@
+"""SQL that turns the scanned lines of one billing period into its facts."""
+
+from ledger_pipeline.sources.bills.lines import LABELS, QUANTITIES
+
+# A part is one usage month of one billing period. Net amounts already have discounts taken off,
+# so a discount's own line counts only against gross ones.
+DELIVERED = f"""
+    create or replace temp table delivered as
+    select
+        * replace (
+            if(is_discount and coalesce(
+                bool_or(has_net) filter (not is_discount)
+                    over (partition by labels ->> {LABELS.index("meter")}),
+                bool_or(has_net) over ()
+            ), 0, effective_cost) as effective_cost
+        ),
+        strftime(usage_start_at, '%Y-%m') as usage_month,
+        concat_ws('/', period, usage_month, nullif(batch, '')) as part
+    from scanned
+    where period = $period and list_contains($numbers, number)
+"""
+
+# Whether a line of another billing period has a bearing on the months wanted.
+IS_NEAR = """(
+    usage_start_at < $end
+    and (usage_start_at >= $start or (labels is not null and (usage_end_at > $start or $has_lumps)))
+)"""
+
+LINE_FACTS = f"""
+    select
+        period, part, usage_start_at, usage_end_at, provider, line_type, currency,
+        {"".join(f"labels ->> {place} as {name}, " for place, name in enumerate(LABELS))}
+        {"".join(f"sum({name}) as {name}, " for name in QUANTITIES)}
+        sum(billed_cost) as billed_cost,
+        sum(effective_cost) as effective_cost,
+        max(machine_quantity) as machine_quantity,
+        sum(lines) as lines
+    from delivered
+    where labels is not null and list_contains($parts, part)
+    group by all
+"""
+
+# A fee or tax for the whole month is written on its first day, and so is a month-long usage line.
+# A purchase gets its own invoice early, so it is the usage that must be invoiced.
+TOTAL_FACTS = """
+    select
+        period, part, period as billing_month, usage_month, currency,
+        sum(lines) as lines,
+        sum(billed_cost) as billed_total,
+        sum(effective_cost) as effective_total,
+        coalesce(sum(lines) filter (labels is null), 0) as other_lines,
+        coalesce(sum(billed_cost) filter (labels is null), 0) as other_billed,
+        coalesce(sum(effective_cost) filter (labels is null), 0) as other_effective,
+        least($last_day, last_day(min(usage_start_at)), coalesce(max(
+            if(
+                is_usage and usage_end_at - usage_start_at < interval 27 days,
+                greatest(usage_start_at, usage_end_at - interval 1 second),
+                usage_start_at
+            )
+        ) filter (is_metered), date_trunc('month', min(usage_start_at)))::date) as last_usage_date,
+        (
+            select coalesce(bool_and(is_invoiced) filter (is_usage), bool_and(is_invoiced))
+            from delivered
+        ) as is_invoiced,
+        (select sum(lines) from delivered) as delivered_lines,
+        $exports as exports,
+        $files as files,
+        $places as places,
+        $ends_cleanly as ends_cleanly
+    from delivered
+    where list_contains($parts, part)
+    group by period, part, usage_month, currency
+"""
