@@ -69,12 +69,11 @@ def explain(
 
     name, point = subject.strip().upper(), parse_as_of(as_of)
     if re.fullmatch(MONTH_PATTERN, name):
-        trace, show = explain_month, Explanation.print_month
+        found, show = explain_month(open_ledger(context), name, point), Explanation.print_month
     elif re.fullmatch(ENTRY_ID_PATTERN, name):
-        trace, show = explain_entry, Explanation.print_entry
+        found, show = explain_entry(open_ledger(context), name, point), Explanation.print_entry
     else:
         raise UsageError(f"{subject!r} is neither a month (2026-03) nor an entry's id (E12.1)")
-    found = trace(open_ledger(context), name, point)
     if as_json:
         print_json(found)
     else:

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from ledger_pipeline import display
-from ledger_pipeline.cli.common import JsonFlag, print_json, print_table
+from ledger_pipeline.cli.common import JsonFlag, print_json, print_table, warn
 from ledger_pipeline.errors import UsageError
 from ledger_pipeline.months import parse_month, this_month
 
@@ -51,7 +51,7 @@ def init(
 ) -> None:
     """Start a ledger; with --from, recognise files and write their sources."""
     from ledger_pipeline.ledger import Ledger
-    from ledger_pipeline.starting.folder import cron_line, start_ledger
+    from ledger_pipeline.starting.folder import cron_line, folders_taken_over, start_ledger
 
     first = None if start is None else parse_month(start)
     if first and first > this_month():
@@ -59,6 +59,8 @@ def init(
     if paths and api_only:
         raise UsageError("an API-only ledger has no usage to read; leave out --from or --api-only")
     ledger = Ledger(folder)
+    for name in folders_taken_over(ledger):
+        warn(f"{name}/ is one of a ledger's own folders: it is written to, never collected")
     draft = start_ledger(ledger, paths or [], first, is_api_only=api_only)
     if as_json:
         print_json({"settings": ledger.settings_file, **draft.as_json(), "cron": cron_line(ledger)})

@@ -46,7 +46,7 @@ def threshold_charts(report: Report) -> list[Chart]:
         paid = {"rented": month["rented_spend"], "credits": month["credits"]}
         used = {"rented": month["rented_hours"], "owned": month["owned_hours"]}
         queued = {} if month["queued_hours"] is None else {"queued": month["queued_hours"]}
-        drawn = [
+        drawn: list[tuple[dict[str, Number], Spell, list[str]]] = [
             (paid, money, ["rented_spend"]),
             (used, display.hours, ["device_hours", "rented_hours"]),
             (queued, display.hours, ["queued_hours"]),

@@ -112,4 +112,4 @@ def _reading(value: Number | None) -> str:
     """A metric of any size, from a forecast error to a month's hours."""
     if value is None:
         return ""
-    return f"{display.rounded(value, 1 if abs(value) >= 100 else 4).normalize():,f}"
+    return f"{display.rounded(value, 1 if abs(float(value)) >= 100 else 4).normalize():,f}"

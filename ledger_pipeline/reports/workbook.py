@@ -13,7 +13,7 @@ from ledger_pipeline.reports import breakdowns, decisions
 from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
 from ledger_pipeline.trigger.verdict import describe_history
 
-MOST_ROWS = 20_000
+MOST_ROWS = 10_000
 """Beyond this a sheet says so and stays empty, since the sum of a part would pass for the whole."""
 
 _LONGEST_TEXT = 32_000
@@ -109,11 +109,11 @@ _LEDGER = f"""
 """
 _PROJECTS = """
     select
-        project, month,
+        project,
         sum(if(ownership = 'owned', device_hours, 0)) as owned_hours,
         sum(if(ownership = 'rented', device_hours, 0)) as rented_hours,
         sum(spend) as rented_spend, sum(credits) as credits
-    from shown_rows where purpose != 'NOT-RUN' group by all order by project, month
+    from shown_rows where purpose != 'NOT-RUN' group by all order by project
 """
 _DAILY_ROWS = """
     select * exclude (month, device_hours, clock) from shown_rows

@@ -54,6 +54,14 @@ def _require_no_ledger(ledger: Ledger) -> None:
         raise LedgerError(cause, file=ledger.journal_folder)
 
 
+def folders_taken_over(ledger: Ledger) -> list[str]:
+    """Folders that the user has filled under names that a new ledger will take for its own."""
+    if ledger.settings_file.exists():
+        return []
+    own = (ledger.reports_folder, ledger.evidence_folder, ledger.decisions_folder)
+    return [folder.name for folder in own if any(folder.glob("[!.]*"))]
+
+
 def write_git_files(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _add_lines(folder / ".gitignore", *_IGNORED)

@@ -68,6 +68,11 @@ def test_an_existing_ledger_is_left_untouched(lab, name):
     assert [path.read_text() for path in lab.folder.rglob("*") if path.is_file()] == ["mine"]
 
 
+def test_a_folder_that_the_ledger_will_take_over_is_pointed_out(lab):
+    lab.write("reports/LEDGER.md", "kept by hand")
+    assert "reports/ is one of a ledger's own folders" in init(lab).err
+
+
 @pytest.mark.parametrize("flags", ["--start 2026-13", "--start 2999-01", "--api-only --from ."])
 def test_wrong_flags_write_nothing(lab, flags):
     init(lab, *flags.split(), status=2)
