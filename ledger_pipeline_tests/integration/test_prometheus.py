@@ -10,7 +10,7 @@ import requests
 
 from ledger_pipeline_tests.telemetry import scenarios
 from ledger_pipeline_tests.telemetry.checks import busy_seconds, configure, states
-from ledger_pipeline_tests.telemetry.traces import gpu, node
+from ledger_pipeline_tests.telemetry.traces import gpu, node, series
 
 pytestmark = pytest.mark.integration
 
@@ -19,9 +19,9 @@ class RealPrometheus:
     def __init__(self, folder):
         self.folder, self.process = folder, None
 
-    def load(self, series, *flags):
+    def load(self, samples, *flags):
         history, data, settings = (self.folder / name for name in ("history", "data", "p.yml"))
-        history.write_text("".join(_open_metrics(series)) + "# EOF\n")
+        history.write_text("".join(_open_metrics(samples)) + "# EOF\n")
         settings.write_text("{}")
         backfill = ["tsdb", "create-blocks-from", "--max-block-duration=500h", "openmetrics"]
         subprocess.run(["promtool", *backfill, history, data], check=True, capture_output=True)
@@ -54,8 +54,8 @@ class RealPrometheus:
         pytest.fail("Prometheus did not become ready")
 
 
-def _open_metrics(series):
-    for labels, points in sorted(series, key=lambda one: one[0]["__name__"]):
+def _open_metrics(samples):
+    for labels, points in sorted(samples, key=lambda one: one[0]["__name__"]):
         pairs = ",".join(f"{k}={json.dumps(v)}" for k, v in labels.items() if k != "__name__")
         yield from (f"{labels['__name__']}{{{pairs}}} {value} {at}\n" for at, value in points)
 
@@ -69,12 +69,20 @@ def server(tmp_path):
         real.process.wait()
 
 
+def _check_another_run_writes_nothing(lab):
+    before = lab.record()
+    lab.run()
+    assert lab.record() == before
+
+
 def test_each_gpu_counts_once_whatever_its_labels(lab, server):
     scenarios.check_awkward_gpus(lab, server)
+    _check_another_run_writes_nothing(lab)
 
 
 def test_pods_and_their_busy_time_share_a_row(lab, server):
     scenarios.check_cluster(lab, server)
+    _check_another_run_writes_nothing(lab)
 
 
 def test_a_month_is_read_within_the_servers_limit_on_samples(lab, server):
@@ -105,3 +113,46 @@ def test_the_servers_own_error_is_passed_on(lab, server):
     lab.at("2026-02-10")
 
     assert "error parsing regexp" in lab.run(status=1).err
+
+
+def test_only_a_month_that_was_seen_can_be_idle(lab, server):
+    start, minutes = "2026-01-01T00:00", 31 * 1440
+    server.load(
+        [
+            gpu("a", start, minutes, 0, step=300, case="idle"),
+            gpu("a", "2026-01-16T00:00", 16 * 1440, 0, step=300, case="expired"),
+            *node("gpu01", start, minutes, 8, step=300, case="idle")[:1],
+            series(
+                "kube_node_status_allocatable",
+                start,
+                minutes,
+                8,
+                300,
+                resource="nvidia_com_gpu",
+                case="idle",
+            ),
+            series("kube_node_info", start, minutes, 1, 300, case="no-gpus"),
+        ]
+    )
+    kinds = {
+        "idle": ["dcgm", "kubernetes"],
+        "expired": ["dcgm"],
+        "no-gpus": ["kubernetes"],
+        "none": ["dcgm"],
+    }
+    configure(
+        lab,
+        {
+            f"{kind}-{case}": {"kind": kind, "url": server.url, "selector": f'case="{case}"'}
+            for case in kinds
+            for kind in kinds[case]
+        },
+    )
+    lab.at("2026-02-10")
+
+    assert "has no samples of" in lab.run().err
+    assert lab.query("select source, purpose from ledger_rows order by all") == [
+        ("dcgm-idle", "NOT-RUN"),
+        ("kubernetes-idle", "NOT-RUN"),
+    ]
+    assert states(lab)["2026-01"] == "incomplete"

@@ -92,10 +92,6 @@ def check_awkward_gpus(lab, server):
     assert "no usable reading" in month_notes(lab, "2026-01")
     assert lab.query("select count(*) from hourly_demand") == [(0,)]
 
-    before = lab.record()
-    lab.run()
-    assert lab.record() == before
-
 
 def _through_exporter(labels):
     """As from a second replica, whose labels Prometheus does not honour."""
@@ -170,7 +166,3 @@ def check_cluster(lab, server):
     ]
     for file in lab.folder.glob("evidence/*.parquet"):
         assert "train.1" not in str(pyarrow.parquet.read_table(file).to_pylist())
-
-    before = lab.record()
-    lab.run()
-    assert lab.record() == before

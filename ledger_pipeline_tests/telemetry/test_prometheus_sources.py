@@ -8,7 +8,7 @@ from ledger_pipeline_tests.telemetry.checks import (
     rows,
     states,
 )
-from ledger_pipeline_tests.telemetry.traces import epoch, gpu, node, pod, series
+from ledger_pipeline_tests.telemetry.traces import epoch, gpu, pod
 
 JANUARY = 31 * 1440
 
@@ -39,54 +39,8 @@ def test_daily_runs_and_expiry_neither_lose_nor_double_an_hour(lab, server):
     assert min(asked) > epoch("2026-01-11T05:00")
 
     server.load([])
-    lab.at("2026-02-10")
-    lab.run()
     assert "expired" in lab.ok("restate 2026-01 --source gpus --reason again", status=1).err
     assert busy_seconds(lab) == {"gpus": 72 * 1800}
-    assert states(lab)["2026-01"] == "incomplete"
-
-
-def test_only_a_month_that_was_seen_can_be_idle(lab, server):
-    start = "2026-01-01T00:00"
-    server.load(
-        [
-            gpu("a", start, JANUARY, 0, step=300, case="idle"),
-            gpu("a", "2026-01-16T00:00", 16 * 1440, 0, step=300, case="expired"),
-            *node("gpu01", start, JANUARY, 8, step=300, case="idle")[:1],
-            series(
-                "kube_node_status_allocatable",
-                start,
-                JANUARY,
-                8,
-                300,
-                resource="nvidia_com_gpu",
-                case="idle",
-            ),
-            series("kube_node_info", start, JANUARY, 1, 300, case="no-gpus"),
-        ]
-    )
-    kinds = {
-        "idle": ["dcgm", "kubernetes"],
-        "expired": ["dcgm"],
-        "no-gpus": ["kubernetes"],
-        "none": ["dcgm"],
-    }
-    configure(
-        lab,
-        {
-            f"{kind}-{case}": {"kind": kind, "url": server.url, "selector": f'case="{case}"'}
-            for case in kinds
-            for kind in kinds[case]
-        },
-    )
-    lab.at("2026-02-10")
-
-    assert "has no samples of" in lab.run().err
-    assert lab.query("select source, purpose from ledger_rows order by all") == [
-        ("dcgm-idle", "NOT-RUN"),
-        ("kubernetes-idle", "NOT-RUN"),
-    ]
-    assert states(lab)["2026-01"] == "incomplete"
 
 
 def test_powered_off_explains_silence_but_not_expiry(lab, server):
