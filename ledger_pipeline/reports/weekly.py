@@ -14,7 +14,8 @@ from ledger_pipeline.reports.monthly import month_name
 _WEEK = timedelta(days=7)
 _HAS_TYPED_ROWS = """
     select count(*) > 0 from shown_rows
-    where device_hours > 0 and source not in (select source from source_coverage where is_collected)
+    where date_trunc('week', usage_date)::date = ? and device_hours > 0
+        and source not in (select source from source_coverage where is_collected)
 """
 
 
@@ -31,6 +32,7 @@ class Weeks:
     busiest_hour: Decimal | None
     """The most devices in use through one hour, over the sources that know their hours."""
     has_typed_rows: bool
+    """Whether the busiest week has any: one may hold a whole month's hours."""
 
 
 def read_weeks(report: Report) -> Weeks | None:
@@ -60,7 +62,7 @@ def read_weeks(report: Report) -> Weeks | None:
         sustained,
         len(closed),
         _busiest_hour(report),
-        fetch_value(report.db, _HAS_TYPED_ROWS),
+        fetch_value(report.db, _HAS_TYPED_ROWS, [busiest]),
     )
 
 

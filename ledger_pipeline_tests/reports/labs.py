@@ -56,10 +56,31 @@ def build(lab):
         *("log", "--project", HOSTILE, "--node", "rented, single-GPU node", "--purpose", "eval"),
         *("--hours", 6, "--clock", "device-busy", "--spend", 18, "--notes", "<r><t>x</t></r>"),
     )
+    decide(lab, "CDR-0001", "Keep renting", "Demand is too brief to commit to.", None)
+    decide(lab, "CDR-0002", HOSTILE, "The grant for Café Vision lapses.", f"urgent {HOSTILE}")
     lab.at("2026-05-20")
     lab.run()
     lab.ok("report")
     return lab
+
+
+def decide(lab, decision_id, title, rationale, override_reason):
+    """Journal an acceptance with only the terms that the reports read."""
+    terms = {
+        "title": title,
+        "date": "2026-01-15",
+        "owner": "platform-lead",
+        "review_date": "2026-05-01" if override_reason else "2026-12-01",
+        "scope": {"workloads": ["training"], "from": "2026-01", "to": "2026-12"},
+        "capacity": {"provider": "example-cloud", "region": "east", "hardware_family": "H100"},
+        "options": [{"name": "as-is", "kind": "on-demand"}],
+        "chosen": "as-is",
+        "confidence": "low",
+    }
+    about = {"rationale": rationale, "override_reason": override_reason}
+    place = {"decision_id": decision_id, "file": f"decisions/{decision_id}.md"}
+    with lab.clock(), lab.ledger.writing() as journal:
+        journal.append([{"type": "decision", "record": terms, **about, **place}])
 
 
 def read(lab, name):

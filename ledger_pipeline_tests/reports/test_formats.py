@@ -114,6 +114,15 @@ def test_the_page_gives_utilisation_beside_jobs_and_credits_beside_spend(lab):
     assert "no usage here was measured on both clocks" in sections["clocks"]
 
 
+def test_decisions_come_with_their_override_and_the_state_of_their_triggers(lab):
+    second, first = Page(lab).sections["decisions"].split("CDR-0001: Keep renting")
+    assert f"Accepted by override: urgent {HOSTILE}" in second and "override" not in first
+    assert "review-date fired, review due 2026-05-01" in second
+    assert "review-date clear 2026-12-01" in first
+    reasons = [row["Override reason"] for row in sheet_rows(lab, "Decisions")]
+    assert reasons == [f"urgent {HOSTILE}", None]
+
+
 def test_the_page_refers_to_nothing_outside_itself(lab):
     places = [tag.get("src") or tag.get("href") for _, tag in Page(lab).tags]
     assert set(filter(None, places)) == {"data:,"}
