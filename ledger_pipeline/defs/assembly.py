@@ -21,7 +21,7 @@ def build_definitions(ledger: Ledger, resource: LedgerResource | None = None) ->
         ],
         jobs=[automation.whole_run, automation.update_ledger, automation.send_alerts],
         schedules=automation.schedules(ledger),
-        sensors=[automation.purchase_trigger_sensor, automation.failed_run_sensor],
+        sensors=automation.sensors(ledger),
         resources={"ledger": resource or LedgerResource(folder=str(ledger.folder))},
         # A process per step would spend longer importing than working. Runs still go side by side.
         executor=dg.in_process_executor,

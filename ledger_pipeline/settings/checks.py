@@ -11,6 +11,15 @@ from ledger_pipeline.yamltext import Place, suggestion
 LOG_SOURCE = "log"
 """The source of the rows that the `log` command appends."""
 
+ATTRIBUTES = [
+    *("source", "project", "model", "node_class"),
+    *("account", "account_name", "project_name", "provider", "service", "region", "charge"),
+    *("instance_type", "operation", "resource_id", "resource_group", "compartment"),
+    *("cluster", "partition", "queue", "qos", "user", "group", "wckey", "reservation", "job_name"),
+    *("namespace", "pod", "container", "hpc_job"),
+]
+"""What `project_from` and a rule's `when` may name, beside `tag:KEY` and a sheet's columns."""
+
 Problems = Iterator[tuple[Place, str]]
 
 
@@ -21,6 +30,7 @@ def cross_checks(settings: Settings) -> Problems:
     yield from _references(settings)
     yield from _inventory(settings)
     yield from _rates(settings)
+    yield from _attributes(settings)
 
 
 def _source_names(settings: Settings) -> Problems:
@@ -92,3 +102,21 @@ def _rates(settings: Settings) -> Problems:
         if (rate.currency, rate.from_) in seen:
             yield ("rates", index), f"{rate.currency} already has a rate from {rate.from_}"
         seen.add((rate.currency, rate.from_))
+
+
+def _attributes(settings: Settings) -> Problems:
+    """A misspelt attribute would match nothing, and say nothing."""
+    sheets = {name for name, source in settings.sources.items() if source.family == "typed"}
+    named: dict[Place, str] = {
+        ("sources", name, "project_from"): source.project_from
+        for name, source in settings.sources.items()
+        if source.project_from and name not in sheets
+    }
+    for index, rule in enumerate([] if sheets else settings.rules):
+        named |= {("rules", index, "when", attribute): attribute for attribute in rule.when}
+    for place, attribute in named.items():
+        if attribute not in ATTRIBUTES and not re.fullmatch("tag:.+", attribute):
+            yield (
+                place,
+                f"no source has this attribute{suggestion(attribute, [*ATTRIBUTES, 'tag:KEY'])}",
+            )

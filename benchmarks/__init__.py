@@ -1,0 +1,1 @@
+"""Benchmarks on synthetic inputs: `make benchmark`, or `python -m benchmarks [NAME...]`."""

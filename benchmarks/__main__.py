@@ -1,0 +1,197 @@
+"""Measures the product against its targets, and prints a line for each."""
+
+import argparse
+import os
+import platform
+import shutil
+import tempfile
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+import duckdb
+
+from benchmarks import peers
+from benchmarks.inputs import ZONE, Trace, write_cur
+from benchmarks.measuring import Bench, Timing, timed
+
+SLURM, CUR = f"kind: slurm, timezone: {ZONE}", "kind: aws-cur"
+MOST_MEGABYTES = 2048
+
+
+def report(work: str, measured: object, ratio: float, *, most: float = 0, least: float = 0) -> None:
+    is_met = ratio <= most if most else ratio >= least
+    target = f"at most {most}" if most else f"at least {least}"
+    print(
+        f"{work}: {measured}; ratio {ratio:.2f}, {target}: {'met' if is_met else 'MISSED'}",
+        flush=True,
+    )
+
+
+class Suite:
+    def __init__(self, folder: Path, repeats: int) -> None:
+        self.folder, self.repeats = folder, repeats
+        self.added_seconds: dict[str, float] = {}
+
+    @cached_property
+    def small_bench(self) -> Bench:
+        bench = Bench(self.folder / "small", "2025-01", SLURM)
+        Trace(100).write(bench.data / "sacct.txt")
+        return bench
+
+    @cached_property
+    def small_run(self) -> Timing:
+        self.small_bench.first_run(1)  # Parses the dbt project, once for this installation.
+        return self.small_bench.first_run(self.repeats)
+
+    def small(self) -> None:
+        bench, small, imports = self.small_bench, self.small_run, timed(peers.IMPORTS, self.repeats)
+        report("small run", f"{small}; imports {imports}", small.seconds / imports.seconds, most=5)
+        bench.reset()
+        cold = timed(["env", f"XDG_CACHE_HOME={self.folder / 'cold'}", *bench.command("run")])
+        report("an installation's very first run", cold, cold.seconds / imports.seconds, most=5)
+        row = [
+            "--project",
+            "p",
+            "--node",
+            "owned, GPU",
+            "--purpose",
+            "eval",
+            "--hours",
+            "1",
+            "--clock",
+            "wall",
+        ]
+        for words in (
+            ["run"],
+            ["status"],
+            ["query", "from monthly_rollup"],
+            ["--help"],
+            ["log", *row],
+        ):
+            quick = timed(bench.command(*words), 5)
+            report(f"{words[0]}, with nothing new", quick, quick.seconds / small.seconds, most=0.1)
+
+    def _large(self, name: str, bench: Bench, bare: list[str], scale: int, most: float) -> Timing:
+        repeats = self.repeats if scale == 1 else 1
+        query, run = timed(bare, repeats), bench.first_run(repeats)
+        bench.require_hours(query)
+        added = run.seconds - self.small_run.seconds
+        measured = f"{run}, {added:.2f} s beyond a small run; bare query {query}"
+        if scale == 1:
+            self.added_seconds[name] = added
+            report(name, measured, added / query.seconds, most=most)
+        else:
+            report(f"ten times {name}", measured, added / self.added_seconds[name], most=11)
+            report("  its memory", run, run.megabytes / MOST_MEGABYTES, most=1)
+        return run
+
+    def slurm(self, scale: int = 1) -> None:
+        bench = Bench(self.folder / f"slurm-{scale}", "2025-01", SLURM)
+        Trace(1_000_000 * scale).write(bench.data / "sacct.txt")
+        run = self._large("1 million Slurm jobs", bench, peers.bare_sacct(bench.data), scale, 5)
+        if scale == 1:
+            Trace(100_000).write_for_slurm2sql(commas := bench.folder / "sacct.csv")
+            peer = timed([peers.tool("slurm2sql"), bench.folder / "jobs.db", "--csv-input", commas])
+            report(
+                "  slurm2sql on a tenth of them", peer, peer.seconds * 10 / run.seconds, least=15
+            )
+        shutil.rmtree(bench.folder)
+
+    def cur(self, scale: int = 1) -> None:
+        bench = Bench(self.folder / f"cur-{scale}", "2025-03", CUR)
+        write_cur(bench.data, 2_000_000 * scale)
+        self._large("2 million CUR lines", bench, peers.bare_cur(bench.data), scale, 1.5)
+        if scale == 1:
+            print(f"  pandas, two columns: {timed(peers.pandas_cur(bench.data))}")
+            convert = [
+                peers.tool("focus-converter"),
+                "convert",
+                "--provider",
+                "aws",
+                "--data-format",
+                "csv",
+            ]
+            parts = [
+                timed([*convert, "--data-path", part, "--export-path", f"{bench.folder}/focus/"])
+                for part in sorted(bench.data.iterdir())
+            ]
+            total = Timing(sum(p.seconds for p in parts), max(p.megabytes for p in parts), "")
+            print(f"  focus-converter, part by part: {total}")
+        shutil.rmtree(bench.folder)
+
+    def tenfold(self) -> None:
+        for name, measure in (
+            ("1 million Slurm jobs", self.slurm),
+            ("2 million CUR lines", self.cur),
+        ):
+            if name not in self.added_seconds:
+                measure()
+            measure(10)
+
+    def day(self) -> None:
+        """3,000 jobs a day keep about 4,700 of 5,000 GPUs held."""
+        first = (datetime.now(UTC) - timedelta(days=1097 + self.repeats)).date()
+        bench = Bench(self.folder / "day", f"{first:%Y-%m}", SLURM)
+        trace = Trace(
+            3000 * (1095 + self.repeats), str(first), 1095 + self.repeats, 300, has_steps=False
+        )
+        days = (first + timedelta(days=1095 + n) for n in range(self.repeats))
+        trace.write(bench.data / "history.txt", f"submit_at < '{first + timedelta(days=1095)}'")
+        print(f"  the three years' first run: {bench.first_run(1)}")
+
+        def add_a_day() -> None:
+            day = next(days)
+            trace.write(bench.data / f"{day}.txt", f"submit_at::date = '{day}'")
+
+        run = timed(bench.command("run"), self.repeats, add_a_day)
+        bench.require_hours(timed(peers.bare_sacct(bench.data)))
+        report("one new day on three years", run, run.seconds / self.small_run.seconds, most=2)
+        for words in (["run"], ["status"]):
+            print(f"  {words[0]} there, with nothing new: {timed(bench.command(*words), 3)}")
+        shutil.rmtree(bench.folder)
+
+    def growth(self) -> None:
+        for jobs_a_day, projects in ((3000, 300), (100, 10), (10, 3)):
+            trace = Trace(31 * jobs_a_day, "2025-03-01", 31, projects, has_steps=False)
+            daily, once = (self._play_month(trace, days) for days in (range(1, 32), [31]))
+            measured = f"{daily:,} bytes against {once:,}"
+            report(
+                f"a month of daily runs, {jobs_a_day} jobs a day", measured, daily / once, most=3
+            )
+
+    def _play_month(self, trace: Trace, days: range | list[int]) -> int:
+        """The record's size does not depend on Dagster or dbt, so the tests' shortcuts serve."""
+        import pytest
+
+        from ledger_pipeline_tests.conftest import take_shortcuts
+        from ledger_pipeline_tests.lab import Lab
+
+        bench = Bench(Path(tempfile.mkdtemp(dir=self.folder)), "2025-03", SLURM)
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            take_shortcuts(monkeypatch)
+            lab = Lab(bench.folder)
+            for day in days:
+                lab.at(now := f"{datetime(2025, 3, 1, 6) + timedelta(days=day):%Y-%m-%dT%H:%M}")
+                trace.write(bench.data / "sacct.txt", f"end_at < '{now}:00'")
+                lab.run()
+        return bench.record_bytes()
+
+
+def main() -> None:
+    names = ["small", "slurm", "cur", "tenfold", "day", "growth"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=names, help=f"any of {', '.join(names)}")
+    parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
+    arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    print(
+        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, DuckDB {duckdb.__version__}"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        suite = Suite(Path(folder), arguments.repeats)
+        for name in arguments.names:
+            getattr(suite, name)()
+
+
+main()
