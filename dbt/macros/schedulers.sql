@@ -12,21 +12,27 @@
 (({{ amount }}) / ({{ parts_per_device() }} * 3600.0::double))::decimal(38, 9)
 {%- endmacro %}
 
-{# A wall time as Unix seconds, by the offset that held some hours before or after it. The two
-   differ only around a clock change. #}
-{% macro second_by_offset_at(column, hours) -%}
-({{ to_second('timezone(zone, ' ~ column ~ ' + to_hours(' ~ hours ~ '))') }} - {{ hours }} * 3600)
+{# The seconds to add to a wall time in `timezone`, by the offset that held some hours from it. #}
+{% macro shift_near(column, hours) -%}
+{%- set moved = column ~ ' + to_hours(' ~ hours ~ ')' -%}
+date_diff('second', {{ moved }}, timezone(timezone, {{ moved }})::timestamp)
 {%- endmacro %}
 
-{# One reading of a wall time: in a repeated or skipped hour there are two, by the offset before
-   the change (hours = -3) and after it (3). Any other time has one, whatever is asked for. #}
-{% macro reading_of(column, hours) -%}
+{% macro is_reading(column, hours) -%}
+(timezone(timezone, ({{ column }} + to_seconds({{ shift_near(column, hours) }}))::timestamptz) = {{ column }})
+{%- endmacro %}
+
+{# The two readings of a wall time, in Unix seconds: by the offsets before and after it. They
+   differ only in an hour that a clock change repeats or skips. #}
+{% macro readings_of(column) -%}
+{%- set only = to_second('timezone(timezone, ' ~ column ~ ')') -%}
 case
-    when timezone(zone, to_timestamp({{ second_by_offset_at(column, hours) }})) = {{ column }}
-        then {{ second_by_offset_at(column, hours) }}
-    when timezone(zone, to_timestamp({{ second_by_offset_at(column, '-(' ~ hours ~ ')') }})) = {{ column }}
-        then {{ second_by_offset_at(column, '-(' ~ hours ~ ')') }}
-    else {{ second_by_offset_at(column, hours) }}
+    when {{ is_reading(column, -3) }} = {{ is_reading(column, 3) }}
+        then [
+            {{ to_second(column) }} + {{ shift_near(column, -3) }},
+            {{ to_second(column) }} + {{ shift_near(column, 3) }}
+        ]
+    else [{{ only }}, {{ only }}]
 end
 {%- endmacro %}
 

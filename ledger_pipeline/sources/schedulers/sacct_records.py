@@ -26,6 +26,8 @@ _OPEN_STATES = "('RUNNING', 'SUSPENDED', 'PENDING')"
 _GPU_ENTRY = r"(?:^|,)gres/((?:gpu|shard|mps)(?::[^=,]*)?=[^,]*)"
 
 _MACROS = f"""
+    create or replace macro trimmed(text) as
+        case when starts_with(text, ' ') or ends_with(text, ' ') then trim(text) else text end;
     create or replace macro is_wall_time(text) as case
         when strlen(text) = 19 then true
         when strlen(text) <= 10 then false
@@ -89,7 +91,7 @@ def records_sql(fields: str, columns: Names[str], attributes: frozenset[str]) ->
     )
     return f"""
         with trimmed as (
-            select line, is_whole, {", ".join(f'trim("{name}") as "{name}"' for name in columns)}
+            select line, is_whole, {", ".join(f'trimmed("{name}") as "{name}"' for name in columns)}
             from {fields}
             where not is_whole or not contains({text("jobid", "jobidraw")}, '.')
         ), allocations as (

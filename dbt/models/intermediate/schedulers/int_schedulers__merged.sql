@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 with contested as (
     select * from {{ ref('stg_schedulers__jobs') }}
     where job_id in (select job_id from {{ ref('int_schedulers__rivals') }})
@@ -59,7 +61,7 @@ pairs as (
         worse.is_local != better.is_local as spans_clocks,
         worse.start_second - better.start_second as start_gap,
         worse.submit_second - better.submit_second as submit_gap,
-        worse.written_submit_at = better.written_submit_at as is_written_alike,
+        submit_gap = worse.submit_shift - better.submit_shift as is_written_alike,
         better.start_second >= worse.submit_second as has_started_since,
         (worse.state, worse.until_second - worse.start_second)
         is not distinct from (better.state, better.until_second - better.start_second)

@@ -6,7 +6,7 @@ with shapes as (
         any_value(source) as source,
         any_value(period) as period,
         any_value(gres) as gres,
-        any_value(hosts) as hosts,
+        min(hosts) as hosts,
         any_value("partition") as "partition"
     from {{ ref('int_schedulers__attempts') }}
     group by shape_key

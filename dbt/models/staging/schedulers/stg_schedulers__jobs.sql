@@ -1,9 +1,15 @@
-with jobs as (
+{{ config(materialized='table') }}
+
+with jobs as not materialized (
     select
         jobs.*,
-        case when jobs.is_local then sources.timezone else 'UTC' end as zone,
+        sources.timezone,
         least(jobs.submit_at, jobs.eligible_at, jobs.start_at, jobs.end_at)::date as first_day,
-        jobs.elapsed_seconds + coalesce(jobs.suspended_seconds, 0) as run_seconds
+        jobs.elapsed_seconds + coalesce(jobs.suspended_seconds, 0) as run_seconds,
+        -- Host names matter only where the inventory lists some.
+        sources.source in (
+            select listed.source from {{ source('settings', 'node_hosts') }} as listed
+        ) as has_listed_hosts
     from {{ source('evidence', 'scheduler_jobs') }} as jobs
     inner join {{ source('settings', 'sources') }} as sources on jobs.source = sources.source
 ),
@@ -11,39 +17,40 @@ with jobs as (
 -- Asking for a zone's rules is slow, so it is done once a day, not once a value.
 days as (
     select
-        zone,
+        timezone,
         first_day,
-        {{ second_by_offset_at('first_day', -3) }} - {{ to_second('first_day') }} as shift,
-        {{ second_by_offset_at('first_day', 27) }} - {{ to_second('first_day') }} as next_shift
+        {{ shift_near('first_day', -3) }} as shift,
+        {{ shift_near('first_day', 27) }} as next_shift
     from (
         select
-            zone,
-            unnest(range(min(first_day), max(first_day) + 400, interval 1 day)) as first_day
+            timezone,
+            unnest(range(min(first_day), max(first_day) + 60, interval 1 day)) as first_day
         from jobs
-        group by zone
+        group by timezone
     )
 ),
 
 calendar as (
     select
-        zone,
+        timezone,
         first_day::date as first_day,
         shift,
         coalesce(
             min(first_day) filter (shift != next_shift) over onward, max(first_day) over onward
         ) as steady_until
     from days
-    window onward as (partition by zone order by first_day desc)
+    window onward as (partition by timezone order by first_day desc)
 ),
 
 dated as not materialized (
     select
         jobs.*,
-        calendar.shift,
-        greatest(jobs.submit_at, jobs.eligible_at, jobs.start_at, jobs.end_at, jobs.pending_until)
+        if(jobs.is_local, calendar.shift, 0) as shift,
+        not jobs.is_local
+        or greatest(jobs.submit_at, jobs.eligible_at, jobs.start_at, jobs.end_at, jobs.pending_until)
         < calendar.steady_until as is_steady
     from jobs
-    inner join calendar on jobs.zone = calendar.zone and jobs.first_day = calendar.first_day
+    inner join calendar on jobs.timezone = calendar.timezone and jobs.first_day = calendar.first_day
 ),
 
 steady as (
@@ -58,50 +65,46 @@ steady as (
     where is_steady
 ),
 
--- Around a clock change, the readings of start and end that best agree with Elapsed are right.
-readings as (
-    select
-        changing.*,
-        {{ reading_of('start_at', 'starts.hours') }} as start_second,
-        {{ reading_of('end_at', 'ends.hours') }} as end_second
-    from (
-        select
-            *,
-            row_number() over () as job_number
-        from dated
-        where not is_steady
-    ) as changing
-    cross join (values (-3), (3)) as starts (hours)
-    cross join (values (-3), (3)) as ends (hours)
-    qualify row_number() over (
-        partition by changing.job_number
-        order by
-            end_second < start_second,
-            abs(end_second - start_second - coalesce(changing.run_seconds, 0)),
-            start_second < {{ reading_of('submit_at', -3) }},
-            starts.hours,
-            ends.hours
-    ) = 1
-),
-
 changing as (
     select
-        * exclude (job_number),
-        {% for moment in ['submit', 'eligible'] -%}
-            case
-                when {{ reading_of(moment ~ '_at', 3) }} <= start_second
-                    then {{ reading_of(moment ~ '_at', 3) }}
-                else {{ reading_of(moment ~ '_at', -3) }}
-            end as {{ moment }}_second,
-        {% endfor -%}
-        {{ reading_of('pending_until', -3) }} as pending_second
-    from readings
+        *,
+        {{ readings_of('submit_at') }} as submits,
+        {{ readings_of('eligible_at') }} as eligibles,
+        {{ readings_of('start_at') }} as starts,
+        {{ readings_of('end_at') }} as ends,
+        {{ to_second('timezone(timezone, pending_until)') }} as pending_second
+    from dated
+    where not is_steady
+),
+
+-- Around a clock change, the readings of start and end that best agree with Elapsed are right.
+chosen as (
+    select
+        *,
+        least(
+            {% for start, end in [(1, 1), (1, 2), (2, 1), (2, 2)] -%}
+                {
+                    'is_backward': ends[{{ end }}] < starts[{{ start }}],
+                    'miss': abs(ends[{{ end }}] - starts[{{ start }}] - coalesce(run_seconds, 0)),
+                    'is_early': starts[{{ start }}] < submits[1],
+                    'start_second': starts[{{ start }}],
+                    'end_second': ends[{{ end }}]
+                }{{ ',' if not loop.last }}
+            {% endfor %}
+        ) as best
+    from changing
 ),
 
 converted as (
     select * from steady
     union all by name
-    select * from changing
+    select
+        *,
+        best.start_second,
+        best.end_second,
+        if(submits[2] <= best.start_second, submits[2], submits[1]) as submit_second,
+        if(eligibles[2] <= best.start_second, eligibles[2], eligibles[1]) as eligible_second
+    from chosen
 )
 
 select
@@ -111,8 +114,8 @@ select
     raw_id,
     period,
     is_local,
-    submit_at as written_submit_at,
     submit_second,
+    submit_second - {{ to_second('submit_at') }} as submit_shift,
     start_second,
     -- A job without an eligible time was held, unless it went on to run.
     case
@@ -126,8 +129,13 @@ select
         else start_second + coalesce(run_seconds, 0)
     end as until_second,
     end_at is not null as has_ended,
-    run_seconds,
-    limit_seconds,
+    coalesce(
+        end_at is null
+        and start_at is not null
+        and run_seconds > coalesce(limit_seconds + greatest(limit_seconds, 86400), 365 * 86400),
+        false
+    ) as is_runaway,
+    coalesce(abs(end_second - start_second - run_seconds) > 300, false) as disagrees_with_elapsed,
     has_eligible,
     is_clipped,
     state,
@@ -135,6 +143,9 @@ select
     task_count,
     task_limit,
     hosts,
+    -- All that decides a job's devices, so that it is worked out once for all jobs alike.
+    hash(concat_ws('|', source, period, gres, if(has_listed_hosts, hosts, ''), "partition"))
+        as shape_key,
     account,
     "partition",
     attributes,
