@@ -22,7 +22,8 @@ def test_one_job_under_every_spelling_counts_once(lab):
         lab,
         local=day("JobID|Submit|Start|End|AllocTRES\n15_0|@07|@08|@10|gres/gpu=2\n"),
         raw=day("JobIDRaw|Start|End|AllocTRES\n18|@08|@10|gres/gpu=2\n"),
-        epochs=f"Cluster|JobID|JobIDRaw|Start|End|AllocTRES\nlab|15_0|18|{at}|{at + 7200}|gres/gpu=2\n",
+        epochs="Cluster|JobID|JobIDRaw|Start|End|AllocTRES\n"
+        f"lab|15_0|18|{at}|{at + 7200}|gres/gpu=2\n",
         running=sacct(job("15_0", "2026-01-05T08:00", 1, "gres/gpu=2", "RUNNING")).replace(
             "RUNNING|2026-01-05T08", "RUNNING|2026-01-05T07"
         ),
@@ -34,7 +35,7 @@ def test_one_job_under_every_spelling_counts_once(lab):
 
 def test_a_wrong_zone_does_not_double_a_job_and_is_named(lab):
     cluster(lab)
-    at = epoch("2026-01-05T14:00")
+    at = epoch("2026-01-05T07:00")
     epochs = sacct(f"1|vision|COMPLETED|{at}|{at}|{at + 3600}|01:00:00|gres/gpu=1")
     found = trial(lab, local=sacct(job(1, "2026-01-05T08:00")), epochs=epochs)
     assert found.hours() == 1
@@ -152,6 +153,15 @@ def test_a_runaway_is_left_out_and_named_until_its_repair_arrives(lab):
     assert (found.hours(), found.notices("gap")) == (33, {})
 
 
+def test_a_running_job_that_later_exports_never_mention_is_named(lab):
+    cluster(lab, "timezone: UTC")
+    running = job(1, "2026-01-20", 5, state="RUNNING")
+    found = trial(lab, early=sacct(running), late=sacct(job(2, "2026-02-05", state="RUNNING")))
+    assert found.hours() == 6
+    assert list(found.notices("note")) == ["2026-01"]
+    assert "the end of job 1," in found.notices("note")["2026-01"]
+
+
 def two_sources(lab, one, other):
     lab.settings(f"""
         fleet: test
@@ -167,7 +177,7 @@ def test_a_job_under_two_sources_counts_once_but_two_clusters_count_twice(lab):
     found = trial(
         lab,
         a=sacct(job(1, "2026-01-05", 2)),
-        b=sacct(job(1, "2026-01-05", 2, "gres/gpu=4").replace("1|", "2|", 1)),
+        b=sacct(job(2, "2026-01-05", 2, "gres/gpu=4")),
     )
     assert found.hours("source") == {"one": 2, "other": 8}
     two_sources(lab, "path: logs/a", "path: logs/c")

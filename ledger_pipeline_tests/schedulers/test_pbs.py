@@ -16,7 +16,7 @@ def ended(job_id, values, kind="E", start=AT, end=AT + HOUR):
 def test_each_way_of_stating_gpus(lab):
     cluster(lab, kind="pbs")
     ways = {
-        "Resource_List.ngpus=4 Resource_List.select=2:ngpus=2 exec_vnode=(a:ngpus=2)+(b:ngpus=2)": 4,
+        "Resource_List.ngpus=4 Resource_List.select=2:ngpus=2 exec_vnode=(a:ngpus=4)": 4,
         "exec_vnode=(n[1]:ngpus=2:ncpus=24+n[0]:ngpus=3)+(7:ngpus=1)": 6,
         "Resource_List.select=2:ngpus=4+1:ngpus=1+3:ncpus=2": 9,
         "Resource_List.nodes=4:ppn=32:gpus=2+node7:gpus=1:shared": 9,
@@ -29,7 +29,10 @@ def test_each_way_of_stating_gpus(lab):
 
 
 def test_projects_hosts_and_arrays(lab):
-    nodes = "nodes: [{class: big node, source: cluster, hosts: 'g[1-2]', model: H100}, {class: other, source: cluster}]"
+    nodes = """nodes:
+      - {class: big node, source: cluster, hosts: "g[1-2]", model: H100}
+      - {class: other, source: cluster}
+    """
     cluster(lab, kind="pbs", more=nodes)
     gpu = "exec_host=g1/0*4+g2/0 Resource_List.ngpus=1"
     log = (

@@ -1,9 +1,9 @@
 """One reading of a lab's logs through the scheduler models alone, which is quicker than a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ledger_pipeline import clock
-from ledger_pipeline.duck import Connection, connect
+from ledger_pipeline.duck import Connection, connect, literal
 from ledger_pipeline.evidence.facts import best_of_each_key
 from ledger_pipeline.posting.collecting import open_collection
 from ledger_pipeline.sources.registry import reader_for
@@ -16,6 +16,7 @@ from ledger_pipeline_tests import replay
 class Trial:
     db: Connection
     warnings: str
+    built: set[str] = field(default_factory=set)
 
     def rows(self, model, columns="*", rest="order by all"):
         self._build(name := f"int_schedulers__{model}")
@@ -35,11 +36,14 @@ class Trial:
         return dict(self.rows("notices", "month, message", f"where severity = '{severity}'"))
 
     def _build(self, name):
+        if name in self.built:
+            return
+        self.built.add(name)
         node = replay.nodes()[name]
         for parent in node["parents"]:
             self._build(parent)
         kind = "table" if node["materialized"] == "table" else "view"
-        self.db.execute(f"create {kind} if not exists {name} as ({node['sql']}\n)")
+        self.db.execute(f"create {kind} {name} as ({node['sql']}\n)")
 
 
 def trial(lab, **logs):
@@ -58,6 +62,7 @@ def trial(lab, **logs):
             warnings += collection.warnings
             for table in collection.tables.values():
                 best = best_of_each_key(table, f"offered_{table.name}")
-                db.register("facts", collection.db.sql(best).to_arrow_table())
-                db.execute(f"insert into evidence.{table.name} select ?, * from facts", [name])
+                file = literal(collection.scratch / f"{table.name}.parquet")
+                collection.db.execute(f"copy ({best}) to {file}")
+                db.execute(f"insert into evidence.{table.name} select ?, * from {file}", [name])
     return Trial(db, "\n".join(warnings))

@@ -96,7 +96,8 @@ def scan_json(scanner: Scanner, path: Path, name: str) -> list[BadLine]:
         from (
             select *, try_cast(number_in(time.suspended) as uinteger) as seconds
             from read_json({file_literal(jobs)}, format = 'array', records = true,
-                hive_partitioning = false, maximum_object_size = {LINE_BYTES}, columns = {{{shape}}})
+                hive_partitioning = false, maximum_object_size = {LINE_BYTES},
+                columns = {{{shape}}})
         )
     )"""
     db.execute(_MACROS)

@@ -30,7 +30,7 @@ def recognise_export(path: Path) -> Recognised | None:
         return _surveyed(path, head) if is_sacct else None
     header = find_header(head.split("\n")[:ROWS_ABOVE_HEADER])
     if header and header.id_column in header.columns:
-        is_sacct = header.spans or "|" in header.delimiter or "alloctres" in header.columns
+        is_sacct = bool(header.spans) or "|" in header.delimiter or "alloctres" in header.columns
         return _surveyed(path, head) if is_sacct else None
     return _headerless(head) if re.search(r"\|(billing=\d+,)?cpu=\d+,[\w/:.]+=", head) else None
 

@@ -86,7 +86,8 @@ def records_sql(fields: str, columns: Names[str], attributes: frozenset[str]) ->
     named = {name: text(column.lower()) for name, column in ATTRIBUTES.items()}
     bad_times = " ".join(
         f"""when ({name}_at is null and {name}_text not in {_NO_TIME})
-            or {name}_at not between '{EARLIEST}' and '{LATEST}' then '{name.title()} is not a time'"""
+            or {name}_at not between '{EARLIEST}' and '{LATEST}'
+            then '{name.title()} is not a time'"""
         for name in times
     )
     return f"""

@@ -67,7 +67,7 @@ class SetAside:
         for line in lines:
             for month in self._months(line, export.whole):
                 by_month[month].append(line)
-        shared = {
+        shared: dict[str, Any] = {
             "file": export.name,
             "first_at": export.first_at and export.first_at.isoformat(),
             "last_at": export.last_at and export.last_at.isoformat(),

@@ -39,7 +39,7 @@ changes as (
             unnest([parts, -parts]) as change
         from lots
         where until_second > start_second and not is_runaway
-    )
+    ) as events
     group by curve, at_second
 ),
 
@@ -78,7 +78,7 @@ queued as (
             unnest([waiting_parts, -waiting_parts]) as change
         from lots
         where wait_until > wait_second
-    )
+    ) as events
     group by curve, hour_number
 ),
 
@@ -90,7 +90,7 @@ hours as (
         select curve, hour_number from held  -- noqa: LT09
         union all
         select curve, hour_number from queued  -- noqa: LT09
-    )
+    ) as changed
     group by curve
 ),
 

@@ -38,18 +38,18 @@ ranked as materialized (
         *,
         row_number() over (
             order by
-                start_second is null,
+                start_second is null asc,
                 has_ended desc,
                 owed_until - owed_from desc,
                 until_second - start_second desc,
-                source,
-                is_local,
+                source asc,
+                is_local asc,
                 has_eligible desc,
-                submit_second is null,
-                account is null,
-                hosts is null,
+                submit_second is null asc,
+                account is null asc,
+                hosts is null asc,
                 exported_at desc,
-                hash(owed)
+                hash(owed) asc
         ) as standing
     from owed
 ),
@@ -63,10 +63,13 @@ pairs as (
         worse.submit_second - better.submit_second as submit_gap,
         submit_gap = worse.submit_shift - better.submit_shift as is_written_alike,
         better.start_second >= worse.submit_second as has_started_since,
-        (worse.state, worse.until_second - worse.start_second)
-        is not distinct from (better.state, better.until_second - better.start_second)
-        or (not worse.has_ended and better.state not in ('REQUEUED', 'RESIZING', 'PREEMPTED'))
-            as runs_alike
+        worse.is_steady and better.is_steady as is_steady,
+        if(
+            worse.has_ended,
+            start_gap = worse.until_second - better.until_second
+            and coalesce(worse.state = better.state, true),
+            coalesce(better.state not in ('REQUEUED', 'RESIZING', 'PREEMPTED'), true)
+        ) as runs_alike
     from ranked as worse
     inner join ranked as better on worse.job_id = better.job_id and worse.standing > better.standing
     where
@@ -93,8 +96,8 @@ pairs as (
 superseded as (
     select
         standing,
-        -- An hour's gap is the repeated hour of a clock change, which Elapsed cannot always settle.
-        bool_and(coalesce(abs(start_gap) > 3600, false)) as has_wrong_zone
+        -- Elapsed cannot place a job that lies wholly in a repeated hour, even in the right zone.
+        bool_and(coalesce(abs(start_gap) > if(is_steady, 0, 3600), false)) as has_wrong_zone
     from pairs
     where
         (start_gap = 0 and coalesce(abs(submit_gap) in (0, 3600), true))
@@ -109,7 +112,7 @@ superseded as (
     group by standing
 ),
 
-standing as (
+kept as (
     select * from ranked
     where standing not in (select superseded.standing from superseded)
 ),
@@ -125,8 +128,8 @@ arrays as (
             tasks.start_second <= waiting.until_second
             and tasks.until_second >= waiting.until_second
         ) as running_tasks
-    from standing as waiting
-    inner join standing as tasks
+    from kept as waiting
+    inner join kept as tasks
         on
             waiting.source = tasks.source
             and split_part(waiting.job_id, '_', 1) = split_part(tasks.job_id, '_', 1)
@@ -138,31 +141,32 @@ arrays as (
 
 sequenced as (
     select
-        standing.* replace (
-            standing.task_limit - least(coalesce(arrays.running_tasks, 0), standing.task_limit)
+        kept.* replace (
+            kept.task_limit - least(coalesce(arrays.running_tasks, 0), kept.task_limit)
                 as task_limit
         ),
         -- Records of one submission overlap only as pieces cut by --truncate.
-        max(standing.until_second) filter (standing.start_second is not null) over (
-            partition by standing.source, standing.job_id, standing.submit_second
-            order by standing.start_second, standing.standing
+        max(kept.until_second) filter (kept.start_second is not null) over (
+            partition by kept.source, kept.job_id, kept.submit_second
+            order by kept.start_second, kept.standing
             rows between unbounded preceding and 1 preceding
         ) as earlier_until,
-        lag(standing.until_second) over history as previous_until,
-        lag(standing.state) over history as previous_state,
-        lag(standing.cluster) over history != standing.cluster as is_elsewhere
-    from standing
-    left join arrays on standing.standing = arrays.standing
+        lag(kept.until_second) over history as previous_until,
+        lag(kept.state) over history as previous_state,
+        lag(kept.cluster) over history != kept.cluster as is_elsewhere
+    from kept
+    left join arrays on kept.standing = arrays.standing
     where arrays.is_stale is not true
     window history as (
-        partition by standing.source, standing.job_id
-        order by standing.start_second, standing.standing
+        partition by kept.source, kept.job_id
+        order by kept.start_second, kept.standing
     )
 ),
 
 joined as (
     select
         *,
+        start_second as recorded_start,
         case
             when start_second is not null and is_elsewhere is not true then earlier_until
         end as held_until,
@@ -185,12 +189,12 @@ trimmed as (
         ),
         coalesce(
             lead(is_continuation) over (
-                partition by source, job_id order by joined.start_second, standing
+                partition by source, job_id order by recorded_start, standing
             ),
             false
         ) as is_continued
     from joined
-    where held_until is null or until_second > held_until or joined.start_second >= held_until
+    where held_until is null or until_second > held_until or recorded_start >= held_until
 ),
 
 wrong_zones as (
@@ -202,10 +206,10 @@ wrong_zones as (
     where superseded.has_wrong_zone
 )
 
-select
+select  -- noqa: AM04
     trimmed.* exclude (
         owed_from, owed_until, standing, earlier_until, previous_until, previous_state,
-        is_elsewhere, held_until
+        is_elsewhere, held_until, recorded_start
     ),
     wrong_zones.job_id is not null as has_wrong_zone
 from trimmed

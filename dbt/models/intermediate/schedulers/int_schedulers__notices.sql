@@ -8,16 +8,27 @@ with odd_shapes as (
     group by shape_key
 ),
 
+logs as (
+    select
+        source,
+        {{ to_second('max(last_at)') }} as latest_second
+    from {{ ref('stg_schedulers__sightings') }}
+    group by source
+),
+
 flagged as (
     select
         attempts.source,
         attempts.job_id,
         attempts.start_second,
-        -- A runaway's true end is unknown, and a job still running is in doubt where it was last seen.
+        not (attempts.has_ended or attempts.is_runaway or attempts.is_continued)
+        and attempts.until_second < logs.latest_second - 86400 as is_lost,
+        -- A runaway's true end is unknown.
         case when attempts.is_runaway then attempts.start_second else attempts.until_second end
             as last_second,
         unnest([
             case when attempts.is_runaway then 'runaway' end,
+            case when is_lost then 'lost' end,
             case when odd_shapes.is_unsized then 'shards' end,
             case when attempts.has_wrong_zone then 'zone' end,
             case when odd_shapes.may_be_sliced then 'mig' end,
@@ -25,11 +36,12 @@ flagged as (
             case when attempts.disagrees_with_elapsed then 'elapsed' end
         ]) as finding
     from {{ ref('int_schedulers__attempts') }} as attempts
+    left join logs on attempts.source = logs.source
     left join odd_shapes on attempts.shape_key = odd_shapes.shape_key
     where
         attempts.start_second is not null
         and (
-            attempts.is_runaway
+            not attempts.has_ended
             or attempts.has_wrong_zone
             or attempts.is_clipped
             or attempts.disagrees_with_elapsed
@@ -75,7 +87,11 @@ wordings (finding, severity, wording) as (
         'runaway {}, still running far past any time limit, left out; repair with '
         || '`sacctmgr show runawayjobs` or add the log with its end, or attest the month'
     ),
-    ('shards', 'unresolved', '{} held GPU shards, which are left out until `shards_per_gpu` is set'),
+    ('shards', 'unresolved', '{} held GPU shards, left out until `shards_per_gpu` is set'),
+    (
+        'lost', 'note',
+        'no export shows the end of {}, counted only as far as last seen; one may be missing'
+    ),
     (
         'zone', 'unresolved',
         'the local and the UTC times of {} disagree; set `timezone` to the zone of the exports'

@@ -18,7 +18,9 @@ ends as (
         bool_or(has_state) as has_state,
         count(*) filter (end_state = 'COMPLETED') as jobs_completed,
         count(*) filter (
-            end_state in ('FAILED', 'NODE_FAIL', 'BOOT_FAIL', 'OUT_OF_MEMORY', 'TIMEOUT', 'DEADLINE')
+            end_state in (
+                'FAILED', 'NODE_FAIL', 'BOOT_FAIL', 'OUT_OF_MEMORY', 'TIMEOUT', 'DEADLINE'
+            )
         ) as jobs_failed
     from {{ ref('int_schedulers__attempts') }}
     where has_ended and start_second is not null

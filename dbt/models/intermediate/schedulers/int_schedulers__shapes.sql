@@ -7,7 +7,7 @@ with shapes as (
         any_value(period) as period,
         any_value(gres) as gres,
         min(hosts) as hosts,
-        any_value("partition") as "partition"
+        any_value(partition) as partition
     from {{ ref('int_schedulers__attempts') }}
     group by shape_key
 ),
@@ -22,7 +22,7 @@ placements as (
             source,
             hosts,
             unnest(string_split(hosts, ',')) as host
-        from (select distinct source, hosts from shapes)  -- noqa: LT09
+        from (select distinct source, hosts from shapes) as host_lists  -- noqa: LT09
     ) as used
     inner join {{ source('settings', 'node_hosts') }} as listed
         on
@@ -37,7 +37,7 @@ kinds as (
         shapes.source,
         shapes.period,
         shapes.gres,
-        shapes."partition",
+        shapes.partition,
         shapes.hosts is not null as names_hosts,
         placements.node_numbers,
         min(shapes.shape_key) as kind_key,
@@ -58,7 +58,7 @@ entries as (
             kind_key,
             unnest(string_split(gres, ',')) as entry
         from kinds
-    )
+    ) as listed
 ),
 
 -- The untyped entry is the total, which typed ones break down. Shares of a GPU that the job also
@@ -109,7 +109,9 @@ fits as (
     from lots
     inner join kinds on lots.kind_key = kinds.kind_key
     inner join {{ source('settings', 'nodes') }} as nodes
-        on kinds.source = nodes.source and kinds.period between nodes.since_month and nodes.until_month
+        on
+            kinds.source = nodes.source
+            and kinds.period between nodes.since_month and nodes.until_month
     qualify fit = max(fit) over (partition by lots.kind_key, lots.type_name)
 ),
 
@@ -143,7 +145,7 @@ spellings as (
             upper(device_model) as device_model,
             2 as preference
         from {{ source('settings', 'nodes') }}
-    )
+    ) as known
     group by folded
 ),
 
@@ -176,7 +178,7 @@ sized as (
         lots.resource = 'gpu'
         and coalesce(by_type.per_gpu, by_partition.per_gpu, lots.slices) is null
         and regexp_matches(
-            lower(concat_ws(' ', kinds."partition", lots.type_name)), '(^|[^a-z])mig($|[^a-z])'
+            lower(concat_ws(' ', kinds.partition, lots.type_name)), '(^|[^a-z])mig($|[^a-z])'
         ) as may_be_sliced
     from lots
     inner join kinds on lots.kind_key = kinds.kind_key
@@ -193,7 +195,7 @@ sized as (
     left join declared as by_partition
         on
             kinds.source = by_partition.source
-            and lower(kinds."partition") = by_partition.name
+            and lower(kinds.partition) = by_partition.name
             and lots.resource = 'gpu'
 )
 

@@ -3,7 +3,7 @@ with runs as not materialized (
         attempts.source,
         attempts.cluster,
         attempts.account,
-        attempts."partition",
+        attempts.partition,
         attempts.attributes,
         shapes.node_class,
         shapes.device_model,
@@ -46,7 +46,7 @@ days as (
             *,
             unnest(range(first_day, last_day + 1)) as day_number
         from bundles
-    )
+    ) as spread
     group by all
 )
 
@@ -67,8 +67,8 @@ select
         json_object(
             'account', days.account,
             'cluster', days.cluster,
-            'partition', days."partition",
-            'queue', days."partition",
+            'partition', days.partition,
+            'queue', days.partition,
             'project', null
         )
     )::varchar as attributes,

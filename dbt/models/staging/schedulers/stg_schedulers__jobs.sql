@@ -27,7 +27,7 @@ days as (
             unnest(range(min(first_day), max(first_day) + 60, interval 1 day)) as first_day
         from jobs
         group by timezone
-    )
+    ) as zone_days
 ),
 
 calendar as (
@@ -47,8 +47,9 @@ dated as not materialized (
         jobs.*,
         if(jobs.is_local, calendar.shift, 0) as shift,
         not jobs.is_local
-        or greatest(jobs.submit_at, jobs.eligible_at, jobs.start_at, jobs.end_at, jobs.pending_until)
-        < calendar.steady_until as is_steady
+        or calendar.steady_until > greatest(
+            jobs.submit_at, jobs.eligible_at, jobs.start_at, jobs.end_at, jobs.pending_until
+        ) as is_steady
     from jobs
     inner join calendar on jobs.timezone = calendar.timezone and jobs.first_day = calendar.first_day
 ),
@@ -114,6 +115,7 @@ select
     raw_id,
     period,
     is_local,
+    is_steady,
     submit_second,
     submit_second - {{ to_second('submit_at') }} as submit_shift,
     start_second,
@@ -144,10 +146,10 @@ select
     task_limit,
     hosts,
     -- All that decides a job's devices, so that it is worked out once for all jobs alike.
-    hash(concat_ws('|', source, period, gres, if(has_listed_hosts, hosts, ''), "partition"))
+    hash(concat_ws('|', source, period, gres, if(has_listed_hosts, hosts, ''), partition))
         as shape_key,
     account,
-    "partition",
+    partition,
     attributes,
     exported_at
 from converted
