@@ -1,5 +1,8 @@
 """Which of AWS's lines carry hours and money. Each line has a day of its own."""
 
+import pytest
+
+from ledger_pipeline.errors import LedgerError
 from ledger_pipeline_tests.bills.synthetic import ACCOUNT, as_csv, as_parquet, cur, snake_case
 
 
@@ -105,11 +108,10 @@ def test_net_cost_is_used_where_filled_and_never_with_its_discount_line(bills):
     assert by_day(bills) == {1: (10, 90), 2: (10, 45)}
 
 
-def test_covered_usage_without_its_effective_cost_is_refused_not_free(bills):
-    lines = [cur("BoxUsage:g5.xlarge", 24, 0, kind="DiscountedUsage")]
-    told = bills.read("aws-cur", lines, status=1).text
-    assert "line 2" in told
-    assert "reservation/EffectiveCost" in told
+def test_covered_usage_without_its_effective_cost_is_refused_not_free(bills, reader):
+    bills.put({"bill.csv": [cur("BoxUsage:g5.xlarge", 24, 0, kind="DiscountedUsage")]})
+    with pytest.raises(LedgerError, match=r"line 2.*reservation/EffectiveCost"):
+        reader.collect()
 
 
 def test_the_two_sizes_of_a100_stay_apart(bills):
@@ -121,11 +123,13 @@ def test_the_two_sizes_of_a100_stay_apart(bills):
 
 
 def test_an_unfamiliar_usage_type_leaves_a_gap(bills):
-    bills.read("aws-cur", [cur("USE1-NewKindOfUsage:p5.48xlarge", 3, 70)])
-    assert bills.total() == (0, 70)
+    untyped = cur("", 1, 5, product__instanceType="g5.xlarge")
+    bills.read("aws-cur", [cur("USE1-NewKindOfUsage:p5.48xlarge", 3, 70), untyped])
+    assert bills.total() == (0, 75)
     state, notes = bills.month()
     assert state == "incomplete"
     assert "NewKindOfUsage" in notes
+    assert "Usage:g5.xlarge" in notes
 
 
 def test_tags_are_found_in_every_layout(bills):

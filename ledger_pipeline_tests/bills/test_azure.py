@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from ledger_pipeline.errors import LedgerError
 from ledger_pipeline_tests.bills.synthetic import azure, azure_run
 
 A100 = "NC48ads_A100_v4"
@@ -56,9 +59,11 @@ def test_headings_of_every_account_type_are_read(bills):
     }
 
 
-def test_no_other_column_is_taken_for_a_missing_date(bills):
-    line = {name: value for name, value in azure(A100, 1, 7).items() if name != "Date"}
-    assert "lacks Date" in bills.read("azure-cost", [line], status=1).text
+def test_no_other_column_is_taken_for_a_missing_date(bills, reader):
+    bills.configure("azure-cost")
+    bills.put({"bill.csv": [{k: v for k, v in azure(A100, 1, 7).items() if k != "Date"}]})
+    with pytest.raises(LedgerError, match="lacks Date"):
+        reader.collect()
 
 
 def test_blocks_of_hours_are_flagged_and_multiplied_only_on_request(bills):
@@ -79,7 +84,7 @@ def test_actual_cost_does_not_pass_reserved_hours_off_as_free(bills):
     assert (state, "amortized export" in notes) == ("incomplete", True)
 
 
-def test_one_run_is_read_for_each_scope_and_month(bills):
+def test_one_run_is_read_for_each_scope_and_month(bills, reader):
     whole = [[azure(A100, 10, 70)], [azure(A100, 1, 7, "2026-03-31")]]
     bills.configure("azure-cost")
     bills.put(azure_run("older", [azure(A100, 9, 63)], submitted="2026-03-20"))
@@ -89,28 +94,28 @@ def test_one_run_is_read_for_each_scope_and_month(bills):
     bills.put(azure_run("cash", [azure(A100, 10, 0)], export="actual", dataset="ActualCost"))
     bills.put(azure_run("sibling", [azure("NC6", 5, 4, SubscriptionId="b")], export="b", scope="b"))
     bills.put({"costs/daily/20260301-20260331/arriving/part_0_0001.csv": [azure(A100, 99, 99)]})
-    bills.lab.run()
-    assert bills.total() == (27, 81)
+    assert reader.collect() == {"2026-03": (16, 81)}
 
     bills.remove("costs/b")
-    assert "subscriptions/b is gone" in bills.lab.run().text
+    assert reader.collect() == {"2026-03": (16, 81)}
+    assert "subscriptions/b is gone" in reader.warnings[0]
     bills.put(azure_run("sibling", [azure("NC6", 5, 4, SubscriptionId="b")], export="b", scope="b"))
     bills.remove("costs/daily")
-    assert "fewer days" in bills.lab.run(status=1).text
-    assert bills.total() == (27, 81)
+    with pytest.raises(LedgerError, match="fewer days"):
+        reader.collect()
 
 
-def test_a_run_with_fewer_rows_than_its_manifest_promises_is_refused(bills):
+def test_a_run_with_fewer_rows_than_its_manifest_promises_is_refused(bills, reader):
     bills.configure("azure-cost")
     objects = azure_run("run", [azure(A100, 1, 7), azure(A100, 2, 14)])
     bills.put(objects | {next(iter(objects)): [azure(A100, 1, 7)]})
-    assert "promises 2 lines" in bills.lab.run(status=1).text
+    with pytest.raises(LedgerError, match="promises 2 lines"):
+        reader.collect()
 
 
-def test_of_the_older_cumulative_files_the_furthest_is_read(bills):
+def test_of_the_older_cumulative_files_the_furthest_is_read(bills, reader):
     first, second = azure(A100, 1, 7), azure(A100, 2, 14, "2026-03-03")
     name = "daily/20260301-20260331/daily_{}-1111-2222-3333-444444444444.csv"
     bills.configure("azure-cost")
     bills.put({name.format("f" * 8): [first], name.format("0" * 8): [first, second]})
-    bills.lab.run()
-    assert bills.total() == (6, 21)
+    assert reader.collect() == {"2026-03": (3, 21)}

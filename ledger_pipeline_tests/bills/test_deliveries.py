@@ -65,8 +65,12 @@ def test_a_missing_part_fails_and_an_old_version_never_stands_in(bills, reader):
     with pytest.raises(LedgerError, match=r"new/lab-2\.csv\.gz, which is not there"):
         reader.collect()
     bills.remove(f"{MARCH}/lab-Manifest.json")
-    assert reader.collect() == {}
-    assert "no current manifest" in reader.warnings[0]
+    with pytest.raises(SourceMissing, match="no current delivery"):
+        reader.collect()
+    bills.put(legacy_delivery("2026-04", "april", [hours(1, "2026-04-02")]))
+    assert reader.collect() == {"2026-04": (1, 2)}
+    assert "2026-03 have no current manifest" in reader.warnings[0]
+    assert reader.collect("2026-08") == {"2026-04": (1, 2)}
 
 
 def test_a_cut_manifest_is_named(bills, reader):

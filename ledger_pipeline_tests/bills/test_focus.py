@@ -88,6 +88,17 @@ def test_each_providers_lines_have_one_role(bills):
     assert "unknown" not in bills.month()[1]
 
 
+def test_a_capacity_block_with_no_effective_cost_is_not_free(bills):
+    purchase = {"ChargeCategory": "Purchase", "EffectiveCost": 0}
+    lines = [
+        aws("any", 1, 900, SkuMeter="CapacityBlockFee:p5.48xlarge", **purchase),
+        aws("any", 24, 0, SkuMeter="BoxUsage:p5.48xlarge"),
+    ]
+    assert (
+        "prepaid lump CapacityBlockFee:p5.48xlarge (900.00 USD)" in bills.read("focus", lines).text
+    )
+
+
 def test_another_vendor_is_counted_once_declared(bills):
     lines = [
         focus("Nebius", "NVIDIA H100 NVLink. GPU", 10, 30, ConsumedUnit="GPU hour"),
@@ -114,21 +125,19 @@ def test_a_bill_without_costs_needs_a_rate(bills):
     assert bills.total() == (16, 40)
 
 
-def test_oci_increments_accumulate_and_outlive_their_files(bills):
+def test_oci_increments_accumulate_and_outlive_their_files(bills, reader):
     def increment(quantity, start):
         return as_gzip([focus("Oracle", "Compute - GPU - H100", quantity, quantity * 10, start)])
 
     bills.configure("focus")
     bills.put({"FOCUS Reports/03/02/0001.csv.gz": increment(8, "2026-03-02")})
-    bills.lab.run()
+    reader.collect()
     bills.remove("FOCUS Reports")
     correction = increment(-1, "2026-03-02")
     bills.put({"FOCUS Reports/03/09/0002.csv.gz": correction, "copy.csv.gz": correction})
-    bills.lab.run()
-    assert bills.total() == (7, 70)
+    assert reader.collect() == {"2026-03": (7, 70)}
     bills.remove("FOCUS Reports")
-    bills.lab.run()
-    assert bills.total() == (7, 70)
+    assert reader.collect() == {"2026-03": (7, 70)}
 
 
 def test_a_tar_archive_is_read_and_an_invoice_id_proves_nothing(bills):

@@ -44,10 +44,6 @@ class Part:
         return self.manifest.listed.stamp if self.manifest else ""
 
 
-def may_be_data(listed: StoredObject) -> bool:
-    return not _NOT_DATA.search(listed.key)
-
-
 def reach_of(collection: Collection[Any]) -> list[Window]:
     """The billing months whose bills can hold usage of the months wanted."""
     window, source = collection.window, collection.source
@@ -78,7 +74,7 @@ def current_parts(collection: Collection[Any], objects: list[StoredObject]) -> l
     folders = {manifest.listed.key.rpartition("/")[0] for manifest in current}
     territory = _Territory(manifests)
     for one in near:
-        if one in named or is_manifest(one.key) or (len(objects) > 1 and not may_be_data(one)):
+        if one in named or is_manifest(one.key) or (len(objects) > 1 and _NOT_DATA.search(one.key)):
             continue
         month = month_in(one.key)
         if not territory.holds(one.key) or (CUMULATIVE.fullmatch(one.key) and month not in months):
@@ -88,6 +84,15 @@ def current_parts(collection: Collection[Any], objects: list[StoredObject]) -> l
         elif month and month not in months and month in collection.window:
             collection.warn(f"the files for {month} have no current manifest, so they are not read")
     return parts
+
+
+def has_other_months(collection: Collection[Any], objects: list[StoredObject]) -> bool:
+    """Whether the export may be there for months that this run does not look at."""
+    reach = reach_of(collection)
+    return any(
+        not _is_within(month, reach) if (month := month_in(one.key)) else is_manifest(one.key)
+        for one in objects
+    )
 
 
 def _is_within(month: str | None, reach: list[Window]) -> bool:

@@ -1,6 +1,7 @@
 """When a bill that has come again may not replace the one that was posted."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 
@@ -87,11 +88,13 @@ def _manifest_doubt(
     fewer = _fewer(collection, stored)
     if fewer and stored.exports - exports_of(files):
         return f"from another export, {fewer}"
-    ranges = [file.part.manifest.days for file in files if file.part.manifest]
-    if not (days := [day for ends in ranges for day in ends or ()]):
-        return None
-    starts_late = min(days) > first_day(stored.period) and any(_lost_days(collection, stored))
-    if starts_late or (fewer and max(days) < stored.last_day):
+    days: dict[str, list[date]] = defaultdict(list)
+    for file in files:
+        if (manifest := file.part.manifest) and manifest.days:
+            days[manifest.export] += manifest.days
+    starts_late = any(min(own) > first_day(stored.period) for own in days.values())
+    ends_early = any(max(own) < stored.last_day for own in days.values())
+    if (starts_late and any(_lost_days(collection, stored))) or (ends_early and fewer):
         return "from a run that covers fewer days"
     return None
 

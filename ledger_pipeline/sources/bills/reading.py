@@ -9,7 +9,7 @@ from ledger_pipeline.duck import Connection, connect, fetch_value, file_literal,
 from ledger_pipeline.errors import LedgerError, SourceMissing
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import ScanCache, Scanned
-from ledger_pipeline.sources.bills.deliveries import Part, current_parts, may_be_data
+from ledger_pipeline.sources.bills.deliveries import Part, current_parts, has_other_months
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
 from ledger_pipeline.sources.bills.opening import BillFile, is_of_layout
 from ledger_pipeline.sources.bills.periods import offer_period
@@ -66,8 +66,9 @@ def _scan_all(collection: Collection[Bill], cache: ScanCache) -> list[Scanned]:
     confirm_unchanged({part.manifest.listed for part in parts if part.manifest})
     cache.forget_all_but([*objects, *(part.listed for part in parts)])
     _check_row_counts(collection.db, parts, files)
-    if not parts and not any(map(may_be_data, objects)):
-        raise SourceMissing(_nothing(f"none of the {len(objects):,} files under `path` is a bill"))
+    if not files and not has_other_months(collection, objects):
+        cause = "it is empty" if parts else "no current delivery is under `path`"
+        raise SourceMissing(_nothing(cause), file=parts[0].listed.name if parts else None)
     return files
 
 
@@ -138,8 +139,6 @@ def _check_delivered(
         "select distinct period from stored_totals order by 1"
     ).fetchall()
     gone = [period for (period,) in stored if period in collection.window and period not in periods]
-    if gone and not periods:
-        raise SourceMissing(_nothing(f"the bill for {', '.join(gone)} is no longer under `path`"))
     if gone:
         collection.warn(
             f"the bill for {', '.join(gone)} is no longer under `path`; what was posted stands"

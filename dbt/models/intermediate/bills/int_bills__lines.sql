@@ -24,14 +24,15 @@ accelerators as (
 ),
 
 -- A dedicated host is billed by its family, such as `p3`, and carries money only.
+names as (
+    select * from accelerators
+    union all
+    select * replace (split_part(name, '.', 1) || '.*' as name) from accelerators
+    where contains(name, '.')
+),
+
 catalogue as (
-    select *
-    from (
-        select * from accelerators
-        union all
-        select * replace (split_part(name, '.', 1) || '.*' as name) from accelerators
-        where contains(name, '.')
-    )
+    select * from names
     qualify row_number() over (
         partition by name order by is_declared desc, device_count desc, device_model asc
     ) = 1
@@ -94,13 +95,12 @@ matched as (
         costed.*,
         (
             select
-                first(
-                    prepaid.prepaid_number order by
-                        prepaid.charged_on is null asc,
-                        prepaid.to_date < costed.usage_start_at::date asc,
-                        abs(prepaid.to_date - costed.usage_start_at::date) asc,
-                        prepaid.prepaid_number asc
-                )
+                arg_min(prepaid.prepaid_number, (
+                    prepaid.charged_on is null,
+                    prepaid.to_date < costed.usage_start_at::date,
+                    abs(prepaid.to_date - costed.usage_start_at::date),
+                    prepaid.prepaid_number
+                ))
             from {{ source('settings', 'prepaid') }} as prepaid
             where
                 costed.role in ('lump', 'money')

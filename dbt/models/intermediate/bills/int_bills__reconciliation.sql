@@ -39,9 +39,18 @@ kept as (
 ),
 
 joined as (
-    select *
+    select
+        coalesce(totals.source, kept.source) as source,
+        coalesce(totals.billing_month, kept.billing_month) as billing_month,
+        coalesce(totals.billed_in, kept.billed_in) as billed_in,
+        totals.* exclude (source, billing_month, billed_in),
+        kept.* exclude (source, billing_month, billed_in)
     from totals
-    full join kept using (source, billing_month, billed_in)
+    full join kept
+        on
+            totals.source = kept.source
+            and totals.billing_month = kept.billing_month
+            and totals.billed_in = kept.billed_in
 ),
 
 based as (

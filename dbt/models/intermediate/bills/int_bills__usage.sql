@@ -34,8 +34,9 @@ days as (
 fractions as (
     select
         *,
-        epoch(greatest(day_at, from_at) - from_at) / epoch(to_at - from_at) as before_day,
-        epoch(least(day_at + interval 1 day, to_at) - from_at) / epoch(to_at - from_at) as after_day,
+        epoch(to_at - from_at) as whole_seconds,
+        epoch(greatest(day_at, from_at) - from_at) / whole_seconds as before_day,
+        epoch(least(day_at + interval 1 day, to_at) - from_at) / whole_seconds as after_day,
         -- A lump was paid once, at the rate of its day.
         if(is_prepaid, charged_on, day_at::date) as rate_on
     from days

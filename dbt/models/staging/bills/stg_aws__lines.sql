@@ -10,7 +10,7 @@ with lines as (
         -- The usage type of the oldest regions and of some credits leaves the instance out.
         if(
             lines.meter is null or ends_with(lines.meter, 'Usage'),
-            concat_ws(':', lines.meter, lines.instance_type),
+            concat_ws(':', coalesce(lines.meter, lines.line_type), lines.instance_type),
             lines.meter
         ) as charge,
         lower(lines.line_type) in (

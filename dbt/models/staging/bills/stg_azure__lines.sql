@@ -21,8 +21,7 @@ read as (
         {{ azure_role(
             'instance_type', 'service', 'meter', "line_type = 'usage'",
             "starts_with(line_type, 'unused') or (line_type = 'usage' and status = 'unused')",
-            is_declared_accelerator('lines.instance_type')
-            ~ ' or ' ~ is_declared_accelerator('lines.meter')
+            is_declared_accelerator('instance_type') ~ ' or ' ~ is_declared_accelerator('meter')
         ) }} as role,
         -- A machine's meter counts hours, in whichever language its unit says so.
         coalesce(

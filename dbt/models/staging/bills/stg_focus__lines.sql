@@ -63,7 +63,7 @@ aws as (
             else {{ aws_role('usage_type', 'service', 'is_usage') }}
         end as role,
         if(
-            usage_type is distinct from meter and aws_usage_types.instance_type is null
+            usage_type is distinct from meter and instance_type is null
             and description ilike '%reserved instance applied%',
             'the size is the reservation''s, which may differ from the one that ran', null
         ) as note
@@ -80,7 +80,7 @@ azure_sizes as (
             when concat(service, description) ilike '%virtual machines licen%'
                 then 'Virtual Machines Licenses'
             when description ilike 'virtual machines %' then 'Virtual Machines'
-            when lines.instance_type is not null and service ilike 'virtual machines' then service
+            when instance_type is not null and service ilike 'virtual machines' then service
             when meter is null and description is not null and not is_unused then 'Other'
             when regexp_matches(meter, '(?i)^n(c|cc|d|v|g)\d') or is_unused then 'Virtual Machines'
             else service
@@ -95,7 +95,7 @@ azure as (
         coalesce(description, meter) as charge,
         {{ azure_role(
             'instance_type', 'category', 'meter', 'is_usage', 'is_unused and is_usage',
-            is_declared_accelerator('azure_sizes.instance_type')
+            is_declared_accelerator('instance_type')
         ) }} as role
     from azure_sizes
 ),
