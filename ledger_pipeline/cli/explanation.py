@@ -8,6 +8,7 @@ from typing import Any
 from ledger_pipeline import display
 from ledger_pipeline.cli.common import print_table
 from ledger_pipeline.months import month_of
+from ledger_pipeline.sources.bills.manifests import month_in
 
 Row = dict[str, Any]
 
@@ -159,7 +160,7 @@ class Explanation:
                 for key in ("evidence", "source_files")
             )
             # One reading can span years, and the journal does not say which file gave which month.
-            files.sort(key=lambda file: not re.search(month.replace("-", r"\D{0,7}"), file["name"]))
+            files.sort(key=lambda file: not _is_named_for(month, file["name"]))
             self._list(f"Evidence of {source}, latest first", list(map(_evidence, evidence)))
             self._list("It was collected from", list(map(_source_file, files)))
         print()
@@ -205,6 +206,12 @@ def _bill(bill: Row) -> Row:
 def _evidence(evidence: Row) -> str:
     held = f"{display.counted(evidence['rows'], 'fact')} in {evidence['table']}"
     return f"{evidence['file']}\n    {held}, recorded on {evidence['recorded_at'].date()}"
+
+
+def _is_named_for(month: str, name: str) -> bool:
+    """A provider's folder names the day after its period too, so it is read as one."""
+    period = month_in(name)
+    return period == month if period else bool(re.search(month.replace("-", r"\D?"), name))
 
 
 def _source_file(file: Row) -> str:
