@@ -61,7 +61,6 @@ def new(
     as_json: JsonFlag = False,
 ) -> None:
     """Start a page, filled in with what the ledger knows."""
-    from ledger_pipeline.decisions.checks import check_record
     from ledger_pipeline.decisions.drafting import new_draft
     from ledger_pipeline.months import Window
 
@@ -76,8 +75,7 @@ def new(
         return
     seen = draft.measured.window
     basis = f"measured on {seen.first}..{seen.last}" if seen else "with no closed month to measure"
-    blanks = display.counted(len(check_record(draft.page.document)[1]), "blank")
-    print(f"Wrote {draft.page.name}, {basis}.\nFill in its {blanks}, then:")
+    print(f"Wrote {draft.page.name}, {basis}.\nFill in the blanks, then:")
     for command in ("compare", "check", "accept"):
         print(f"  compute-ledger decision {command} {draft.id}")
 

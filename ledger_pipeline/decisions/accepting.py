@@ -22,6 +22,7 @@ from ledger_pipeline.journal import commit
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.jsontext import to_json
 from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.tabular.text import tidy
 from ledger_pipeline.warehouse.reading import open_warehouse
 from ledger_pipeline.yamltext import Fault, refusal
 
@@ -115,7 +116,7 @@ def accept(ledger: Ledger, wanted: str, override: str | None = None) -> Acceptan
         record = _cleared(found, override)
         if override and not found.unmet:
             found.warnings.append("Nothing needed overriding, so no override is recorded.")
-        reason = override if found.unmet else None
+        reason = tidy(override) if override and found.unmet else None
         text = found.page.stamped("accepted", override=reason, superseded_by=None)
         records = [_acceptance_record(ledger, found, record, text, reason)]
         records += filter(None, [answer := found.gate.answer(record)])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ledger_pipeline import clock
 from ledger_pipeline.decisions.costing import Shape, cents, option_cost
 from ledger_pipeline.decisions.findings import Findings
 from ledger_pipeline.decisions.metrics import is_work_rate
@@ -160,10 +159,11 @@ def _constraints(found: Findings) -> Cause:
         for name in then | now
         if then.get(name) != now.get(name)
     ]
+    fired = {row["trigger_name"] for row in found.readings if row["verdict"] == "fired"}
     parts += [
         f"{item.name} expired on {item.expires}"
         for item in found.record.assumptions
-        if item.kind == "constraint" and item.expires and item.expires <= clock.today()
+        if item.kind == "constraint" and f"expires:{item.name}" in fired
     ]
     peak, planned = found.recent.peak, original.capacity.simultaneous_accelerators
     if peak is not None and peak > planned:

@@ -9,7 +9,7 @@ from ledger_pipeline import display
 from ledger_pipeline.decisions.costing import REPLAYED, Comparison
 from ledger_pipeline.decisions.options import QUALITIES, Option
 from ledger_pipeline.decisions.record import Figures
-from ledger_pipeline.decisions.traces import Trace
+from ledger_pipeline.decisions.traces import Trace, has_operations
 from ledger_pipeline.planning.passages import (
     Bullet,
     Heading,
@@ -118,6 +118,8 @@ def _safe_size(comparison: Comparison) -> str:
     text = f"{figure(comparison.safe_hours, 1)} device-hours a month: {', '.join(parts)}."
     if any(option.reduction_to_come for option in figures.options):
         text += " No other option's saving counts that reduction."
+    if comparison.shape.basis == REPLAYED:
+        text += " Bursts can leave hours unused even below it; `plan` finds the cheapest size."
     return text
 
 
@@ -196,4 +198,8 @@ def operations_passages(trace: Trace, title: str = "Operations") -> list[Passage
         for row in trace.rows("operations")
     ]
     headings = ["Month", "Inventory held", "Busy while held", "Completed", "Failed"]
-    return [Heading(title), Table([*headings, "Worst p95 wait (s)"], rows)] if rows else []
+    return (
+        [Heading(title), Table([*headings, "Worst p95 wait (s)"], rows)]
+        if has_operations(trace)
+        else []
+    )

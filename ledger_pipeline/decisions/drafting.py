@@ -47,7 +47,7 @@ _HINTS = {
     "power_kw": "of the whole purchase, working",
     "electricity_price": "per kWh",
     "reduction": "the share of hours saved, such as 0.10",
-    "review_triggers": "suggested from the measured months",
+    "review_triggers": "suggestions; the demand bounds are 10% outside what was measured",
 }
 _BODY = "<!-- Say in a few sentences why the chosen option wins, and what was given up. -->"
 
@@ -121,9 +121,19 @@ def _carried_over(fresh: Data, old: Record) -> Data:
     }
     watched = [t for t in written["review_triggers"] if t.get("metric") not in MONTHLY]
     data["review_triggers"] = _by_name(fresh["review_triggers"], watched)
-    constraints = [item for item in written["assumptions"] if item["kind"] == "constraint"]
+    constraints = [
+        _renewed(item) for item in written["assumptions"] if item["kind"] == "constraint"
+    ]
     data["assumptions"] = _by_name(fresh["assumptions"], constraints)
     return data
+
+
+def _renewed(assumption: Data) -> Data:
+    """An expiry that has passed is left blank, for its owner to confirm the constraint again."""
+    ends = assumption["value"]
+    has_expired = assumption.get("expires", "9999") <= clock.today().isoformat()
+    value = {"value": ends if ends[1:] else ends[0]}
+    return assumption | value | ({"expires": None} if has_expired else {})
 
 
 def _by_name(*lists: list[Data]) -> list[Data]:

@@ -146,11 +146,11 @@ def _restated_base(record: Record, frozen: Trace, restated: Trace) -> Decimal | 
 
 def _rebased(cases: DemandCases, base: Decimal | None) -> DemandCases:
     """The low and high cases keep their proportion to the base."""
-    if base is None:
+    if base is None or base == cases.base:
         return cases
     return DemandCases(
         **{
-            name: display.rounded(base * hours / cases.base if cases.base else base, 2)
+            name: display.rounded(base * hours / cases.base if cases.base else base, 4)
             for name, hours in cases.model_dump().items()
         }
     )

@@ -48,7 +48,8 @@ class Page:
         """The text with another status and these keys below it; all other lines stay."""
         lines = self.text.split("\n")
         index = self.document.line_of(("status",)) - 1
-        written = re.fullmatch(r"( *)['\"]?status['\"]? *: *['\"]?\w+['\"]?\s*(#.*)?", lines[index])
+        line = lines[index].replace("\xa0", " ")
+        written = re.fullmatch(r"( *)['\"]?status['\"]? *: *['\"]?\w+['\"]?\s*(#.*)?", line)
         if not written:
             cause = "give `status` a line of its own, so that the ledger can keep it up to date"
             raise LedgerError(cause, file=self.name, line=index + 1)
@@ -76,7 +77,8 @@ def page_text(path: Path, name: str) -> str:
 
 
 def parse_page(text: str, name: str) -> Page:
-    lines = [line.rstrip() for line in text.split("\n")]
+    # Text copied from a web page is indented with no-break spaces, which YAML takes for letters.
+    lines = [line.rstrip() for line in text.replace("\xa0", " ").split("\n")]
     opening = next((index for index, line in enumerate(lines) if line), 0)
     closing = next((i for i in range(opening + 1, len(lines)) if lines[i] in _FENCES), None)
     if lines[opening] != "---" or closing is None:

@@ -75,7 +75,6 @@ _KINDS: dict[str, Data] = {
         "reversal_path": "lift the limit",
     },
 }
-KINDS = tuple(_KINDS)
 
 
 @dataclass(frozen=True)
@@ -220,8 +219,9 @@ def _option(measured: Measured, kind: str, sizing: commit.Record | None) -> Data
 def _triggers(measured: Measured) -> list[Data]:
     cases = measured.cases
     found: list[Data] = []
-    for name, side, bound in (("low", "below", cases["low"]), ("high", "above", cases["high"])):
-        if bound:
+    for name, side, margin in (("low", "below", "0.9"), ("high", "above", "1.1")):
+        if cases[name]:
+            bound = display.rounded(cases[name] * Decimal(margin), 1)
             rule = {"metric": "device_hours", side: bound, "consecutive_months": 2}
             found.append({"name": f"{name}-demand"} | rule)
     found.append(

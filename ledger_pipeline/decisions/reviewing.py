@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from ledger_pipeline import clock
+from ledger_pipeline.decisions.changes import KEYS
 from ledger_pipeline.decisions.drafting import new_draft
 from ledger_pipeline.decisions.findings import Findings, find
 from ledger_pipeline.decisions.gate import is_purchase
@@ -18,6 +19,7 @@ from ledger_pipeline.errors import LedgerError, UsageError
 from ledger_pipeline.evidence.store import freeze
 from ledger_pipeline.journal import commit
 from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.months import Window
 from ledger_pipeline.planning.passages import Heading, Money, Passage
 from ledger_pipeline.reports.portable import escape
 from ledger_pipeline.warehouse.reading import open_warehouse
@@ -142,8 +144,8 @@ def _verdict(
 ) -> str:
     sentences = [f"Outcome: {outcome}.", f"{reason.rstrip('.')}." if reason else None]
     if outcome == "amend":
-        before, after = found.decision.in_force.as_data(), found.record.as_data()
-        keys = [key for key in before | after if before.get(key) != after.get(key)]
+        before, after = found.decision.in_force, found.record
+        keys = [key for key in KEYS if getattr(before, key) != getattr(after, key)]
         sentences.append(f"Amended to today's inputs: {', '.join(keys) or 'none differed'}.")
     if outcome == "supersede":
         sentences.append(_successor(ledger, found))
@@ -164,8 +166,10 @@ def _successor(ledger: Ledger, found: Findings) -> str:
         for page in read_pages(ledger)[0]
         if page.data.get("supersedes") == decision.id and page.data.get("status") != "rejected"
     ]
-    page = drafts[0] if drafts else new_draft(ledger, supersedes=found.record).page
-    return f"It stays in force until its successor, drafted in {page.name}, is accepted."
+    months = list(found.recent.monthly_hours)
+    window = Window(months[0], months[-1]) if months else None
+    page = drafts[0] if drafts else new_draft(ledger, window=window, supersedes=found.record).page
+    return f"Its successor, {page.name}, takes over when it is accepted."
 
 
 def _review_record(
