@@ -9,7 +9,6 @@ from pathlib import Path
 from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.sources.bills.deliveries import may_be_data
 from ledger_pipeline.sources.local import find_files
-from ledger_pipeline.sources.stores.folder import LocalStore
 from ledger_pipeline.starting.survey import DELIVERED_KINDS, Survey, export_folder
 
 _MONTH_NAME = (
@@ -35,7 +34,7 @@ def patterns_for(ledger: Ledger, survey: Survey, files: list[Path]) -> list[str]
         except OSError:
             return set()
         strangers = (path for path in matches if path.resolve() not in own)
-        is_safe = all(is_bill and _is_passed_over(ledger, survey, path) for path in strangers)
+        is_safe = all(is_bill and _is_passed_over(survey, path) for path in strangers)
         return set(matches) if is_safe else set()
 
     chosen: list[str] = []
@@ -47,10 +46,9 @@ def patterns_for(ledger: Ledger, survey: Survey, files: list[Path]) -> list[str]
     return chosen
 
 
-def _is_passed_over(ledger: Ledger, survey: Survey, path: Path) -> bool:
+def _is_passed_over(survey: Survey, path: Path) -> bool:
     """Whether it is among what the readers of bills expect to find beside one."""
-    listed = LocalStore(ledger).find(path.as_posix())
-    return path in survey.unrecognised and listed is not None and not may_be_data(listed)
+    return path in survey.unrecognised and not may_be_data(path.as_posix())
 
 
 def _candidates(ledger: Ledger, survey: Survey, path: Path) -> Iterator[str]:

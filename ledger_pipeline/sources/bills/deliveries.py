@@ -44,6 +44,10 @@ class Part:
         return self.manifest.listed.stamp if self.manifest else ""
 
 
+def may_be_data(key: str) -> bool:
+    return not _NOT_DATA.search(key)
+
+
 def reach_of(collection: Collection[Any]) -> list[Window]:
     """The billing months whose bills can hold usage of the months wanted."""
     window, source = collection.window, collection.source
@@ -74,7 +78,7 @@ def current_parts(collection: Collection[Any], objects: list[StoredObject]) -> l
     folders = {manifest.listed.key.rpartition("/")[0] for manifest in current}
     territory = _Territory(manifests)
     for one in near:
-        if one in named or is_manifest(one.key) or (len(objects) > 1 and _NOT_DATA.search(one.key)):
+        if one in named or is_manifest(one.key) or (len(objects) > 1 and not may_be_data(one.key)):
             continue
         month = month_in(one.key)
         if not territory.holds(one.key) or (CUMULATIVE.fullmatch(one.key) and month not in months):
