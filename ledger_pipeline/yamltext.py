@@ -172,7 +172,7 @@ def _follow(model: type[BaseModel], location: Place) -> tuple[Place, list[str]]:
         if isinstance(current, type) and issubclass(current, BaseModel):
             fields = {info.alias or name: info for name, info in current.model_fields.items()}
             keys = list(fields)
-            options = _options(fields[part].annotation) if part in fields else []
+            options = _options(fields[str(part)].annotation) if part in fields else []
         else:
             options = _options(typing.get_args(current)[-1]) if typing.get_args(current) else []
     return tuple(place), keys

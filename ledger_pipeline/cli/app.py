@@ -50,6 +50,7 @@ def choose_ledger(
 
 # Each of these modules has an `app` of its own; one with a name is a group of subcommands.
 COMMAND_MODULES = [
+    "demo",
     "starting",
     "running",
     "recording",

@@ -12,7 +12,7 @@ from ledger_pipeline.demo import lab
 from ledger_pipeline.demo.lab import HOUR, Calendar, Job
 from ledger_pipeline.disk import write_atomically
 
-MACHINE_PRICE = 22
+MACHINE_PRICE, OVERCHARGED_PRICE = 22, 24
 SAMPLE_EVERY = timedelta(minutes=15)
 _CUR_COLUMNS = (
     "bill_billing_period_start_date,bill_invoice_id,line_item_usage_account_id,"
@@ -69,7 +69,7 @@ def _rentals(calendar: Calendar) -> str:
 
 
 def _bill(calendar: Calendar, number: int, now: datetime) -> str:
-    """CUR 2.0, hourly. One month comes back later with a day's charges put right."""
+    """CUR 2.0, hourly. One month comes back later at a price put right."""
     start, end = calendar.moment(number), calendar.moment(number + 1)
     invoice = f"SYNTHETIC-{number}" if now >= end + timedelta(days=3) else ""
     is_restated = number == lab.RESTATED and now >= calendar.moment(lab.SAGGING)
@@ -104,11 +104,12 @@ def _bill(calendar: Calendar, number: int, now: datetime) -> str:
             json.dumps(tags),
         ]
 
+    price = MACHINE_PRICE if is_restated or number != lab.RESTATED else OVERCHARGED_PRICE
     machine = "USW2-BoxUsage:p4d.24xlarge"
     lines = [
-        line(hour, "Usage", "AmazonEC2", machine, count, count * MACHINE_PRICE, project)
+        line(hour, "Usage", "AmazonEC2", machine, count, count * price, project)
         for hour, project, count in lab.rented_machines(calendar, number)
-        if count and hour + HOUR <= now and not (is_restated and hour.day == 12)
+        if count and hour + HOUR <= now
     ]
     storage = [hour for hour in calendar.hours(number) if hour.hour in (0, 23) and hour < now]
     lines += [
