@@ -2,6 +2,7 @@
 
 import shutil
 
+from ledger_pipeline.posting.collecting import collect
 from ledger_pipeline.sources.gcp.scan import Scanner
 from ledger_pipeline_tests.gcp.exports import T4, flattened, jsonl, line, parquet
 from ledger_pipeline_tests.gcp.ledgers import from_files, notes, reconciled, totals
@@ -20,6 +21,7 @@ def test_overlapping_extracts_count_once_but_identical_lines_in_one_all_count(la
     twins = [FIRST, FIRST, SECOND]
     lab.write("extracts/again.parquet", parquet(twins))
     lab.write("extracts/again.csv", flattened([FIRST, SECOND]))
+    lab.write("extracts/pasted.jsonl", jsonl([FIRST]).replace("Tesla A100", "Tesla\xa0A100"))
     deliver(lab, week=twins, copy=twins, later=[SECOND, THIRD])
     assert totals(lab) == (8, 8)
     assert reconciled(lab) == [("2026-03", 4, 8, 8, 0)]
@@ -44,6 +46,8 @@ def test_a_rotated_extract_retracts_nothing_and_late_lines_add(lab):
     refund = line("2026-03-02T00:00", hours=-0.5, cost=-0.5, exported="2026-04-09T00:00")
     deliver(lab, latest=[FIRST, late, refund])
     assert totals(lab) == (4.5, 4.5)
+    lab.write("extracts/latest.jsonl", "")
+    assert "latest.jsonl: it has no lines" in collect(lab.ledger, "gcp").failure
     shutil.rmtree(lab.folder / "extracts")
     assert "no file is at extracts" in lab.run(status=1).text
     assert totals(lab) == (4.5, 4.5)
@@ -56,6 +60,15 @@ def test_only_new_files_and_those_that_share_their_days_are_read(lab, monkeypatc
     deliver(lab, c=[SECOND])
     assert read == ["extracts/c.jsonl", "extracts/b.jsonl"]
     assert lab.record() == before
+
+
+def test_two_sources_that_reach_the_same_lines_count_them_once(lab):
+    lab.at("2026-05-20")
+    source = "{kind: gcp-billing, path: extracts}"
+    lab.settings(f"{{fleet: synthetic, start: 2026-03, sources: {{a: {source}, b: {source}}}}}")
+    lab.write("extracts/export.jsonl", jsonl([FIRST, SECOND]))
+    assert "counted once" in lab.run().text + notes(lab)
+    assert totals(lab) == (3, 3)
 
 
 def test_restating_drops_what_the_files_no_longer_have(lab):

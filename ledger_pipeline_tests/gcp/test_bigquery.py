@@ -5,6 +5,7 @@ import random
 import pytest
 from pydantic import ValidationError
 
+from ledger_pipeline.posting.collecting import collect
 from ledger_pipeline.settings.gcp import GcpBilling
 from ledger_pipeline.sources.gcp import client
 from ledger_pipeline_tests.gcp.bigquery_stand_in import TABLE, Refusal
@@ -31,7 +32,7 @@ def varied_lines(*, is_detailed):
     return [
         line(
             f"2026-03-{draw.choice([1, 31]):02}T{draw.choice([0, 23]):02}:00",
-            draw.choice([A100, T4, STORAGE, CORE, None]),
+            draw.choice([A100, T4, STORAGE, CORE, A100]),
             draw.choice([1, 0.25, -1]),
             round(draw.uniform(-1, 9), 6),
             credits=draw.sample(credits, draw.randrange(4)),
@@ -92,6 +93,7 @@ def test_queries_are_tried_dry_capped_pruned_and_parameterised(lab, bigquery):
     assert "_PARTITIONTIME >= @first_partition" in request["query"]
     assert "2026" not in request["query"]
     assert parameters(request)["first_partition"].startswith("2026-02-28")
+    assert "usage from 2026-03-02 to 2026-03-02" in lab.ok("doctor").text
 
 
 def test_late_lines_are_found_and_an_expired_partition_retracts_nothing(lab, bigquery):
@@ -111,6 +113,7 @@ def test_late_lines_are_found_and_an_expired_partition_retracts_nothing(lab, big
 def test_an_empty_result_is_unknown_and_not_idle(lab, bigquery):
     from_table(lab, bigquery)
     assert "has no lines from 2026-03" in lab.run().text
+    assert "has no lines from 2026-03" in lab.ok("doctor", status=1).text
     assert states(lab)["2026-03"] == "incomplete"
     assert lab.query("select count(*) from ledger_rows") == [(0,)]
 
@@ -130,13 +133,13 @@ def denied(message):
         ("page", Refusal(400, "invalid", "Bad page token"), "Bad page token"),
     ],
 )
-def test_a_refusal_is_named_and_posts_nothing(lab, bigquery, step, refusal, message):
+def test_a_refusal_is_named_and_yields_no_facts(lab, bigquery, step, refusal, message):
     bigquery.lines = [line("2026-03-02T00:00"), *daily("2026-03", 1, 9)]
     bigquery.refusals[step] = [refusal]
     from_table(lab, bigquery)
-    outcome = lab.run(status=1)
-    assert message in outcome.text and TABLE in outcome.text
-    assert lab.query("select count(*) from ledger_rows") == [(0,)]
+    batch = collect(lab.ledger, "gcp")
+    assert message in batch.failure and TABLE in batch.failure
+    assert not batch.tables
 
 
 def test_a_query_above_the_default_cap_is_never_run(lab, bigquery):

@@ -85,6 +85,7 @@ SPELLINGS = {
     "marked.csv": CSV.encode("utf-8-sig"),
     "zipped.zip": zipped(CSV),
     "joined.csv": flattened(LINES[:1]) + flattened(LINES[1:]),
+    "blank-line.csv": CSV + "  \n",
     "mixed-ends.csv": CSV.replace("\n", "\r\n", 1),
     "german.csv": through_a_german_spreadsheet(),
 }
@@ -122,6 +123,7 @@ FAULTS = {
     "line 2: usage_start_time is '2026-02-30": JSONL.replace("2026-03-14 00", "2026-02-30 00"),
     "line 2: credits is": CSV.replace("'amount': -5", "'amount': ?"),
     "in record 2, currency is missing": parquet([LINES[0], LINES[1] | {"currency": None}]),
+    "line 1: sku.description is missing": jsonl([line("2026-03-02T00:00", None)]),
     "no column sku.description": CSV.replace("sku.description", "item"),
     "credits are spread over columns": CSV.replace(",credits,", ",credits.amount,"),
     "not a Google Cloud billing extract": "Date,Cost\n2026-03-01,3\n",

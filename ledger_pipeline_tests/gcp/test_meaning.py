@@ -53,10 +53,12 @@ def test_usage_belongs_to_its_own_month_and_is_reconciled_on_its_invoice(lab):
         line("2026-03-03T00:00", hours=8, cost=24),
         correction,
         line("2026-04-01T02:00", invoice="202603"),
+        line("2026-02-28T20:00", cost=100, invoice="202603"),
+        line("2026-02-27T20:00", cost=1000),
     ]
     run(lab, lines)
     assert (totals(lab), totals(lab, "2026-04")) == ((6, 18), (1, 3))
-    assert reconciled(lab) == [("2026-03", 2, 27, 27, 0), ("2026-04", 1, -6, -6, 0)]
+    assert reconciled(lab) == [("2026-03", 3, 127, 127, 0), ("2026-04", 1, -6, -6, 0)]
 
 
 def test_an_unused_reservation_is_idle_and_seconds_are_not_hours(lab):

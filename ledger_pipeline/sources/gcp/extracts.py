@@ -26,6 +26,7 @@ def collect_extracts(collection: Collection[GcpBilling]) -> None:
         return
     scanner = _scanner(collection, tells_lines_apart=len(objects) > 1)
     _scan(collection, scanner, objects, changed)
+    _check_delivered(collection, objects, changed)
     days = {day for _, day in _days_by_file(collection)}
     # A batch may be spread over several files, so each day is summed from all that have it.
     neighbours = [
@@ -88,6 +89,22 @@ def _scan(
                 scanner.scan(path, one.name, numbers[one])
                 collection.cite(one.name, path)
             advance(one.size)
+
+
+def _check_delivered(
+    collection: Collection[GcpBilling], objects: list[StoredObject], read: list[StoredObject]
+) -> None:
+    numbers = collection.db.execute("select distinct file from gcp_lines").fetchall()
+    filled = {objects[number] for (number,) in numbers}
+    if not filled and len(read) == len(objects):
+        raise SourceMissing(
+            "it has no lines, which counts as not delivered. What was posted stands. Extract it "
+            "again, or set `until` if the source has ended",
+            file=read[0].name,
+        )
+    if empty := [one.name for one in read if one not in filled and "_SUCCESS" not in one.name]:
+        others = f" and {counted(len(empty) - 1, 'other file')}" if empty[1:] else ""
+        collection.warn(f"there are no lines in {empty[0]}{others}")
 
 
 def _days_by_file(collection: Collection[GcpBilling]) -> list[tuple[int, date]]:

@@ -152,7 +152,8 @@ def _tidy_sql(reading: str, attributes: list[str]) -> str:
                 coalesce(usage_end_at, usage_start_at + interval 1 hour) as usage_end_at,
                 upper(currency) as currency,
                 coalesce(lower(cost_type), 'regular') as cost_type,
-                nullif(project, '') as project
+                nullif(project, '') as project,
+                trim(regexp_replace(sku, '[\\pZ\\pC]+', ' ', 'g')) as sku
             ),
             json_merge_patch('{{}}', json_object({", ".join(pairs)}))::varchar as attributes
         from {reading}

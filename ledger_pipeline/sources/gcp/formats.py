@@ -66,8 +66,10 @@ def opened(
         yield None
         return
     # DuckDB does not always notice that a gzip file is cut short, nor skip a mark before JSON.
-    force = force or bool(compression_of(path, name)) or magic.startswith(b"\xef\xbb\xbf")
-    file = plain_text_file(path, scratch, name, force=force)
+    is_copied = force or bool(compression_of(path, name)) or magic.startswith(b"\xef\xbb\xbf")
+    file = plain_text_file(path, scratch, name, force=is_copied)
+    if force:
+        _empty_blank_lines(file)
     try:
         yield (
             _json(file, name, head) if _JSON_START.match(head) else _csv(file, name, head, headings)
@@ -75,6 +77,15 @@ def opened(
     finally:
         if file != path:
             file.unlink()
+
+
+def _empty_blank_lines(copy: Path) -> None:
+    """DuckDB skips an empty line, but takes one with only spaces for a short row."""
+    emptied = copy.with_suffix(".emptied")
+    with copy.open("rb") as source, emptied.open("wb") as target:
+        while block := source.read(limits.MEBIBYTE) + source.readline():
+            target.write(re.sub(rb"(?m)^[ \t]+$", b"", block))
+    emptied.replace(copy)
 
 
 def looks_like_export(path: Path) -> bool:

@@ -28,6 +28,10 @@ _FAULTS = {
         (usage_end_at between usage_start_at and usage_start_at + interval 366 day) is not true""",
     "export_time": "exported_at is null and export_time is not null",
     "cost": "gcp_millionths(paid) is null",
+    # Tax and rounding have no SKU, but metered time without one might be an accelerator's.
+    "sku.description": f"""used <> 0 and "sku.description" is null
+        and lower("usage.unit") in {facts.TIME_UNITS}
+        and coalesce(lower(cost_type), 'regular') = 'regular'""",
     "currency": "len(currency) is distinct from 3",
     "invoice.month": r"not regexp_matches(invoice_month, '^2\d\d\d(0[1-9]|1[0-2])$')",
     "credits": """credit_list is null or len(
@@ -72,7 +76,7 @@ class Selection:
 
     def _parsed(self, fields: Fields) -> str:
         columns = {
-            "invoice_month": r"""regexp_replace("invoice.month", '-|\.0$', '')""",
+            "invoice_month": r"""regexp_replace("invoice.month", '\.0$|[-,.\pZ]', '', 'g')""",
             "credit_list": "gcp_credits(credits)",
             "machine_name": 'coalesce("resource.global_name", "resource.name")',
             "is_candidate": _says(self.candidates),
