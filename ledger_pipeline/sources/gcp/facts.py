@@ -152,8 +152,7 @@ def _tidy_sql(reading: str, attributes: list[str]) -> str:
                 coalesce(usage_end_at, usage_start_at + interval 1 hour) as usage_end_at,
                 upper(currency) as currency,
                 coalesce(lower(cost_type), 'regular') as cost_type,
-                nullif(project, '') as project,
-                trim(regexp_replace(sku, '[\\pZ\\pC]+', ' ', 'g')) as sku
+                nullif(project, '') as project
             ),
             json_merge_patch('{{}}', json_object({", ".join(pairs)}))::varchar as attributes
         from {reading}

@@ -106,7 +106,9 @@ class Fields:
             f"nullif(trim({sql}), '')" if kind in ("VARCHAR", "JSON") else wrap.format(sql)
             for sql, kind in self._places(path)
         ]
-        return f"coalesce({', '.join(found)})" if found else "null::varchar"
+        text = f"coalesce({', '.join(found)})" if found else "null::varchar"
+        # Pasted text has no-break spaces, which would make another SKU of the same one.
+        return f"replace({text}, chr(160), ' ')" if path == "sku.description" else text
 
     def number(self, path: str) -> str:
         typed = [sql for sql, kind in self._places(path) if kind == "DOUBLE"]
