@@ -1,5 +1,6 @@
 """What all bills share, from the file to the rollup."""
 
+import shutil
 from decimal import Decimal
 
 from ledger_pipeline_tests.bills.synthetic import (
@@ -43,6 +44,11 @@ def test_one_month_gives_the_same_figures_in_every_format(bills):
     assert bills.figures("device_model").keys() == {"A100 40GB"}
     assert bills.month()[0] == "closed"
     assert bills.lab.query("from hourly_demand") == []
+
+    record = bills.lab.record()
+    shutil.rmtree(bills.lab.ledger.cache)
+    bills.lab.run()
+    assert bills.lab.record() == record
 
 
 def test_an_unknown_accelerator_is_named_and_can_be_declared_after_its_bill_is_gone(bills):
