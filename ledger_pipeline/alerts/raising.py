@@ -94,7 +94,7 @@ def _firings(db: Connection, outbox: dict[str, Alert]) -> Iterator[Cause]:
     raised = [alert.topic for alert in outbox.values() if alert.kind == "purchase-trigger"]
     streaks = """
         select fired_since, max(month) as last_month, max(answered_by) as answered_by,
-            max(reconstructed_share) as reconstructed_share, trigger_history.*
+            last(reconstructed_share order by month) as reconstructed_share, trigger_history.*
         from trigger_evaluations join trigger_history using (trigger_seq)
         where fired_since is not null group by all order by fired_since
     """

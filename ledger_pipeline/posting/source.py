@@ -19,7 +19,12 @@ from ledger_pipeline.months import month_of
 from ledger_pipeline.posting.comparing import MonthChange, row_records
 from ledger_pipeline.posting.state import posted_coverage
 
-_UNREPORTED: dict[str, Any] = {"is_covered": False, "queued_hours": None, "notes": None}
+_UNREPORTED: dict[str, Any] = {
+    "is_covered": False,
+    "queued_hours": None,
+    "missing": None,
+    "notes": None,
+}
 
 
 @dataclass
@@ -45,6 +50,7 @@ class SourcePosting:
                 "queued_hours": None
                 if row["queued_hours"] is None
                 else plain_decimal(row["queued_hours"]),
+                "missing": row["missing"],
                 "notes": row["notes"],
             }
             for row in rows

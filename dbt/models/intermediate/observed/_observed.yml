@@ -103,11 +103,11 @@ unit_tests:
           - {source: aws, since_month: 2026-01, until_month: 9999-12}
     expect:
       rows:
-        - {month: 2026-01, is_covered: true, queued_hours: null, notes: null}
-        - {month: 2026-02, is_covered: false, queued_hours: null, notes: stops early}
-        - {month: 2026-03, is_covered: true, queued_hours: null, notes: "attested: closed"}
-        - {month: 2026-04, is_covered: false, queued_hours: null, notes: "attested: closed; p9 is unknown"}
-        - {month: 2026-05, is_covered: false, queued_hours: null, notes: line 7 is unreadable}
+        - {month: 2026-01, is_covered: true, queued_hours: null, missing: null, notes: null}
+        - {month: 2026-02, is_covered: false, queued_hours: null, missing: stops early, notes: null}
+        - {month: 2026-03, is_covered: true, queued_hours: null, missing: null, notes: "attested: closed"}
+        - {month: 2026-04, is_covered: false, queued_hours: null, missing: null, notes: "attested: closed; p9 is unknown"}
+        - {month: 2026-05, is_covered: false, queued_hours: null, missing: null, notes: line 7 is unreadable}
 
   - name: only_what_is_known_to_be_idle_is_not_run
     model: observed_rows

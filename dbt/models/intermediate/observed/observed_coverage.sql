@@ -23,8 +23,7 @@ claims as (
         month,
         is_covered as is_shown,
         has_queue_data,
-        if(is_covered, null, 'gap') as severity,
-        if(is_covered, null, reason) as message
+        if(is_covered, null, reason) as missing
     from shown
     union all by name
     select
@@ -47,6 +46,7 @@ months as (
         month,
         coalesce(bool_or(is_shown), false) as is_shown,
         coalesce(bool_or(is_attested), false) as is_attested,
+        min(missing) as missing,
         count(*) filter (where severity = 'gap') > 0 as has_gap,
         count(*) filter (where severity = 'unresolved') > 0 as is_unresolved,
         coalesce(sum(queued_hours), if(bool_or(has_queue_data), 0, null)) as queued_hours,
@@ -64,6 +64,7 @@ select
     not months.is_unresolved
     and (months.is_attested or (months.is_shown and not months.has_gap)) as is_covered,
     months.queued_hours::decimal(38, 9) as queued_hours,
+    if(months.is_attested, null, months.missing) as missing,
     nullif(
         array_to_string(if(months.is_attested, months.lasting_messages, months.messages), '; '), ''
     ) as notes

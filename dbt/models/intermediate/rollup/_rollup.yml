@@ -35,7 +35,7 @@ unit_tests:
         rows:
           - {month: 2026-01, source: aws, is_collected: true, is_covered: true}
           - {month: 2026-01, source: sheet, is_collected: false, is_covered: false}
-          - {month: 2026-02, source: aws, is_collected: true, is_covered: false}
+          - {month: 2026-02, source: aws, is_collected: true, is_covered: false, notes: nothing collected}
       - input: source('settings', 'ledger')
         rows: [{is_api_only: false}]
       - input: source('settings', 'nodes')

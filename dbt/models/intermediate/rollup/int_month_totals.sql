@@ -31,9 +31,7 @@ coverage as (
         bool_and(is_covered) filter (where is_collected) as is_covered,
         sum(queued_hours) as queued_hours,
         bool_and(queued_hours is not null) filter (where has_queue) as is_queue_known,
-        string_agg(
-            source || ': ' || coalesce(notes, 'nothing collected'), '; ' order by source
-        ) filter (where notes is not null or (is_collected and not is_covered)) as notes
+        string_agg(source || ': ' || notes, '; ' order by source) as notes
     from {{ ref('source_coverage') }}
     group by all
 ),
