@@ -9,7 +9,6 @@ from functools import cached_property
 
 from ledger_pipeline.display import Number
 
-MOST_LABELS = 12
 STATES = {
     "idle": "idle: known to be unused",
     "incomplete": "incomplete: at least this",
@@ -72,19 +71,13 @@ class Chart:
             for style, low, high in _stacked(column)
         ]
 
-    def labels(self) -> dict[int, tuple[str, str, bool]]:
-        """By column: its label, its year where that is news, and whether a phone keeps it."""
+    def labels(self, most: int) -> dict[int, tuple[str, str]]:
+        """Evenly spaced labels by column, each with its year where that is news."""
         named = [index for index, column in enumerate(self.columns) if column.label]
         shown, year = {}, ""
-        spaced = named[:: math.ceil(len(named) / MOST_LABELS) or 1]
-        for count, index in enumerate(spaced):
-            column, is_kept = self.columns[index], len(spaced) <= 8 or count % 2 == 0
-            shown[index] = (
-                column.label,
-                column.year if is_kept and column.year != year else "",
-                is_kept,
-            )
-            year = column.year if is_kept else year
+        for index in named[:: math.ceil(len(named) / most) or 1]:
+            column = self.columns[index]
+            shown[index], year = (column.label, column.year * (column.year != year)), column.year
         return shown
 
     def legend(self) -> list[tuple[str, str]]:

@@ -13,7 +13,7 @@ from ledger_pipeline.reports import breakdowns, contents, monthly
 from ledger_pipeline.reports.charts import tick_label
 from ledger_pipeline.reports.contents import Report
 from ledger_pipeline.reports.decisions import read_decisions, state_in_words
-from ledger_pipeline.reports.weekly import read_weeks
+from ledger_pipeline.reports.weekly import RECENT_MONTHS, read_weeks
 from ledger_pipeline.trigger.verdict import describe_history
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def render(report: Report) -> bytes:
         coverage=breakdowns.coverage(report),
         bills=breakdowns.reconciliation(report),
         alerts=report.rows(_OPEN_ALERTS),
+        recent_months=RECENT_MONTHS,
         most_alerts=MOST_ALERTS,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -8,8 +8,10 @@ from ledger_pipeline import display
 from ledger_pipeline.duck import fetch_value
 from ledger_pipeline.months import Window, first_day, month_of
 from ledger_pipeline.reports.charts import Chart, Column, Line
-from ledger_pipeline.reports.contents import Report
+from ledger_pipeline.reports.contents import Report, Row
 from ledger_pipeline.reports.monthly import month_name
+
+RECENT_MONTHS = 3
 
 _WEEK = timedelta(days=7)
 _HAS_TYPED_ROWS = """
@@ -29,6 +31,8 @@ class Weeks:
     sustained: Decimal | None
     """The hours of an average week in the closed months; None without such a month."""
     closed_months: int
+    lately: Decimal | None
+    """The same for the last few, since a long average hides a rise or a fall."""
     busiest_hour: Decimal | None
     """The most devices in use through one hour, over the sources that know their hours."""
     has_typed_rows: bool
@@ -47,9 +51,7 @@ def read_weeks(report: Report) -> Weeks | None:
         return None
     states = {month["month"]: month["state"] for month in report.months}
     closed = [month for month in report.months if month["state"] == "closed"]
-    days = sum(_days_in(month["month"]) for month in closed)
-    used = sum(month["owned_hours"] + month["rented_hours"] for month in closed)
-    sustained, busiest = used * 7 / days if days else None, max(hours, key=hours.__getitem__)
+    sustained, busiest = _weekly_rate(closed), max(hours, key=hours.__getitem__)
     columns = [_column(monday, hours.get(monday), states, busiest) for monday in _mondays(report)]
     for column in columns if sustained is not None else []:
         column.lines.append(Line(sustained or 0, "sustained", "sustained demand"))
@@ -61,9 +63,16 @@ def read_weeks(report: Report) -> Weeks | None:
         _states_in(busiest, states) == {"closed"},
         sustained,
         len(closed),
+        _weekly_rate(closed[-RECENT_MONTHS:]) if len(closed) > RECENT_MONTHS else None,
         _busiest_hour(report),
         fetch_value(report.db, _HAS_TYPED_ROWS, [busiest]),
     )
+
+
+def _weekly_rate(months: list[Row]) -> Decimal | None:
+    days = sum(_days_in(month["month"]) for month in months)
+    used = sum((month["owned_hours"] + month["rented_hours"] for month in months), Decimal(0))
+    return used * 7 / days if days else None
 
 
 def _days_in(month: str) -> int:

@@ -50,6 +50,17 @@ def test_through_ends_the_rows_too_and_is_said(lab):
     assert "ends at 2026-02" in text and "ends at 2026-02" in Page(lab).sections["verdict"]
 
 
+def test_recent_months_stand_beside_the_long_average(lab):
+    hours = {"01": 0, "02": 280, "03": 310, "04": 300}
+    typed(lab, *(f"2026-{m}-05,p,{NODE},eval,{h} (wall-clock),$5," for m, h in hours.items()))
+    lab.at("2026-05-20")
+    lab.run()
+    lab.ok("report")
+    # Ten hours a day from February on; 890 hours over 120 days in all.
+    weeks = Page(lab).sections["weeks"]
+    assert "Sustained demand 51.9 h" in weeks and "Lately 70.0 h" in weeks and "overstated" in weeks
+
+
 def test_busy_time_is_compared_only_with_the_hours_that_it_measured(lab):
     typed(
         lab,
