@@ -207,7 +207,7 @@ def _status_quo(measured: Measured, kinds: list[str]) -> Data:
 
 def _option(measured: Measured, kind: str, sizing: commit.Record | None) -> Data:
     rate = None if kind == "on-demand" else measured.price
-    option = {"name": None, "kind": kind, "on_demand_rate": rate} | _KINDS[kind]
+    option: Data = {"name": None, "kind": kind, "on_demand_rate": rate} | _KINDS[kind]
     rented = [Decimal(row["rented_hours"]) for row in measured.demand.rows("months")]
     if "committed_hours" in option:
         option["committed_hours"] = int(min(rented, default=0)) or None
@@ -231,8 +231,8 @@ def _triggers(measured: Measured) -> list[Data]:
     waits = sorted(Decimal(r[metric]) for r in measured.operations.rows("days") if r[metric])
     if waits:
         # Nine days in ten were better than this, so a week of it is a real change.
-        bound = max(round(waits[len(waits) * 9 // 10]), 60)
+        seconds = max(round(waits[len(waits) * 9 // 10]), 60)
         found.append(
-            {"name": "slow-queue", "metric": metric, "above": bound, "consecutive_days": 7}
+            {"name": "slow-queue", "metric": metric, "above": seconds, "consecutive_days": 7}
         )
     return [*found, {"name": "provider-change", "event": "provider_change"}]

@@ -1,5 +1,6 @@
 """A synthetic lab that rents 2,400 GPU-hours a month, and a complete record about it."""
 
+import shutil
 from datetime import datetime, timedelta
 
 import yaml
@@ -106,13 +107,28 @@ def rent(lab, hours):
     lab.write("rows.csv", sheet(*((f"{m}-15", h, float(h) * 3) for m, h in months.items())))
 
 
-def start_lab(lab, hours=None, day="2026-01-10"):
+def set_up(lab, hours=None, day="2026-01-10"):
     configure(lab, "typed", start="2025-11")
     lab.write("benchmark.csv", "configuration,devices,throughput,quality_gate\nfour,4,200,pass\n")
     rent(lab, hours or {})
     lab.at(day)
-    lab.run()
     return lab
+
+
+def start_lab(lab, hours=None, day="2026-01-10"):
+    set_up(lab, hours, day).run()
+    return lab
+
+
+def copy_of(original, lab):
+    shutil.copytree(original.folder, lab.folder, dirs_exist_ok=True)
+    lab.moment = original.moment
+    return lab
+
+
+def without_demand(data):
+    """A record that needs no run to be accepted."""
+    return data | {"evidence": data["evidence"] | {"demand": {"unavailable": "Not measured."}}}
 
 
 def job_log(*jobs):

@@ -10,7 +10,9 @@ from ledger_pipeline_tests.decisions.records import (
     PAGE,
     RATIONALE,
     record,
+    set_up,
     start_lab,
+    without_demand,
     write_page,
 )
 
@@ -123,7 +125,7 @@ def test_compare_gives_the_figures_and_says_what_they_are(log):
 
 
 def test_a_commit_that_fails_leaves_a_draft_that_can_be_accepted(lab, monkeypatch):
-    write_page(start_lab(lab), record())
+    write_page(set_up(lab), without_demand(record()))
 
     def fail(*_):
         raise OSError(28, "No space left on device")

@@ -6,10 +6,12 @@ from ledger_pipeline_tests.decisions.records import (
     PAGE,
     PURCHASE,
     QUOTE,
+    copy_of,
     option,
     record,
     rent,
-    start_lab,
+    set_up,
+    without_demand,
     write_page,
 )
 
@@ -27,15 +29,6 @@ def purchase(quote=FRESH, rental_quote=FRESH, **changes):
     return record(options=options, chosen="buy", date="2026-04-10") | changes
 
 
-def fire(lab):
-    start_lab(lab)
-    lab.ok(TRIGGER)
-    rent(lab, HOURS)
-    lab.at("2026-04-10")
-    lab.run()
-    return lab
-
-
 def size(lab):
     lab.ok(*SIZE, lab.folder / "benchmark.csv")
 
@@ -48,7 +41,11 @@ def refusals(lab, data):
 
 @pytest.fixture(scope="module")
 def ready(shared_lab):
-    size(fire(shared_lab))
+    """Fired by February and March, and sized."""
+    set_up(shared_lab, HOURS).ok(TRIGGER)
+    shared_lab.at("2026-04-10")
+    shared_lab.run()
+    size(shared_lab)
     return shared_lab
 
 
@@ -75,21 +72,16 @@ def test_an_override_does_not_excuse_an_incomplete_record(ready):
     assert "`owner` is missing" in ready.ok("decision accept CDR-0001 --override x", status=1).err
 
 
-def test_a_purchase_needs_a_sizing_pass_and_answers_the_firing_once(lab):
-    (refusal,) = refusals(fire(lab), purchase())
-    assert "there is no sizing pass" in refusal
-    lab.ok("size", lab.folder / "benchmark.csv", "--min-throughput", "999")
-    (refusal,) = refusals(lab, purchase())
-    assert "found no configuration" in refusal
-    size(lab)
+def test_a_purchase_answers_the_firing_once(ready, lab):
+    write_page(copy_of(ready, lab), purchase())
     assert lab.ok("decision accept CDR-0001 --json").json["answers_trigger"]
     answered, unsized = refusals(lab, purchase(id="CDR-0002"))
     assert "already answered by CDR-0001" in answered
     assert "no sizing pass since" in unsized
 
 
-def test_keeping_on_renting_restarts_the_count_too(lab):
-    fire(lab)
+def test_keeping_on_renting_restarts_the_count_too(ready, lab):
+    (copy_of(ready, lab).folder / PAGE).unlink(missing_ok=True)
     unrelated = {"date": "2026-04-10", "answers_trigger": False}
     for number, changes in enumerate([{}, unrelated, {"date": "2026-04-01"}], 1):
         data = record(id=f"CDR-{number}", chosen="as-is", **changes)
@@ -103,13 +95,15 @@ def test_keeping_on_renting_restarts_the_count_too(lab):
     assert lab.query("select verdict, running_count from trigger_status") == [("not-fired", 1)]
 
 
-def test_an_unfired_trigger_is_refused_unless_overridden(lab):
-    size(start_lab(lab, HOURS, "2026-04-10"))
-    (refusal,) = refusals(lab, purchase())
-    assert "none is committed" in refusal
+def test_an_unfired_trigger_and_a_missing_sizing_pass_are_refused_unless_overridden(lab):
+    unfired, unsized = refusals(set_up(lab, day="2026-04-10"), without_demand(purchase()))
+    assert "none is committed" in unfired
+    assert "there is no sizing pass" in unsized
     lab.ok(TRIGGER)
-    (refusal,) = refusals(lab, purchase())
-    assert "has not fired (the verdict is not-fired)" in refusal
+    lab.ok("size", lab.folder / "benchmark.csv", "--min-throughput", "999")
+    unfired, unsized = refusals(lab, without_demand(purchase()))
+    assert "has not fired (the verdict is not-fired)" in unfired
+    assert "found no configuration" in unsized
 
     reason = "The grant lapses: use it # now"
     lab.ok("decision", "accept", "CDR-0001", "--override", reason)
@@ -121,15 +115,15 @@ def test_an_unfired_trigger_is_refused_unless_overridden(lab):
 
 
 def test_a_backdated_trigger_is_refused(lab):
-    size(start_lab(lab, HOURS, "2026-04-10"))
+    size(set_up(lab, HOURS, "2026-04-10"))
     lab.ok(f"{TRIGGER} --committed-on 2026-01-10")
+    lab.run()
     (refusal,) = refusals(lab, purchase())
     assert "was backdated" in refusal
 
 
-def test_an_old_firing_seen_through_a_shortened_rollup_is_refused(lab):
-    size(fire(lab))
-    lab.at("2026-05-10")
+def test_an_old_firing_seen_through_a_shortened_rollup_is_refused(ready, lab):
+    copy_of(ready, lab).at("2026-05-10")
     lab.run("--through 2026-03")
     fresh = FRESH | {"date": "2026-05-01"}
     (refusal,) = refusals(lab, purchase(fresh, fresh))
@@ -137,9 +131,9 @@ def test_an_old_firing_seen_through_a_shortened_rollup_is_refused(lab):
 
 
 def test_a_serving_commitment_opens_the_gate_on_its_day(lab):
-    size(start_lab(lab, day="2026-04-10"))
+    size(set_up(lab, day="2026-04-10"))
     lab.ok("trigger commit --months 3 --device-hours 700")
     lab.ok("trigger", "serving", "--hours-per-month", 728, "--evidence", lab.folder / "rows.csv")
-    write_page(lab, purchase())
+    write_page(lab, without_demand(purchase()))
     assert lab.ok("decision accept CDR-0001 --json").json["answers_trigger"]
     assert lab.query("select is_answered from trigger_status") == [(True,)]

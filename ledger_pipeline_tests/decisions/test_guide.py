@@ -38,7 +38,7 @@ def test_the_guide_ends_in_an_accepted_purchase(lab, monkeypatch):
     configure(
         lab, "cloud: {kind: slurm, path: jobs.txt, timezone: UTC, ownership: rented, rate: 3}"
     )
-    lab.at("2025-12-20")
+    lab.at("2026-01-01")
     lab.ok("trigger commit --months 3 --rented-spend 5000")
     bursts = [(f"2026-0{month}-10T00:00", 100, 8, 0) for month in (1, 2, 3)]
     steady = [("2026-01-01T00:00", 90 * 24, 4, 0), ("2026-04-02T00:00", 24, 4, 0)]

@@ -1,12 +1,11 @@
 """From a firing to its alert, its review and each of the three outcomes."""
 
-import shutil
-
 import pytest
 
 from ledger_pipeline_tests.decisions.records import (
     PAGE,
     RATIONALE,
+    copy_of,
     record,
     rent,
     start_lab,
@@ -35,9 +34,7 @@ def sagged(shared_lab):
 
 @pytest.fixture
 def fired(sagged, lab):
-    shutil.copytree(sagged.folder, lab.folder, dirs_exist_ok=True)
-    lab.at("2026-04-10")
-    return lab
+    return copy_of(sagged, lab)
 
 
 def due(lab):

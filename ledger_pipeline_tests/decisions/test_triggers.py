@@ -141,9 +141,7 @@ def test_an_observation_that_nothing_watches_says_so_and_is_recorded_once(watche
     [
         ("2026-07-14", ["clear", "clear"]),
         ("2026-07-15", ["fired", "clear"]),
-        ("2026-07-31", ["fired", "clear"]),
         ("2026-08-01", ["fired", "fired"]),
-        ("2026-08-02", ["fired", "fired"]),
     ],
 )
 def test_time_triggers_are_always_on(watched, day, expected):

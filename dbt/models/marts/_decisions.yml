@@ -25,3 +25,33 @@ models:
       - {name: running_count, description: The periods past the bound that count so far.}
       - {name: fired_since, description: The first period of the firing that this one is part of.}
       - {name: is_due, description: It fired for a record in force and no review has closed it.}
+
+unit_tests:
+  - name: a_reviewed_streak_stays_closed_and_a_new_one_is_due
+    model: review_evaluations
+    given:
+      - input: ref('int_review_readings')
+        format: sql
+        rows: |
+          select 'D' as decision_id, 'low' as trigger_name, 'lead' as owner, 'rule' as rule,
+              2 as periods_needed, true as is_in_a_row, false as is_event,
+              period, observed, coalesce(observed < 10, false) as is_past
+          from (values ('2026-01', 9), ('2026-02', 9), ('2026-03', 9), ('2026-04', null),
+              ('2026-05', 9), ('2026-06', 9)) as months (period, observed)
+      - input: source('journal', 'records')
+        format: sql
+        rows: |
+          select 'review' as type, '{"decision_id": "D", "firings":
+              [{"trigger_name": "low", "first": "2026-02", "last": "2026-02"}]}'::json as body
+      - input: ref('decisions')
+        rows: [{decision_id: D, status: accepted}]
+      - {input: ref('stg_journal__decision_terms'), rows: []}
+      - {input: "source('settings', 'ledger')", rows: []}
+    expect:
+      rows:
+        - {period: 2026-01, verdict: clear, fired_since: null, is_due: false}
+        - {period: 2026-02, verdict: fired, fired_since: 2026-02, is_due: false}
+        - {period: 2026-03, verdict: fired, fired_since: 2026-02, is_due: false}
+        - {period: 2026-04, verdict: no-data, fired_since: null, is_due: false}
+        - {period: 2026-05, verdict: clear, fired_since: null, is_due: false}
+        - {period: 2026-06, verdict: fired, fired_since: 2026-06, is_due: true}
