@@ -27,7 +27,7 @@ from ledger_pipeline.duck import Connection, fetch_value
 from ledger_pipeline.evidence.store import evidence_path
 from ledger_pipeline.jsontext import to_json
 from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window, month_of
+from ledger_pipeline.months import Window, first_day, month_of
 
 RECENT_MONTHS = 3
 
@@ -41,8 +41,10 @@ class Realised:
     promised_saving: Decimal
     realised_saving: Decimal
     """At the record's prices, on the hours that were really used."""
-    saving_by_spend: Decimal
-    """The same, with the ledger's rented spend in place of the rent that those prices give."""
+    saving_by_spend: Decimal | None
+    """The same, with the ledger's rented spend in place of the rent that those prices give.
+    None if more ran on owned devices than the record knows of: those free hours would pass for a
+    saving."""
     basis: str
 
 
@@ -99,9 +101,11 @@ def _realised(record: Record, lived: Trace, row: dict[str, Any], promised: Decim
     usual = option_cost(record.status_quo, without, shape, shape.basis).total
     cost = option_cost(chosen.model_copy(update={"shipped": True}), hours, shape, shape.basis)
     spent = cost.total - cost.rent + Decimal(row["rented_spend"]) + Decimal(row["credits"])
-    return Realised(
-        month, hours, promised, cents(usual - cost.total), cents(usual - spent), shape.basis
-    )
+    bought = chosen.purchase().devices if chosen.kind == "dedicated" else 0
+    length = Window(month, month).end_day - first_day(month)
+    most_owned = (shape.owned_devices + bought) * length.days * 24
+    by_spend = cents(usual - spent) if Decimal(row["owned_hours"]) <= most_owned else None
+    return Realised(month, hours, promised, cents(usual - cost.total), by_spend, shape.basis)
 
 
 def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Findings:

@@ -149,7 +149,8 @@ def _savings(found: Findings, money: Money) -> Iterator[Passage]:
         [
             month.month,
             figure(month.device_hours, 1),
-            *map(money, (month.promised_saving, month.realised_saving, month.saving_by_spend)),
+            *map(money, (month.promised_saving, month.realised_saving)),
+            display.UNKNOWN if month.saving_by_spend is None else money(month.saving_by_spend),
         ]
         for month in found.realised
     ]
@@ -162,4 +163,6 @@ def _savings(found: Findings, money: Money) -> Iterator[Passage]:
         + " By spend puts the ledger's rented spend, before credits, in place of the rent that "
         "those prices give. If the two differ, the bills do not match the record."
     )
+    if any(month.saving_by_spend is None for month in found.realised):
+        yield Bullet("Where it is unknown, more ran on owned devices than the record allows for.")
     yield from map(Bullet, [note for note in found.lived.notes if "incomplete" in note])

@@ -188,3 +188,16 @@ def test_superseding_records_link_both_ways(fired):
     fired.at("2026-08-10")
     assert {r["decision_id"] for r in fired.ok("status --json").json["reviews_due"]} == {"CDR-0002"}
     assert "is superseded" in fired.ok("decision review CDR-0001 --outcome retain", status=1).err
+
+
+def test_work_that_moved_to_owned_devices_changes_the_mix_and_is_no_saving(fired):
+    fired.ok(
+        "log --date 2026-03-20 --project serving --node 'owned, workstation GPU' "
+        "--purpose inference --hours 600 --clock wall-clock"
+    )
+    review = fired.ok("decision review CDR-0001 --json").json
+    mix = review["changes"][1]
+    # A tenth of the last 6,000 hours cost nothing, where all cost 3.00: 2,400 x 0.1 x 3.
+    assert (mix["is_changed"], mix["effect"]) == (True, -720)
+    assert "serving (inference) from 0% to 10%" in mix["account"]
+    assert [month["saving_by_spend"] for month in review["savings"]] == [0, 0, None]
