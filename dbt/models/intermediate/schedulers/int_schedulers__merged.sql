@@ -206,8 +206,8 @@ wrong_zones as (
     where superseded.has_wrong_zone
 )
 
-select  -- noqa: AM04
-    trimmed.* exclude (
+select
+    trimmed.* exclude (  -- noqa: AM04
         owed_from, owed_until, standing, earlier_until, previous_until, previous_state,
         is_elsewhere, held_until, recorded_start
     ),
