@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from ledger_pipeline import display
 from ledger_pipeline.alerts.outbox import Alert, read_outbox
 from ledger_pipeline.alerts.targets import targets_for
-from ledger_pipeline.decisions.due import reviews_due
+from ledger_pipeline.decisions.due import reviews_due, standing_episodes
 from ledger_pipeline.duck import Connection, fetch_dicts, fetch_value
 from ledger_pipeline.journal.commit import Record
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.months import add_months
-from ledger_pipeline.posting.state import failures
+from ledger_pipeline.posting.state import failures, source_states
 from ledger_pipeline.trigger.verdict import PERMITS, describe_rule, read_verdict
 
 PIPELINE_TOPIC = "pipeline"
@@ -36,25 +36,34 @@ class Cause:
 def records_due(ledger: Ledger, journal: Journal, db: Connection) -> list[Record]:
     """New verdicts, the alerts that come with them, and the ends of episodes."""
     outbox = read_outbox(journal)
-    verdicts, changes = _verdict_changes(journal, db)
+    known = {record["month"]: record["verdict"] for record in journal.records("verdict")}
+    verdicts, changes = _verdict_changes(db, known, journal.seq)
     ongoing = [*_incomplete_months(db), *_failed_sources(journal)]
-    causes = [*_firings(db, outbox), *changes, *_reviews(db), *ongoing]
+    causes = [*_firings(db, outbox, known), *changes, *_reviews(db), *ongoing]
+    over = _ended_episodes(db, outbox, ongoing)
+    recoveries = [{"type": "recovery", "keys": over}] if over else []
+    return [*verdicts, *recoveries, *alert_records(ledger, outbox, causes)]
+
+
+def _ended_episodes(db: Connection, outbox: dict[str, Alert], ongoing: list[Cause]) -> list[str]:
+    """The keys of the alerts whose cause has gone."""
     topics = {(cause.kind, cause.topic) for cause in ongoing}
+    topics |= {("decision-review", episode) for episode in standing_episodes(db)}
     last_month = fetch_value(db, "select max(month) from monthly_rollup") or ""
-    over = [
+    through = fetch_value(db, "select through_month from journal_head")
+    return [
         alert.key
         for alert in outbox.values()
         if not alert.is_over
         and alert.topic != PIPELINE_TOPIC
         and (alert.kind, alert.topic) not in topics
-        # A month beyond `--through` is out of sight, not mended.
+        # What lies beyond `--through` is out of sight, not mended.
         and (
             alert.kind == "run-failed"
             or (alert.kind == "month-incomplete" and alert.topic <= last_month)
+            or (alert.kind == "decision-review" and not through)
         )
     ]
-    recoveries = [{"type": "recovery", "keys": over}] if over else []
-    return [*verdicts, *recoveries, *alert_records(ledger, outbox, causes)]
 
 
 def alert_records(ledger: Ledger, outbox: dict[str, Alert], causes: list[Cause]) -> list[Record]:
@@ -89,9 +98,10 @@ def _months_behind(db: Connection, first: str, last: str) -> str:
     )
 
 
-def _firings(db: Connection, outbox: dict[str, Alert]) -> Iterator[Cause]:
+def _firings(db: Connection, outbox: dict[str, Alert], known: dict[str, str]) -> Iterator[Cause]:
     currency = fetch_value(db, "select currency from ledger_settings")
-    raised = [alert.topic for alert in outbox.values() if alert.kind == "purchase-trigger"]
+    told = [alert.topic for alert in outbox.values() if alert.kind == "purchase-trigger"]
+    told += [month for month, verdict in known.items() if verdict == "fired"]
     streaks = """
         select fired_since, max(month) as last_month, max(answered_by) as answered_by,
             last(reconstructed_share order by month) as reconstructed_share, trigger_history.*
@@ -101,8 +111,9 @@ def _firings(db: Connection, outbox: dict[str, Alert]) -> Iterator[Cause]:
     for streak in fetch_dicts(db, streaks):
         since, last = streak["fired_since"], streak["last_month"]
         first = add_months(since, 1 - streak["months_needed"])
-        # A restatement can move the month in which a streak first fired; it is the same streak.
-        if any(first <= topic <= last for topic in raised):
+        # A restatement can move the month in which a streak first fired. It is the same streak
+        # if any of its months was already told as fired.
+        if any(since <= month <= last for month in told):
             continue
         backdated = " (backdated)" * streak["is_backdated"]
         share = streak["reconstructed_share"]
@@ -124,9 +135,10 @@ def _firings(db: Connection, outbox: dict[str, Alert]) -> Iterator[Cause]:
         yield Cause("purchase-trigger", topic, subject, "\n".join(body))
 
 
-def _verdict_changes(journal: Journal, db: Connection) -> tuple[list[Record], list[Cause]]:
+def _verdict_changes(
+    db: Connection, known: dict[str, str], seq: int
+) -> tuple[list[Record], list[Cause]]:
     """Journal each month's verdict, and alert if one that was journalled has changed."""
-    known = {record["month"]: record["verdict"] for record in journal.records("verdict")}
     current = db.execute(
         "select month, count_verdict from trigger_evaluations where trigger_seq is not null order by 1"
     ).fetchall()
@@ -143,7 +155,7 @@ def _verdict_changes(journal: Journal, db: Connection) -> tuple[list[Record], li
         f"Next: compute-ledger explain {changed[0]}",
     ]
     subject = f"The verdict changed: {changes[-1]}{more}"
-    topic = f"{changed[-1]}@{journal.seq}"
+    topic = f"{changed[-1]}@{seq}"
     return records, [Cause("verdict-changed", topic, subject, "\n".join(body))]
 
 
@@ -154,9 +166,13 @@ def _incomplete_months(db: Connection) -> Iterator[Cause]:
 
 
 def _failed_sources(journal: Journal) -> Iterator[Cause]:
+    states = source_states(journal)
     for name, failure in failures(journal).items():
-        body = f"{failure}\nNext: compute-ledger doctor, then compute-ledger run"
-        yield Cause("run-failed", f"source/{name}", f"The source {name} failed", body)
+        state, step = "failed", "doctor, then compute-ledger run"
+        if states[name]["held"]:
+            state, step = "is held", "run --repost --reason REASON"
+        body = f"{failure}\nNext: compute-ledger {step}"
+        yield Cause("run-failed", f"source/{name}", f"The source {name} {state}", body)
 
 
 def _reviews(db: Connection) -> Iterator[Cause]:

@@ -28,12 +28,13 @@ class Target:
 
     @property
     def id(self) -> str:
-        """The variable's name, or the service and a digest. The digest leaves out the user and
-        password, and is too short to confirm a guess at a token elsewhere in the address."""
+        """The variable's name, or the service and a digest. The digest leaves out the password,
+        and is too short to confirm a guess at a token. The user stays in: it may be all that
+        tells two recipients apart."""
         if _ONLY_A_VARIABLE.fullmatch(self.url):
             return self.url
         scheme = match[1] if (match := re.match(r"(\w{1,16})://", self.url)) else "target"
-        address = re.sub(r"(?<=://)[^/]*@", "", self.url)
+        address = re.sub(r"(://[^/:]*):[^/]*@", r"\1@", self.url)
         return f"{scheme}-{hashlib.sha256(address.encode()).hexdigest()[:6]}"
 
     def check(self) -> Any:

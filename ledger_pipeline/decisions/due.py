@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from ledger_pipeline.duck import Connection, fetch_dicts
@@ -66,14 +67,27 @@ def periods_behind(db: Connection, firing: dict[str, Any]) -> list[dict[str, Any
 
 def reviews_due(db: Connection) -> list[ReviewDue]:
     """The latest firing of each trigger that no review has closed."""
-    due = []
-    for _, group in groupby(firings(db), lambda f: (f["decision_id"], f["trigger_name"])):
-        if open_firings := [firing for firing in group if firing["is_due"]]:
-            due.append(_describe(db, open_firings[-1], len(open_firings)))
-    return due
+    return [_describe(db, group[-1]) for group in _open_firings(db)]
 
 
-def _describe(db: Connection, firing: dict[str, Any], number: int) -> ReviewDue:
+def standing_episodes(db: Connection) -> set[str]:
+    """The episode of every firing that no review has closed and no correction has undone."""
+    return {firing["episode"] for group in _open_firings(db) for firing in group}
+
+
+def _open_firings(db: Connection) -> list[list[dict[str, Any]]]:
+    """By trigger. They are numbered, not dated: a restatement can move when one began."""
+    due = [firing for firing in firings(db) if firing["is_due"]]
+    return [
+        [
+            firing | {"episode": f"{decision_id}/{name}/{firing['review_count']}.{number}"}
+            for number, firing in enumerate(group, 1)
+        ]
+        for (decision_id, name), group in groupby(due, itemgetter("decision_id", "trigger_name"))
+    ]
+
+
+def _describe(db: Connection, firing: dict[str, Any]) -> ReviewDue:
     decision_id, name, first = firing["decision_id"], firing["trigger_name"], firing["first"]
     lines = [f"{decision_id}, {firing['title']}, is to be reviewed when: {firing['rule']}."]
     lines += [
@@ -89,8 +103,7 @@ def _describe(db: Connection, firing: dict[str, Any], number: int) -> ReviewDue:
         trigger_name=name,
         period=first,
         owner=firing["owner"],
-        # Firings are numbered, not dated: a restatement can move the period in which one began.
-        episode=f"{decision_id}/{name}/{firing['review_count']}.{number}",
+        episode=firing["episode"],
         summary=f"{decision_id} is due for review: {name} fired {when}",
         detail="\n".join(lines),
     )

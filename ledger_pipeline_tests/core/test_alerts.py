@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from ledger_pipeline.alerts.targets import Target
 from ledger_pipeline_tests.core.inputs import configure, sheet
 from ledger_pipeline_tests.servers import MailServer, Webhook
 
@@ -152,3 +153,36 @@ def test_text_stays_text_in_a_mail(lab):
     [message] = mail.messages
     assert message["Bcc"] is None
     assert "<b>x</b> {{ 7 * 7 }} Bcc: other@example.com" in message["Subject"]
+
+
+def test_a_firing_after_one_that_was_withdrawn_is_told(lab, hook):
+    lab.run()
+    lab.write("rows.csv", sheet(("2026-01-10", 10, 1), HIGH[1]))
+    lab.run()
+    lab.write("rows.csv", sheet(("2026-01-10", 10, 1), HIGH[1], ("2026-03-09", 10, 400)))
+    lab.at("2026-04-10")
+    lab.run()
+    assert hook.titles[1:] == [
+        "[lab] The verdict changed: 2026-02 from fired to not-fired",
+        "[lab] The purchase trigger fired in 2026-03",
+    ]
+
+
+def test_a_second_streak_is_told_though_its_months_overlap_the_first(lab):
+    lab.at("2026-03-01")
+    lab.ok("trigger commit --months 3 --rented-spend 300 --device-hours 50 --reason both")
+    amounts = {3: (1, 300), 4: (1, 300), 5: (50, 300), 6: (50, 1), 7: (50, 1)}
+    lab.write("rows.csv", sheet(*((f"2026-0{m}-01", *both) for m, both in amounts.items())))
+    for day in ("2026-07-10", "2026-08-10"):
+        lab.at(day)
+        lab.run()
+    assert lab.query("select alert_key from alerts where kind = 'purchase-trigger'") == [
+        ("purchase-trigger:2026-05",),
+        ("purchase-trigger:2026-07",),
+    ]
+
+
+def test_two_people_at_one_server_are_two_targets_whatever_their_passwords():
+    users = ("lead:old", "lead:new", "finance:old")
+    old, new, other = (Target(f"mailto://{user}@lab.example").id for user in users)
+    assert old == new != other

@@ -173,3 +173,14 @@ def test_daily_triggers_count_days_in_a_row(lab):
         assert verdicts(lab, name) == f"{quiet}clear clear clear clear no-data clear clear clear"
     read = lab.query("select distinct trigger_name from review_evaluations where verdict = 'clear'")
     assert set(metrics.BUILT_IN) <= {name for (name,) in read}
+
+
+def test_a_firing_that_a_correction_undid_does_not_silence_the_next(lab):
+    start_lab(lab)
+    write_page(lab, watching([trigger("moves", metric="rate", baseline=50, moves_by="10%")]))
+    lab.ok("decision accept CDR-0001")
+    raised = []
+    for value, day in [(5, "2026-01-08"), (50, "2026-01-08"), (60, "2026-01-09")]:
+        lab.ok(f"observe rate {value} --date {day}")
+        raised.append(len(lab.run("--json").json["alerts"]))
+    assert raised == [1, 0, 1]
