@@ -3,12 +3,14 @@
 import hashlib
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 PARTIAL_PREFIX = ".partial-"
+_TICK_SECONDS = 2
 
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
@@ -54,6 +56,12 @@ def stamp_of(path: Path) -> str:
     """Changes whenever the file does; the change time catches copies that keep `mtime`."""
     status = path.stat()
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def settled_stamp_of(path: Path) -> object:
+    """As `stamp_of`, but equal to nothing while the file is so new that a second change could
+    still fall in the same tick of the file system's clock."""
+    return stamp_of(path) if time.time() - path.stat().st_ctime > _TICK_SECONDS else object()
 
 
 def read_cached(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A whole run, as the command line asks for it."""
 
+import gc
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -77,6 +78,8 @@ def run(ledger: Ledger, request: Request) -> Outcome:
 
 
 def materialize(ledger: Ledger, request: Request) -> Outcome:
+    # Dagster and dbt make millions of long-lived objects, which the collector would keep rescanning.
+    gc.set_threshold(200_000, 50, 100)
     from ledger_pipeline.defs.in_process import materialize_all
 
     return materialize_all(ledger, request)

@@ -7,7 +7,8 @@ from pathlib import Path
 from ledger_pipeline import clock
 from ledger_pipeline.duck import connect
 from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.sources.registry import fact_tables
+from ledger_pipeline.posting.modelling import load_evidence
+from ledger_pipeline.posting.scope import Scope
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline.warehouse.journal_tables import load_journal_tables
 from ledger_pipeline.warehouse.settings_tables import load_settings_tables
@@ -22,9 +23,7 @@ def run_unit_tests(folder, selector=None):
         settings = ledger.settings.figure_settings()
         load_settings_tables(db, settings, ledger.journal(), clock.today(), None)
         load_journal_tables(db, ledger, ledger.journal())
-        db.execute("create schema evidence")
-        for table in fact_tables().values():
-            db.execute(f"create table evidence.{table.name} (source varchar, {table.definition()})")
+        load_evidence(db, {}, Scope())
     for stage in ("model", "rollup"):
         dbt.require_sound(replay.build(stage, database))
     selected = f"{selector},test_type:unit" if selector else "test_type:unit"

@@ -1,6 +1,9 @@
 """Materializing the assets inside the command line's own process, with no daemon."""
 
+import sqlite3
+import uuid
 import warnings
+from contextlib import ExitStack, closing
 from typing import Any
 
 import dagster as dg
@@ -34,12 +37,18 @@ def materialize_all(ledger: Ledger, request: Request) -> Outcome:
     resource = LedgerResource(
         folder=str(ledger.folder), through=request.through, repost_reason=request.repost_reason
     )
-    with warnings.catch_warnings(action="ignore"), _instance(ledger) as instance:
+    run_id = str(uuid.uuid4())
+    with (
+        warnings.catch_warnings(action="ignore"),
+        _instance(ledger) as instance,
+        _event_log_kept_open(instance, run_id),
+    ):
         job = build_definitions(ledger, resource).resolve_job_def(whole_run.name)
         skipped = {key for name, key in source_keys(ledger).items() if name not in request.sources}
         result = job.execute_in_process(
             run_config=_QUIET,
             instance=instance,
+            run_id=run_id,
             tags=range_tags(months[0], months[-1]),
             asset_selection=list(job.asset_layer.executable_asset_keys - skipped)
             if request.sources
@@ -62,3 +71,15 @@ def _instance(ledger: Ledger) -> dg.DagsterInstance:
             f"the Dagster instance in {home} cannot be opened ({type(error).__name__}). Check its "
             "storage; under .cache/ it can simply be deleted"
         ) from None
+
+
+def _event_log_kept_open(instance: dg.DagsterInstance, run_id: str) -> ExitStack:
+    """Dagster opens and closes its SQLite files for every event, and SQLite folds its log back
+    into a file whenever the last connection closes. An idle connection spares that."""
+    stack = ExitStack()
+    if path_of := getattr(instance.event_log_storage, "path_for_shard", None):
+        instance.all_logs(run_id)
+        for shard in ("index", run_id):
+            connection = stack.enter_context(closing(sqlite3.connect(path_of(shard))))
+            connection.execute("select count(*) from sqlite_master").fetchall()
+    return stack

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +32,13 @@ Event = dg.MaterializeResult | dg.AssetCheckResult
 class LedgerTranslator(DagsterDbtTranslator):
     """Joins dbt's sources to the assets that fill them."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, manifest: Mapping[str, Any]) -> None:
         super().__init__(DagsterDbtTranslatorSettings(enable_source_metadata=False))
         self.fillers: dict[str, list[dg.AssetKey]] = {}
         for name, key in source_keys(ledger).items():
             for table in reader_for(ledger.settings.sources[name].kind).TABLES:
                 self.fillers.setdefault(table.name, []).append(key)
+        self.unused = _unused_models(manifest, set(self.fillers))
 
     def get_asset_spec(
         self, manifest: Mapping[str, Any], unique_id: str, project: Any
@@ -60,16 +62,38 @@ class LedgerTranslator(DagsterDbtTranslator):
                 return [JOURNAL]
             case ["settings", _]:
                 return []
-        return [key]
+        return [] if key.path[-1] in self.unused else [key]
+
+
+def _unused_models(manifest: Mapping[str, Any], filled: set[str]) -> set[str]:
+    """The models of the kinds of source that this ledger does not have. dbt builds them, empty,
+    for the unions that follow; in the lineage they would only be clutter."""
+
+    @cache
+    def is_fed(unique_id: str) -> bool:
+        if source := manifest["sources"].get(unique_id):
+            return source["source_name"] == "evidence" and source["name"] in filled
+        return any(map(is_fed, manifest["parent_map"][unique_id]))
+
+    return {
+        node["name"]
+        for unique_id, node in manifest["nodes"].items()
+        if node["resource_type"] == "model"
+        and "model" in node["tags"]
+        and "observed" not in node["fqn"]
+        and not is_fed(unique_id)
+    }
 
 
 def dbt_stages(configured: Ledger) -> tuple[dg.AssetsDefinition, dg.AssetsDefinition]:
     """A stage is always built whole, since its database starts empty; a narrower selection only
     narrows what is reported."""
     manifest = json.loads((dbt.parsed_project() / "manifest.json").read_bytes())
+    translator = LedgerTranslator(configured, manifest)
     shared: dict[str, Any] = {
         "manifest": manifest,
-        "dagster_dbt_translator": LedgerTranslator(configured),
+        "dagster_dbt_translator": translator,
+        "exclude": " ".join(sorted(translator.unused)),
     }
 
     @dbt_assets(select="tag:model", **shared)

@@ -5,10 +5,12 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ledger_pipeline import __version__
+from ledger_pipeline.disk import settled_stamp_of
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.jsontext import to_json
 
@@ -69,6 +71,12 @@ def encode_commit(
 
 def read_commit(path: Path) -> Commit:
     """Read a file, refusing one whose content, seal and name disagree."""
+    return _read_commit(path, settled_stamp_of(path))
+
+
+@lru_cache(maxsize=100_000)
+def _read_commit(path: Path, stamp: object) -> Commit:
+    """Each step of a run opens the journal; the stamp spares hashing it every time."""
     name = f"{path.parent.name}/{path.name}"
     content = path.read_bytes()
     try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ledger_pipeline.duck import Connection, fetch_dicts
 from ledger_pipeline.journal.commit import Record
 from ledger_pipeline.journal.entries import AMOUNTS, ROW_FIELDS, entry, reversal
+from ledger_pipeline.posting.scope import Scope
 
 _FIELDS = ", ".join(ROW_FIELDS)
 _SAME_ROW = " and ".join(f"old.{name} is not distinct from new.{name}" for name in ROW_FIELDS)
@@ -22,14 +23,14 @@ class MonthChange:
     spend: float
 
 
-def compare_rows(db: Connection) -> list[MonthChange]:
+def compare_rows(db: Connection, scope: Scope) -> list[MonthChange]:
     """Create `differences`, with the standing rows to reverse and the observed rows to add.
 
     Rows are matched by their whole content, and identical rows by their count, so a row that
     stands is never posted again.
     """
     db.execute(f"""
-        create temp table standing as
+        create temp view standing as
         select entries.id, {_FIELDS},
             coalesce(first_recorded_on, commits.recorded_at::date) as first_recorded_on,
             strftime(usage_date, '%Y-%m') as month
@@ -40,9 +41,10 @@ def compare_rows(db: Connection) -> list[MonthChange]:
         create temp table differences as
         with in_play as (
             select id, {_FIELDS}, first_recorded_on, month from standing
-            where source in (select source from settings.sources)
+            where source in (select source from settings.sources) and {scope.condition("month")}
             union all
-            select null, {_FIELDS}, null, strftime(usage_date, '%Y-%m') from observed_rows
+            select null, {_FIELDS}, null, strftime(usage_date, '%Y-%m') as month from observed_rows
+            where {scope.condition("month")}
         ),
         unmatched as (
             select {_FIELDS}, month, count(*) - 2 * count(id) as surplus
@@ -53,7 +55,8 @@ def compare_rows(db: Connection) -> list[MonthChange]:
         union all
         select old.id, {", ".join(f"old.{name}" for name in ROW_FIELDS)}, old.first_recorded_on,
             old.month
-        from standing as old join unmatched as new on {_SAME_ROW}
+        from in_play as old join unmatched as new on {_SAME_ROW}
+        where old.id is not null
         qualify row_number() over (
             partition by {", ".join(f"old.{name}" for name in ROW_FIELDS)}
             order by old.first_recorded_on desc, old.id

@@ -15,6 +15,7 @@ from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.posting import inbox
 from ledger_pipeline.posting.basis import basis_of
 from ledger_pipeline.posting.inbox import Batch
+from ledger_pipeline.posting.scope import Scope, is_too_narrow, narrowest_scope
 from ledger_pipeline.posting.state import present_journal, require_known_sources
 from ledger_pipeline.sources.registry import fact_tables
 from ledger_pipeline.warehouse import dbt
@@ -29,11 +30,14 @@ class Modelled:
     batches: list[Batch]
     changes: list[dict[str, Any]] = field(default_factory=list)
     """A `facts` record for each file of new facts, with `file` in place of its hash."""
+    scope: Scope = field(default_factory=Scope)
 
     @classmethod
     def load(cls, folder: Path) -> "Modelled | None":
-        saved = read_cached(folder / "modelled.json")
-        return cls(**saved | {"batches": [Batch(**b) for b in saved["batches"]]}) if saved else None
+        if not (saved := read_cached(folder / "modelled.json")):
+            return None
+        batches = [Batch(**batch) for batch in saved["batches"]]
+        return cls(**saved | {"batches": batches, "scope": Scope(**saved["scope"])})
 
     def latest_batches(self) -> dict[str, Batch]:
         return {batch.source: batch for batch in self.batches}
@@ -45,7 +49,9 @@ def inputs_digest(ledger: Ledger, journal: Journal) -> str:
     return digest_of([bearing, ledger.settings.figure_settings(), clock.today()])
 
 
-def model(ledger: Ledger, folder: Path, extra: Batch | None = None) -> list[dbt.NodeResult]:
+def model(
+    ledger: Ledger, folder: Path, extra: Batch | None = None, *, is_whole: bool = False
+) -> list[dbt.NodeResult]:
     """Build the observed rows in `folder`. `extra` is a batch that bypasses the inbox."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -57,14 +63,45 @@ def model(ledger: Ledger, folder: Path, extra: Batch | None = None) -> list[dbt.
         journal = present_journal(ledger, journal)
         batches = _usable_batches(ledger) + ([extra] if extra else [])
         modelled = Modelled(inputs_digest(ledger, journal), batches)
+        files = {
+            (table, source): _merge_batches(db, ledger, journal, table, source, modelled, folder)
+            for table in fact_tables().values()
+            for source in ledger.settings.sources
+        }
+        if not is_whole:
+            modelled.scope = narrowest_scope(ledger.settings, journal, modelled.changes)
         load_settings_tables(db, ledger.settings.figure_settings(), journal, clock.today(), None)
-        db.execute("create schema evidence")
-        for table in fact_tables().values():
-            _load_facts(db, ledger, journal, table, modelled, folder)
+        load_evidence(db, files, modelled.scope)
     results = dbt.build("model", database)
-    if not any(result.is_broken for result in results):
-        write_cached(folder / "modelled.json", asdict(modelled))
+    if any(result.is_broken for result in results):
+        return results
+    with connect(database) as db:
+        must_widen = is_too_narrow(modelled.scope, journal, db)
+    if must_widen:
+        return model(ledger, folder, extra, is_whole=True)
+    write_cached(folder / "modelled.json", asdict(modelled))
     return results
+
+
+def load_evidence(
+    db: Connection, files: dict[tuple[FactTable, str], list[Path]], scope: Scope
+) -> None:
+    """Give dbt each table of facts. One large file is read in place, rather than copied."""
+    db.execute("create schema evidence")
+    for table in fact_tables().values():
+        parts = {
+            source: standing_sql(table, paths, scope.facts_condition(source, table))
+            for (owner, source), paths in files.items()
+            if owner is table and paths
+        }
+        union = " union all ".join(
+            f"select {literal(source)} as source, * from ({facts})"
+            for source, facts in (parts or {"": standing_sql(table, [])}).items()
+        )
+        is_plain = not scope.sources and all(len(files[table, source]) == 1 for source in parts)
+        db.execute(
+            f"create {'view' if parts and is_plain else 'table'} evidence.{table.name} as {union}"
+        )
 
 
 def _usable_batches(ledger: Ledger) -> list[Batch]:
@@ -75,32 +112,29 @@ def _usable_batches(ledger: Ledger) -> list[Batch]:
     return [batch for batch in batches if bases.get(batch.source) == batch.basis]
 
 
-def _load_facts(
+def _merge_batches(
     db: Connection,
     ledger: Ledger,
     journal: Journal,
     table: FactTable,
+    source: str,
     modelled: Modelled,
     folder: Path,
-) -> None:
-    db.execute(f"create table evidence.{table.name} (source varchar, {table.definition()})")
-    for source in ledger.settings.sources:
-        files = stored_files(ledger, journal, table, source)
-        for batch in modelled.batches:
-            if batch.source != source or table.name not in batch.tables:
-                continue
-            offered = (
-                f"read_parquet({file_literal(batch.folder(ledger) / f'{table.name}.parquet')})"
-            )
-            target = folder / f"facts-{len(modelled.changes)}.parquet"
-            stored, replaced = f"({standing_sql(table, files)})", _replaced(batch, table)
-            if change := write_changes(db, table, stored, offered, replaced, target):
-                files.append(target)
-                place = {"source": source, "table": table.name, "file": target.name}
-                modelled.changes.append(place | change | {"origins": batch.origins})
-        if files:
-            facts = standing_sql(table, files)
-            db.execute(f"insert into evidence.{table.name} select ?, * from ({facts})", [source])
+) -> list[Path]:
+    """The files of a source's facts: those stored, then one for what each batch changes."""
+    files = stored_files(ledger, journal, table, source)
+    for batch in modelled.batches:
+        if batch.source != source or table.name not in batch.tables:
+            continue
+        offered = batch.folder(ledger) / f"{table.name}.parquet"
+        target = folder / f"facts-{len(modelled.changes)}.parquet"
+        stored, replaced = f"({standing_sql(table, files)})", _replaced(batch, table)
+        offered_sql = f"read_parquet({file_literal(offered)})"
+        if change := write_changes(db, table, stored, offered_sql, replaced, target):
+            files.append(target)
+            place = {"source": source, "table": table.name, "file": target.name}
+            modelled.changes.append(place | change | {"origins": batch.origins})
+    return files
 
 
 def _replaced(batch: Batch, table: FactTable) -> str:

@@ -99,7 +99,7 @@ class _Plan:
     """The sources whose new facts go into the commit."""
 
     def __post_init__(self) -> None:
-        self.changes = compare_rows(self.db)
+        self.changes = compare_rows(self.db, self.modelled.scope)
         self.states = source_states(self.journal)
         self.batches = self.modelled.latest_batches()
 
@@ -160,7 +160,15 @@ class _Plan:
 
     def _post_source(self, name: str, was: Record) -> tuple[list[Record], Record]:
         changes = [change for change in self.changes if change.source == name]
-        posting = SourcePosting(self.ledger, self.journal, self.db, self.folder, name, changes)
+        posting = SourcePosting(
+            self.ledger,
+            self.journal,
+            self.db,
+            self.folder,
+            name,
+            changes,
+            self.modelled.scope.first_month_of(name),
+        )
         is_rebased = any(map(self._is_rebased, [name, *self._observers(name)]))
         if not self.is_repost:
             changing = posting.closed_months_that_change()

@@ -36,7 +36,7 @@ def restate(ledger: Ledger, name: str, month: str, reason: str, *, force: bool) 
                 collection.replace(table, [month])
             pack(collection, batch, batch.folder(ledger))
         folder = scratch / "model"
-        dbt.require_sound(modelling.model(ledger, folder, batch))
+        dbt.require_sound(modelling.model(ledger, folder, batch, is_whole=True))
         with connect(folder / dbt.DATABASE_NAME) as db:
             fault = fetch_value(db, "select message from observed_faults where source = ?", [name])
             covered = db.execute(

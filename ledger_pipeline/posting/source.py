@@ -35,15 +35,21 @@ class SourcePosting:
     folder: Path
     name: str
     row_changes: list[MonthChange]
+    first_month: str
+    """Earlier months were not modelled, and stay as they are."""
     held: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.posted = {
             month: {key: record[key] for key in _UNREPORTED}
             for (source, month), record in posted_coverage(self.journal).items()
-            if source == self.name
+            if source == self.name and month >= self.first_month
         }
-        rows = fetch_dicts(self.db, "from observed_coverage where source = ?", [self.name])
+        rows = fetch_dicts(
+            self.db,
+            "from observed_coverage where source = ? and month >= ?",
+            [self.name, self.first_month],
+        )
         self.observed = {
             row["month"]: {
                 "is_covered": row["is_covered"],
@@ -107,7 +113,8 @@ class SourcePosting:
 
     def measure_records(self) -> list[Record]:
         records = []
-        in_play = f"period not in ({', '.join(map(literal, ['', *self.held]))})"
+        held = ", ".join(map(literal, ["", *self.held]))
+        in_play = f"period >= {literal(self.first_month)} and period not in ({held})"
         for table in MEASURES:
             typed = ", ".join(f"{name}::{kind} as {name}" for name, kind in table.columns.items())
             offered = f"""(select {typed} from observed_{table.name}

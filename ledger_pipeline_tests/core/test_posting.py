@@ -217,3 +217,37 @@ def test_a_scheduler_on_billed_machines_adds_its_queue_and_no_hours(lab):
     totals = "select state, owned_hours, rented_hours, queued_hours from monthly_rollup"
     assert lab.query(totals)[0] == ("closed", 8, 4, 8)
     assert lab.query("select sum(mean_devices) from hourly_demand where source = 'burst'") == [(0,)]
+
+
+def test_looking_only_at_recent_months_gives_what_looking_at_all_would(lab, monkeypatch):
+    scopes, narrowest = [], modelling.narrowest_scope
+    monkeypatch.setattr(
+        modelling, "narrowest_scope", lambda *a: scopes.append(narrowest(*a)) or scopes[-1]
+    )
+    long_job = "50|vision|gpu|COMPLETED|2026-03-20T00:00:00|2026-03-21T00:00:00|2026-09-02T00:00:00|gres/gpu=1\n"
+    lab.at("2026-09-10")
+    steps = [
+        (lambda: lab.write("logs/a.txt", sacct((4, "2026-09-03", 1, 1)) + long_job), "2026-02"),
+        (lambda: lab.write("logs/b.txt", sacct((5, "2026-09-05", 2, 2))), "2026-08"),
+        (lambda: lab.ok("attest 2026-05 --source cluster --reason r"), "2026-04"),
+    ]
+    for change, first_month in steps:
+        change(), lab.run()
+        assert scopes[-1].first_month == first_month
+    before = lab.record()
+    monkeypatch.setattr(modelling, "narrowest_scope", lambda *a: modelling.Scope())
+    lab.at("2026-09-11")
+    lab.run()
+    assert lab.record() == before
+    assert lab.query("select sum(owned_hours) from monthly_rollup") == [(12 + 165 * 24 + 1 + 4,)]
+
+
+def test_the_first_sign_of_gpus_reaches_back_to_earlier_months(lab):
+    configure(lab, "cluster", "cpus: {kind: slurm, path: cpus, timezone: UTC}")
+    lab.write("cpus/old.txt", sacct((81, "2026-01-09", 1, 0), (82, "2026-02-09", 1, 0)))
+    lab.run()
+    assert lab.query(HOURS)[0][1] == "incomplete"
+    lab.at("2026-09-10")
+    lab.write("cpus/new.txt", sacct((83, "2026-09-09", 1, 1)))
+    lab.run()
+    assert lab.query(HOURS)[0][1] == "closed"
