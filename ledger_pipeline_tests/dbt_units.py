@@ -22,7 +22,7 @@ def run_unit_tests(folder, selector=None):
     with connect(database) as db:
         settings = ledger.settings.figure_settings()
         load_settings_tables(db, settings, ledger.journal(), clock.today(), None)
-        load_journal_tables(db, ledger, ledger.journal())
+        load_journal_tables(db, ledger, ledger.journal(), folder)
         load_evidence(db, {}, Scope())
     for stage in ("model", "rollup"):
         dbt.require_sound(replay.build(stage, database))

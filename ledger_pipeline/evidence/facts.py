@@ -86,9 +86,16 @@ def write_changes(
     """
     compared = tuple(name for name in table.columns if name not in table.incidental)
     key = same_key(table, "old", "new")
+    # Ranking is dear, and only the stored facts that are offered again or replaced need it.
     db.execute(f"""
         copy (
-            with old as (select *, ({table.rank}) as fact_rank, coalesce(({replaced}), false) as is_replaced from {stored})
+            with in_play as (
+                select old.*, false as is_replaced from {stored} as old
+                semi join {offered} as new on {key} where ({replaced}) is not true
+                union all
+                select *, true from {stored} where {replaced}
+            ),
+            old as (select *, ({table.rank}) as fact_rank from in_play)
             select {table.names()}, false as is_removed
             from (select *, ({table.rank}) as fact_rank from {offered}) as new
             anti join old on {key} and (

@@ -24,7 +24,7 @@ from ledger_pipeline.posting.state import (
 )
 from ledger_pipeline.sources.memory import memorise, recall
 from ledger_pipeline.warehouse import dbt
-from ledger_pipeline.warehouse.journal_tables import load_entries
+from ledger_pipeline.warehouse.entries import load_entries
 
 
 @dataclass
@@ -59,7 +59,7 @@ def commit_modelled(
     present, posted = present_journal(ledger, journal), Posted()
     reason = reason or repost_reason
     with connect(folder / dbt.DATABASE_NAME) as db:
-        load_entries(db, present)
+        load_entries(db, ledger, present, folder)
         plan = _Plan(ledger, present, db, folder, modelled, repost_reason is not None, reason)
         records = [*new_renames(ledger, journal), *plan.settings_records()]
         for name in ledger.settings.sources:

@@ -16,6 +16,7 @@ def project_folder() -> Path:
     return installed if installed.is_dir() else _PACKAGE.parent / "dbt"
 
 
+@cache
 def mart_names() -> list[str]:
     """The models that are published."""
     return sorted(path.stem for path in (project_folder() / "models" / "marts").rglob("*.sql"))

@@ -66,7 +66,7 @@ def bring_up_to_date(ledger: Ledger) -> None:
     contents = _contents(ledger, journal)
     if not (journal.commits and published and published.figures_head == contents.figures_head):
         dbt.require_sound(rebuild(ledger))
-        return
+        return None
     with scratch_folder(ledger) as scratch:
         copy = scratch / dbt.DATABASE_NAME
         with ledger.lock("warehouse"):
@@ -83,42 +83,44 @@ def rebuild(ledger: Ledger) -> list[dbt.NodeResult]:
     journal = ledger.journal()
     contents = _contents(ledger, journal)
     with scratch_folder(ledger) as scratch:
-        target = scratch / "published" / dbt.DATABASE_NAME
         day = date.fromisoformat(contents.day)
-        results = build_warehouse(ledger, journal, day, contents.through, target)
-        if target.exists():
-            _publish(ledger, target, contents)
+        results = build_warehouse(ledger, journal, day, contents.through, scratch)
+        if not any(result.is_broken for result in results):
+            _publish(ledger, scratch / dbt.DATABASE_NAME, contents)
     return results
 
 
 def build_warehouse(
-    ledger: Ledger, journal: Journal, day: date, through: str | None, target: Path
+    ledger: Ledger, journal: Journal, day: date, through: str | None, scratch: Path
 ) -> list[dbt.NodeResult]:
-    """Write the marts for this journal and day to `target`, unless a model or check fails."""
+    """Build the marts for this journal and day, in a database in `scratch`."""
     from ledger_pipeline.warehouse.journal_tables import load_journal_tables
     from ledger_pipeline.warehouse.settings_tables import load_settings_tables
 
     settings = (journal.last("settings") or ledger.settings.as_record())["settings"]
-    with scratch_folder(ledger) as scratch:
-        database = scratch / dbt.DATABASE_NAME
+    database = scratch / dbt.DATABASE_NAME
+    with connect() as db:
+        # The oldest storage version, so that an analyst's older DuckDB can open it.
+        db.execute(f"attach {literal(database)} as ledger (storage_version 'v1.0.0'); use ledger")
+        load_settings_tables(db, settings, journal, day, through)
+        load_journal_tables(db, ledger, journal, scratch)
+    results = dbt.build("rollup", database)
+    if not any(result.is_broken for result in results):
         with connect(database) as db:
-            load_settings_tables(db, settings, journal, day, through)
-            load_journal_tables(db, ledger, journal)
-        results = dbt.build("rollup", database)
-        if not any(result.is_broken for result in results):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with connect(spill=scratch) as db:
-                _copy_marts(db, database, target)
-                _load_outside_dbt(db, journal, day, through)
+            _keep_only_marts(db)
+            _load_outside_dbt(db, journal, day, through)
     return results
 
 
-def _copy_marts(db: Connection, database: Path, target: Path) -> None:
-    db.execute(f"attach {literal(database)} as built (read_only)")
-    # The oldest storage version, so that an analyst's older DuckDB can open it.
-    db.execute(f"attach {literal(target)} as published (storage_version 'v1.0.0'); use published")
-    for name in mart_names():
-        db.execute(f"create table {name} as from built.main.{name}")
+def _keep_only_marts(db: Connection) -> None:
+    """The rest is not promised to anyone, and some of it refers to files that are about to go."""
+    db.execute("drop schema journal cascade; drop schema settings cascade")
+    relations = db.execute(
+        "select table_name, table_type from information_schema.tables"
+    ).fetchall()
+    for name, kind in relations:
+        if name not in mart_names():
+            db.execute(f"drop {kind.removeprefix('BASE ')} {name}")
 
 
 def _load_outside_dbt(db: Connection, journal: Journal, day: date, through: str | None) -> None:

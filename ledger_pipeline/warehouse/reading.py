@@ -41,9 +41,8 @@ def open_warehouse(ledger: Ledger, as_of: date | int | None = None) -> Iterator[
     else:
         day = journal.commits[-1].recorded_at.date() if journal.commits else clock.today()
     with scratch_folder(ledger) as scratch:
-        target = scratch / dbt.DATABASE_NAME
-        dbt.require_sound(publishing.build_warehouse(ledger, journal, day, None, target))
-        with _attach(target) as db:
+        dbt.require_sound(publishing.build_warehouse(ledger, journal, day, None, scratch))
+        with _attach(scratch / dbt.DATABASE_NAME) as db:
             yield db
 
 

@@ -4,7 +4,7 @@ import sys
 import duckdb
 import pytest
 
-from ledger_pipeline.warehouse import dbt
+from ledger_pipeline.warehouse import dbt, entries
 from ledger_pipeline_tests.core.inputs import configure, log_line
 
 PROMISED = {
@@ -116,3 +116,16 @@ def test_query_formats(lab):
         lab.ok("query", sql, "--format", "csv").out.splitlines()[1]
         == "6.1,6.1,,2026-01-05,2026-03-10T12:00:00Z"
     )
+
+
+def test_a_snapshot_of_the_entries_changes_no_figure_even_when_damaged(lab, monkeypatch):
+    monkeypatch.setattr(entries, "SNAPSHOT_AFTER_BYTES", 800)
+    total = "select sum(spend)::double from ledger_entries"
+    for count in range(1, 4):
+        lab.ok(log_line("2026-01-06", 1, 1))
+        assert lab.query(total) == [(6.1 + count,)]
+    [snapshot] = lab.folder.glob(".cache/entries/*")
+    assert lab.ok("query", total, "--as-of", "1", "--format", "csv").out.endswith("\n6.1\n")
+    snapshot.write_bytes(b"rubbish")
+    lab.ok("correct E1.1 --reason r --void")
+    assert lab.query(total) == [(3,)]
