@@ -19,9 +19,9 @@ from ledger_pipeline.posting.post import post
 from ledger_pipeline.reports import writing
 from ledger_pipeline.running import Outcome
 from ledger_pipeline.warehouse import publishing
-from ledger_pipeline.workspace import run_folder
 from ledger_pipeline.warehouse.dbt import NodeResult
 from ledger_pipeline.warehouse.project import project_folder
+from ledger_pipeline.workspace import run_folder
 
 
 def _settings_for(path):

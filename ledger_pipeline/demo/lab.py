@@ -96,7 +96,7 @@ def rented_machines(calendar: Calendar, number: int) -> Iterator[tuple[datetime,
             yield hour, "vision", count
         elif number == FRANTIC and 9 <= hour.day < 16:
             yield hour, "translation", chance.choice([5, 6, 6, 7])
-        elif SAGGING <= number:
+        elif number >= SAGGING:
             yield hour, "speech", int(is_working and chance.random() < 0.25)
         elif number > IDLE:
             yield hour, "speech", int(chance.random() < (0.9 if is_working else 0.3))

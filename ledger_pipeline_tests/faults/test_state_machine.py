@@ -117,7 +117,8 @@ class LedgerMachine(RuleBasedStateMachine):
             tuple(expected[month, what] for what in ("owned", "rented", "spend"))
             for month in MONTHS
         ]
-        assert self.record.items() <= (record := self.lab.record()).items(), "a file changed"
+        record = self.lab.record()
+        assert self.record.items() <= record.items(), "a file changed"
         self.record = record
         self.lab.ok("verify")
 

@@ -54,7 +54,8 @@ def in_one_run(tmp_path_factory):
     lab.run("--months 2025-01..2025-12")
     # From the 28th of each month on there are 41 days, and four hours of eleven firsts.
     assert lab.query(
-        "select sum(owned_hours), sum(rented_spend), bool_and(state = 'closed') from monthly_rollup where month < '2026'"
+        "select sum(owned_hours), sum(rented_spend), bool_and(state = 'closed') "
+        "from monthly_rollup where month < '2026'"
     ) == [(41 * 24 + 11 * 4, 3 * (78 - 6) + 12, True)]
     return tables(lab)
 

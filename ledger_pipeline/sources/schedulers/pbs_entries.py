@@ -156,7 +156,7 @@ def _entries_sql(lines: str, attributes: frozenset[str]) -> str:
             {_for_gpus("text_of(message, 'queue')")} as "partition",
             {_for_gpus(attributes_sql(named, attributes))} as attributes
         from timed
-    """  # noqa: E501
+    """
 
 
 def _for_gpus(value: str) -> str:

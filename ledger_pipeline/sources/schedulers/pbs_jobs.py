@@ -170,4 +170,4 @@ def _open_sql(stored: str, stored_stops: str, latest: str) -> str:
         ) and not exists (
             select 1 from finished as other where {_SAME_JOB} and open.start_at = other.start_at
         )
-    """  # noqa: E501
+    """

@@ -21,7 +21,7 @@ from ledger_pipeline.sources.schedulers.sacct_columns import ATTRIBUTES, JOB_ID,
 from ledger_pipeline.sources.schedulers.sightings import Survey
 
 # JSON gives the last three for a time that is not set.
-_NO_TIME = "('', 'Unknown', 'None', 'unknown', 'none', 'UNKNOWN', 'NONE', 'N/A', '0', '4294967294', '4294967295')"  # noqa: E501
+_NO_TIME = "('', 'Unknown', 'None', 'unknown', 'none', 'UNKNOWN', 'NONE', 'N/A', '0', '4294967294', '4294967295')"
 _OPEN_STATES = "('RUNNING', 'SUSPENDED', 'PENDING')"
 _GPU_ENTRY = r"(?:^|,)gres/((?:gpu|shard|mps)(?::[^=,]*)?=[^,]*)"
 
@@ -52,7 +52,7 @@ _MACROS = f"""
         when contains(text, ':') then try_cast(split_part(text, ':', 1) as uinteger) * 3600::bigint
             + epoch_ms(try_cast('00' || substr(text, strpos(text, ':')) as time)) // 1000
     end;
-"""  # noqa: E501
+"""
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def records_sql(fields: str, columns: Names[str], attributes: frozenset[str]) ->
             is_open and end_at is not null as has_invented_end,
             fault, fault is null as is_valid
         from judged
-    """  # noqa: E501
+    """
 
 
 def _state(column: str) -> str:
@@ -191,7 +191,7 @@ def read_resources(db: Connection) -> None:
                 and len(list_filter(entries, lambda e: not regexp_matches(e, '=\d{{1,6}}$'))) = 0
                 as is_readable
         from listed
-    """)  # noqa: E501
+    """)
     if fetch_value(db, "select count(*) from resources where not is_readable"):
         db.execute("""
             update records set is_valid = false, fault = 'its TRES is not a list of counts'
