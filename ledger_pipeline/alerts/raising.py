@@ -6,6 +6,7 @@ same answer and raises nothing twice.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 
 from ledger_pipeline import display
 from ledger_pipeline.alerts.outbox import Alert, read_outbox
@@ -39,7 +40,8 @@ def records_due(ledger: Ledger, journal: Journal, db: Connection) -> list[Record
     known = {record["month"]: record["verdict"] for record in journal.records("verdict")}
     verdicts, changes = _verdict_changes(db, known, journal.seq)
     ongoing = [*_incomplete_months(db), *_failed_sources(journal)]
-    causes = [*_firings(db, outbox, known), *changes, *_reviews(db), *ongoing]
+    causes = [*_firings(db, outbox, known), *_serving(db, journal), *changes, *_reviews(db)]
+    causes += ongoing
     over = _ended_episodes(db, outbox, ongoing)
     recoveries = [{"type": "recovery", "keys": over}] if over else []
     return [*verdicts, *recoveries, *alert_records(ledger, outbox, causes)]
@@ -127,9 +129,22 @@ def _firings(db: Connection, outbox: dict[str, Alert], known: dict[str, str]) ->
         yield Cause(
             "purchase-trigger", since, f"The purchase trigger fired in {since}", "\n".join(body)
         )
+
+
+def _serving(db: Connection, journal: Journal) -> Iterator[Cause]:
+    """A commitment that only revises one that had fired, and is unanswered, is the same firing."""
     verdict = read_verdict(db)
     if verdict.status["is_fired_by_serving"]:
-        topic = f"serving-{verdict.status['serving_seq']}-{verdict.status['trigger_seq']}"
+        since, threshold = (
+            verdict.status["serving_seq"],
+            verdict.triggers[-1]["device_hours_threshold"],
+        )
+        for record in reversed(journal.records("serving", "answer")):
+            if record["seq"] < since:
+                if record["type"] == "answer" or Decimal(record["hours_per_month"]) < threshold:
+                    break
+                since = record["seq"]
+        topic = f"serving-{since}-{verdict.status['trigger_seq']}"
         body = [*verdict.lines(), "Next: compute-ledger size FILE"]
         subject = "A serving commitment fired the purchase trigger"
         yield Cause("purchase-trigger", topic, subject, "\n".join(body))

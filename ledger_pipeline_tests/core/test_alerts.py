@@ -186,3 +186,13 @@ def test_two_people_at_one_server_are_two_targets_whatever_their_passwords():
     users = ("lead:old", "lead:new", "finance:old")
     old, new, other = (Target(f"mailto://{user}@lab.example").id for user in users)
     assert old == new != other
+
+
+def test_revising_a_serving_commitment_is_no_new_firing(lab):
+    lab.ok("trigger commit --months 2 --device-hours 500 --reason serving")
+    contract, raised = lab.write("contract.txt", "synthetic"), []
+    for revisions in ([730], [800], [0, 730]):
+        for hours in revisions:
+            lab.ok("trigger", "serving", "--hours-per-month", hours, "--evidence", contract)
+        raised.append(sum("serving" in key for key in lab.run("--json").json["alerts"]))
+    assert raised == [1, 0, 1]
