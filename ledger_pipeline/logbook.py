@@ -17,7 +17,7 @@ from ledger_pipeline.journal.entries import (
     rows_holding,
 )
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.months import month_of, this_month
 from ledger_pipeline.posting.state import API_ONLY_REFUSAL, new_renames, require_owed
 from ledger_pipeline.settings.checks import LOG_SOURCE
@@ -48,7 +48,7 @@ def log(ledger: Ledger, typed: Typed) -> Record:
         defaults = {"usage_date": clock.today()} | _last_labels(journal)
         row = _row(ledger, typed.over(defaults))
         [record] = numbered(journal, [entry(row)])
-        journal.append([record])
+        journal.append([*_footing(ledger, journal), record])
     return record
 
 
@@ -64,7 +64,8 @@ def correct(ledger: Ledger, entry_id: str, reason: str, typed: Typed | None) -> 
                 raise LedgerError(f"{entry_id} already says that, so nothing was changed")
             first_recorded_on = old.get("first_recorded_on", old["recorded_at"].date())
             records.append(entry(row | {"first_recorded_on": first_recorded_on}))
-        journal.append(numbered(journal, records), reason)
+        footing = _footing(ledger, journal) if typed else []
+        journal.append([*footing, *numbered(journal, records)], reason)
     return records
 
 
@@ -83,6 +84,28 @@ def attest(ledger: Ledger, source: str, month: str, reason: str) -> bool:
             return False
         journal.append([*new_renames(ledger, journal), record], reason)
     return True
+
+
+def _footing(ledger: Ledger, journal: Journal) -> list[Record]:
+    """The changed settings that a logged row is read under. The others wait for a run, which can
+    hold what they would alter."""
+    if not (last := journal.last("settings")):
+        return []
+    was, now = last["settings"], ledger.settings
+    if was["currency"] != now.currency and _holds_money(journal):
+        raise LedgerError(
+            f"the journal's money is in {was['currency']}. Set `currency: {was['currency']}` again",
+            file=SETTINGS_NAME,
+        )
+    start = min(was["start"], now.start)
+    settings = was | {"currency": now.currency, "start": start, "api_only": now.api_only}
+    return [] if settings == was else [{"type": "settings", "settings": settings}]
+
+
+def _holds_money(journal: Journal) -> bool:
+    gone = {record["reverses"] for record in rows_holding(journal, '"type":"reversal"')}
+    entries = rows_holding(journal, '"type":"entry"')
+    return any(Decimal(record["spend"]) for record in entries if record["id"] not in gone)
 
 
 def _row(ledger: Ledger, values: dict[str, Any]) -> dict[str, Any]:
@@ -129,9 +152,17 @@ def _corrigible(old: Record, typed: Typed) -> dict[str, Any]:
 
 
 def _last_labels(journal: Journal) -> dict[str, Any]:
-    """A NOT-RUN row says nothing of the work in hand, so it sets no default."""
-    for record in rows_holding(journal, f'"source":"{LOG_SOURCE}"'):
-        if record["purpose"] != fields.NOT_RUN:
+    """Those of the last row logged, as since corrected. A NOT-RUN row says nothing of the work in
+    hand, and nor does a voided row or the correction of an older one."""
+    # A correction's reversal and replacement share a commit, which their ids begin with.
+    replacements: dict[str, Record | None] = {}
+    for logged in rows_holding(journal, f'"source":"{LOG_SOURCE}"'):
+        record: Record | None = logged
+        if reversed_by := next(rows_holding(journal, f'"reverses":"{logged["id"]}"'), None):
+            record = replacements.get(reversed_by["id"].partition(".")[0])
+        if "first_recorded_on" in logged:
+            replacements[logged["id"].partition(".")[0]] = record
+        elif record and record["purpose"] != fields.NOT_RUN:
             last = _typed_fields(record)
             return {name: last[name] for name in ("project", "node", "clock")}
     return {}

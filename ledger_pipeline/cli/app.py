@@ -67,8 +67,16 @@ for name in COMMAND_MODULES:
     app.add_typer(import_module(f"{__package__}.{name}").app)
 
 
+def _require_text(arguments: list[str]) -> None:
+    """Python passes on bytes that it cannot decode, and neither JSON nor SQL can hold them."""
+    for argument in arguments:
+        if argument.encode(errors="ignore").decode() != argument:
+            raise UsageError(f"{argument!a} is not UTF-8 text; check the terminal's encoding")
+
+
 def main(arguments: list[str] | None = None) -> None:
     try:
+        _require_text(sys.argv[1:] if arguments is None else arguments)
         app(arguments, prog_name="compute-ledger")
     except LedgerError as error:
         complain(str(error))

@@ -106,3 +106,33 @@ def test_text_stays_text(lab):
         text,
     )
     assert lab.query("select project, notes from ledger_rows") == [(text, text)]
+
+
+def test_defaults_follow_the_last_row_and_not_the_correction_of_an_older_one(lab):
+    def defaults():
+        row = lab.ok("log --purpose eval --hours 1 --spend 0 --json").json
+        lab.ok(f"correct {row['entry_id']} --reason tried --void")
+        return row["project"], row["ownership"]
+
+    lab.ok(f"log --project old --node '{OWNED}' --purpose eval --hours 2 --clock wall-clock")
+    lab.ok(log_line("2026-01-05", 2, 6))
+    lab.ok("correct E1.1 --reason typo --hours 3")
+    assert defaults() == ("p", "rented")
+    lab.ok("correct E2.1 --reason typo --project q")
+    assert defaults() == ("q", "rented")
+    lab.ok("correct E6.2 --reason doubled --void")
+    assert defaults() == ("old", "owned")
+
+
+def test_a_row_is_read_under_the_currency_and_start_that_it_was_logged_under(lab):
+    lab.ok("trigger commit --months 3 --rented-spend 300")
+    configure(lab, start="2025-12", extra="currency: EUR")
+    lab.ok(log_line("2025-12-05", 2, 6))
+    status = lab.ok("status --json").json
+    assert (status["currency"], status["months"][0]["rented_spend"]) == ("EUR", 6)
+    configure(lab, start="2025-12")
+    assert "is in EUR" in lab.ok(log_line("2026-01-05", 2, 6), status=1).err
+
+
+def test_an_argument_that_is_not_text_is_wrong_usage(lab):
+    assert "UTF-8" in lab.ok("log", "--notes", "caf\udce9", status=2).err
