@@ -1,6 +1,7 @@
 """`status` and `query`."""
 
 import csv
+import math
 import sys
 from decimal import Decimal
 from enum import StrEnum
@@ -16,7 +17,7 @@ from ledger_pipeline.cli.common import (
     print_table,
     warn,
 )
-from ledger_pipeline.jsontext import spell
+from ledger_pipeline.jsontext import spell, to_json
 
 app = typer.Typer()
 
@@ -69,7 +70,7 @@ def query(
     if through:
         warn(f"the rollup ends at {through} (--through) until the next run")
     if as_json or format_ is Format.json:
-        print_json([dict(zip(_distinct(names), row, strict=True)) for row in rows])
+        print_json([dict(zip(_distinct(names), _plain(row), strict=True)) for row in rows])
     elif format_ is Format.csv:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerows([names, *([_cell(value, "") for value in row] for row in rows)])
@@ -85,7 +86,18 @@ def query(
 def _cell(value: Any, null: str) -> str:
     if value is None:
         return null
+    if isinstance(value, list | tuple | dict):
+        return to_json(_plain(value))
     return str(value).lower() if isinstance(value, bool) else spell(value)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has only text for keys, and no number for what a division by zero gives."""
+    if isinstance(value, dict):
+        return {spell(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _distinct(names: list[str]) -> list[str]:

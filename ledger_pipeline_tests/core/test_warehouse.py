@@ -129,3 +129,8 @@ def test_a_snapshot_of_the_entries_changes_no_figure_even_when_damaged(lab, monk
     snapshot.write_bytes(b"rubbish")
     lab.ok("correct E1.1 --reason r --void")
     assert lab.query(total) == [(3,)]
+
+
+def test_any_value_of_a_query_is_valid_json(lab):
+    sql = "select 1 / 0 as rate, histogram(date '2026-01-05') as days"
+    assert lab.ok("query", sql, "--json").json == [{"rate": None, "days": {"2026-01-05": 1}}]
