@@ -1,6 +1,6 @@
 import pytest
 
-from ledger_pipeline_tests.core.inputs import configure, log_line, sheet
+from ledger_pipeline_tests.core.inputs import configure, log_line, sacct, sheet
 
 
 def months(lab, spends, trigger, today="2026-12-10"):
@@ -134,3 +134,13 @@ def test_a_meaningless_trigger_is_wrong_usage(lab, flags):
     configure(lab)
     lab.ok(f"trigger commit {flags}", status=2)
     assert lab.record() == {}
+
+
+def test_attesting_a_month_without_jobs_settles_its_queue_too(lab):
+    configure(lab, "cluster")
+    lab.at("2026-03-10")
+    lab.write("logs/a.txt", sacct((1, "2026-01-05", 2, 1), (2, "2026-03-05", 2, 1)))
+    lab.ok("trigger commit --months 1 --queued-hours 10 --committed-on 2026-01-01")
+    assert lab.run("--json").json["verdict"] == "undecided"
+    lab.ok("attest 2026-02 --source cluster --reason 'powered off'")
+    assert lab.run("--json").json["verdict"] == "not-fired"

@@ -12,7 +12,8 @@ queues as (
     select
         source,
         period as month,
-        sum(queued_devices) as queued_hours
+        sum(queued_devices) as queued_hours,
+        true as has_demand
     from {{ ref('observed_demand') }}
     group by all
 ),
@@ -50,6 +51,8 @@ months as (
         count(*) filter (where severity = 'gap') > 0 as has_gap,
         count(*) filter (where severity = 'unresolved') > 0 as is_unresolved,
         coalesce(sum(queued_hours), if(bool_or(has_queue_data), 0, null)) as queued_hours,
+        bool_or(has_queue_data) as has_queue_data,
+        count(*) filter (where has_demand) > 0 as has_demand,
         list(message order by severity, message) as messages,
         list(message order by severity, message) filter (where severity != 'gap')
             as lasting_messages
@@ -63,7 +66,18 @@ select
     months.month,
     not months.is_unresolved
     and (months.is_attested or (months.is_shown and not months.has_gap)) as is_covered,
-    months.queued_hours::decimal(38, 9) as queued_hours,
+    -- Nothing waited in a month that is attested to have had no job, if the log shows a queue.
+    coalesce(
+        months.queued_hours,
+        if(
+            months.is_attested
+            and not months.has_demand
+            and (sources.billed_by is null or months.has_queue_data is null)
+            and bool_or(months.has_queue_data) over (partition by months.source),
+            0,
+            null
+        )
+    )::decimal(38, 9) as queued_hours,
     if(months.is_attested, null, months.missing) as missing,
     nullif(
         array_to_string(if(months.is_attested, months.lasting_messages, months.messages), '; '), ''
