@@ -142,14 +142,25 @@ order by all
 
 # Hourly means and daily rows are rounded apart, so their sums differ in the last places.
 _ROUNDING = Decimal("0.01")
+MATERIAL_SHARE = Decimal("0.1")
+"""Of the hourly demand. Fewer hours without a shape than this are only named."""
 
 
 def _months_left_out(rollup: list[dict], usage: list[dict], settings: Settings) -> dict[str, str]:
     """A closed month counts if a source with hourly data either shows its hours or shows that it
-    was idle. A month that only typed or daily rows speak for is unknown, not idle."""
+    was idle. A month that only typed, daily or device-busy rows speak for is unknown, not idle,
+    and so is one whose work went to such rows."""
     hourly_sources = {line["source"] for line in usage if line["hourly_hours"]}
     shown = {line["month"] for line in usage if line["hourly_hours"]}
     in_use = {(line["source"], line["month"]) for line in usage if line["posted_hours"]}
+    usual = sum((line["hourly_hours"] for line in usage), ZERO) / max(len(shown), 1)
+    # The work of inventoried devices that give no hourly data is set aside along with them.
+    set_aside = {node.source for node in settings.nodes} - hourly_sources
+
+    def went_elsewhere(month: str) -> bool:
+        lines = [line for line in usage if line["month"] == month]
+        hours = sum(line["posted_hours"] for line in lines if line["source"] not in set_aside)
+        return hours > MATERIAL_SHARE * usual
 
     def was_idle(name: str, month: str) -> bool:
         source = settings.sources.get(name)
@@ -161,7 +172,9 @@ def _months_left_out(rollup: list[dict], usage: list[dict], settings: Settings) 
         month = line["month"]
         if line["state"] != "closed":
             left_out[month] = line["state"]
-        elif month not in shown and not any(was_idle(name, month) for name in hourly_sources):
+        elif month not in shown and (
+            went_elsewhere(month) or not any(was_idle(name, month) for name in hourly_sources)
+        ):
             left_out[month] = "no hourly data"
     return left_out
 
@@ -206,6 +219,6 @@ def _why_nothing(left_out: dict[str, str]) -> str:
     named = f" Left out: {name_months(left_out)}." if left_out else ""
     return (
         "the ledger has no closed month with hourly demand, and monthly totals would flatter a "
-        f"commitment.{named} Hourly demand comes from schedulers, telemetry and hourly bills, "
-        "never from typed or daily rows. Add such a source, or give --demand FILE"
+        f"commitment.{named} Hourly demand comes from schedulers, Kubernetes and hourly bills, "
+        "never from typed, daily or device-busy rows. Add such a source, or give --demand FILE"
     )

@@ -42,6 +42,11 @@ def inventory_for(
         if not weights[model]:
             why = "names no model" if model == UNKNOWN_MODEL else "is not the model planned"
             notes.append(f"{name} {why}, and is not counted.")
+        elif node.source in demand.hours_left_out.keys() - demand.source_models.keys():
+            notes.append(
+                f"{name} is not counted: its own work, from {node.source}, has no hourly data, so "
+                "how much more it could serve is unknown."
+            )
         elif node.devices is None:
             notes.append(
                 f"{name} has no `devices`, so it is not counted and the sizes here are too "

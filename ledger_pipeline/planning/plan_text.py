@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from ledger_pipeline import display
 from ledger_pipeline.planning.breakeven_answer import cost_tables, price_caveat
+from ledger_pipeline.planning.demand import MATERIAL_SHARE
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.firmness import Leeway
 from ledger_pipeline.planning.licence import Licence
@@ -75,11 +76,17 @@ def _basis(plan: Plan) -> str:
     count = figure(plan.months_of_data)
     counted = {m: w for m, w in demand.weights.items() if w and (m, w) != (UNKNOWN_MODEL, 1)}
     models = ", ".join(m if w == 1 else f"{m} × {w}" for m, w in counted.items())
+    shapeless = sum(demand.hours_left_out.values())
     return (
         f"This stands on {count} month{'' if count == '1' else 's'} of hourly data from "
         f"{demand.origin} ({_span(demand.months)}, {display.counted(whole.hours, 'hour')}): "
         f"{display.hours(whole.total)} device-hours{f' of {models}' if models else ''}, a mean of "
         f"{figure(whole.total / whole.hours, 1)} and a peak of {devices(whole.peak)}."
+        + (
+            f" It leaves out {display.hours(shapeless)} device-hours that have no hourly data."
+            if shapeless > MATERIAL_SHARE * whole.total
+            else ""
+        )
         + (
             f" The inventory of {devices(plan.inventory.devices)} serves demand first; every "
             "size here is on top of it."

@@ -127,3 +127,18 @@ def test_waiting_jobs_that_name_no_model_are_not_another_model(db):
     db.execute("insert into hourly_demand values ('2026-02-01', 'cluster', 'owned', null, 0, 4)")
     demand = warehouse_demand(db, settings())
     assert (demand.weights, demand.hours["queued_devices"].sum()) == ({"A100": 1}, 4)
+
+
+@pytest.mark.parametrize(("hours", "is_idle"), [(3, True), (1500, False)])
+def test_a_month_whose_work_went_to_telemetry_is_not_idle(db, hours, is_idle):
+    db.execute("insert into ledger_rows values ('smi', '2026-03-09', ?, 'device-busy')", [hours])
+    assert ("2026-03" in warehouse_demand(db, settings()).months) == is_idle
+
+
+def test_devices_whose_own_work_is_not_replayed_serve_nothing_else(db):
+    db.execute("insert into ledger_rows values ('smi', '2026-03-09', 1500, 'device-busy')")
+    owning = settings("[{class: node, source: smi, model: A100, devices: 8}]")
+    demand = warehouse_demand(db, owning)
+    inventory = inventory_for(owning.nodes, demand)
+    assert (demand.months, inventory.devices) == (["2026-02", "2026-03"], 0)
+    assert "its own work" in inventory.notes[0]
