@@ -34,7 +34,8 @@ class Trace:
             spelled as (
                 select *, {local.format("submit")} as submitted, {local.format("start")} as started,
                     {local.format("start + elapsed")} as ended,
-                    'billing=8,cpu=8,' || if(gpus > 0, format('gres/gpu:{{}}={{}},gres/gpu={{}},', model, gpus, gpus), '')
+                    'billing=8,cpu=8,'
+                        || if(gpus > 0, format('gres/gpu:{{}}={{}},gres/gpu={{}},', model, gpus, gpus), '')
                         || 'mem=64G,node=1' as tres,
                     unnest({steps}) as step
                 from jobs where {where}

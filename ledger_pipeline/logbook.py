@@ -174,7 +174,7 @@ def _standing_logged_entry(ledger: Ledger, journal: Journal, entry_id: str) -> R
         raise LedgerError(f"{entry_id} is a reversal; to bring its row back, log the row again")
     if later := next(rows_holding(journal, f'"reverses":"{entry_id}"'), None):
         raise LedgerError(f"{entry_id} was already reversed by {later['id']}: {later['reason']}")
-    name = journal.source_names().get(record["source"], record["source"])
+    name = journal.source_names().get(record["source"]) or str(record["source"])
     if name == LOG_SOURCE:
         return record
     source = ledger.settings.sources.get(name)

@@ -1,5 +1,7 @@
 """One asset per source, partitioned by month."""
 
+from typing import Any
+
 import dagster as dg
 
 from ledger_pipeline.defs.common import (
@@ -41,7 +43,7 @@ def _source_asset(configured: Ledger, name: str, key: dg.AssetKey) -> dg.AssetsD
         batch = collect(ledger.open(), name, window_of(context))
         for warning in batch.warnings:
             context.log.warning(warning)
-        cause = {"cause": batch.failure} if batch.failure else {}
+        cause: dict[str, Any] = {"cause": batch.failure} if batch.failure else {}
         return dg.MaterializeResult(
             asset_key=key,
             metadata={"inputs_read": len(batch.origins), "facts_read": sum(batch.tables.values())}

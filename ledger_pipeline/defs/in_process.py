@@ -50,7 +50,7 @@ def materialize_all(ledger: Ledger, request: Request) -> Outcome:
             instance=instance,
             run_id=run_id,
             tags=range_tags(months[0], months[-1]),
-            asset_selection=list(job.asset_layer.executable_asset_keys - skipped)
+            asset_selection=list(set(job.asset_layer.executable_asset_keys) - skipped)
             if request.sources
             else None,
         )

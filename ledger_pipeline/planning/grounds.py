@@ -45,10 +45,9 @@ def gather_grounds(
     with open_warehouse(ledger) as db:
         demand = demand or warehouse_demand(db, settings, window, choice)
         licence = read_licence(db)
-    if owned is None:
-        inventory = inventory_for(settings.nodes, demand, choice)
-    else:
-        inventory = Inventory.stated(owned)
+    inventory = (
+        inventory_for(settings.nodes, demand, choice) if owned is None else Inventory.stated(owned)
+    )
     label = " (synthetic data)" if settings.synthetic else ""
     stamp = f"Ledger {settings.fleet}{label}, journal head {ledger.journal().head}"
     return Grounds(demand, inventory, licence, settings.currency, stamp)

@@ -23,7 +23,7 @@ _MAGIC = {
     **{b"BZh%d" % level: "bzip2" for level in range(1, 10)},
 }
 # zipfile raises RuntimeError for a password, and ValueError for offsets outside the file.
-DAMAGE: tuple[type[Exception], ...] = (
+DAMAGE: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,

@@ -66,16 +66,18 @@ def bring_up_to_date(ledger: Ledger) -> None:
     contents = _contents(ledger, journal)
     if not (journal.commits and published and published.figures_head == contents.figures_head):
         dbt.require_sound(rebuild(ledger))
-        return None
+        return
     with scratch_folder(ledger) as scratch:
         copy = scratch / dbt.DATABASE_NAME
         with ledger.lock("warehouse"):
-            if _published(ledger) != published:
-                return bring_up_to_date(ledger)
-            shutil.copyfile(warehouse_file(ledger), copy)
-        with connect(copy) as db:
-            _load_outside_dbt(db, journal, clock.today(), contents.through)
-        _publish(ledger, copy, contents)
+            if is_same := _published(ledger) == published:
+                shutil.copyfile(warehouse_file(ledger), copy)
+        if is_same:
+            with connect(copy) as db:
+                _load_outside_dbt(db, journal, clock.today(), contents.through)
+            _publish(ledger, copy, contents)
+    if not is_same:
+        bring_up_to_date(ledger)
 
 
 def rebuild(ledger: Ledger) -> list[dbt.NodeResult]:

@@ -147,7 +147,8 @@ def test_text_stays_text_in_a_mail(lab):
     with MailServer() as mail:
         lab.write(
             "ledger.yaml",
-            f"fleet: \"<b>x</b> {{{{ 7 * 7 }}}}\\r\\nBcc: other@example.com\"\nstart: 2026-01\nalerts: {{targets: ['{mail.url}']}}",
+            f'fleet: "<b>x</b> {{{{ 7 * 7 }}}}\\r\\nBcc: other@example.com"\n'
+            f"start: 2026-01\nalerts: {{targets: ['{mail.url}']}}",
         )
         lab.ok("alerts test")
     [message] = mail.messages

@@ -16,7 +16,8 @@ def test_defaults_come_from_today_and_the_last_row(lab):
     lab.ok("log --purpose eval --hours 1.5 --spend 4")
     lab.ok(f"log --purpose eval --hours 3 --node '{OWNED}'")
     assert lab.query(
-        "select usage_date::varchar, project, ownership, purpose, device_hours, clock, spend from ledger_rows order by entry_id"
+        "select usage_date::varchar, project, ownership, purpose, device_hours, clock, spend "
+        "from ledger_rows order by entry_id"
     ) == [
         ("2026-01-05", "p", "rented", "training", 2, "device-busy", 6),
         ("2026-02-01", "p", "owned", "NOT-RUN", 0, "wall-clock", 0),

@@ -60,7 +60,8 @@ def test_a_fault_is_named_with_its_line(lab, text, expected):
 def test_values_are_taken_as_typed(lab):
     text = (
         BASE
-        + "sources:\nrates: [{currency: nok, from: 2026-01-01, rate: 0.10}]\nrules: [{when: {account: 012345, region: no}, purpose: ü}]"
+        + "sources:\nrates: [{currency: nok, from: 2026-01-01, rate: 0.10}]\n"
+        + "rules: [{when: {account: 012345, region: no}, purpose: ü}]"
     )
     lab.write("ledger.yaml", text.replace("\n", "\r\n").encode("utf-16"))
     settings = lab.ledger.settings

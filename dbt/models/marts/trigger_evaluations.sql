@@ -90,14 +90,16 @@ select
         false
     ) as is_below_by_credits,
     -- A verdict rests on the months that its count looks back over.
-    sum(evaluated.reconstructed_rows) over looked_at
-    / nullif(sum(evaluated.row_count) over looked_at, 0) as reconstructed_share,
+    (
+        select sum(behind.reconstructed_rows) / nullif(sum(behind.row_count), 0)
+        from evaluated as behind
+        where
+            datediff(
+                'month', {{ first_day_of('behind.month') }}, {{ first_day_of('evaluated.month') }}
+            ) between 0 and coalesce(evaluated.months_needed, 1) - 1
+    ) as reconstructed_share,
     backtest.longest_count as backtest_count,
     backtest.verdict as backtest_verdict
 from evaluated
 left join counted as backtest on evaluated.month = backtest.month and backtest.is_backtest
-window looked_at as (
-    order by evaluated.month
-    rows between coalesce(evaluated.months_needed, 1) - 1 preceding and current row
-)
 order by evaluated.month

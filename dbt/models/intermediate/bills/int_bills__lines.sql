@@ -115,7 +115,7 @@ matched as (
 )
 
 select
-    matched.* exclude (role, hours, is_billed_basis),  -- noqa: AM04
+    matched.* exclude (role, hours, is_billed_basis),
     case
         when matched.prepaid_number is not null then 'money'
         -- Cash is counted on the day that it is charged.

@@ -97,8 +97,9 @@ labelled as (
             and counted.attributes is not distinct from first_matches.attributes
     -- What a person typed needs no rule.
     left join {{ source('settings', 'rules') }} as rules
-        on if(counted.is_typed and counted.purpose is not null, null, first_matches.rule_number)
-            = rules.rule_number
+        on
+            first_matches.rule_number = rules.rule_number
+            and not (counted.is_typed and counted.purpose is not null)
 )
 
 select

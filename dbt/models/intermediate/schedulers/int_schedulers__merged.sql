@@ -207,7 +207,7 @@ wrong_zones as (
 )
 
 select
-    trimmed.* exclude (  -- noqa: AM04
+    trimmed.* exclude (
         owed_from, owed_until, standing, earlier_until, previous_until, previous_state,
         is_elsewhere, held_until, recorded_start
     ),

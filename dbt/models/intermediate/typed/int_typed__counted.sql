@@ -35,7 +35,7 @@ repeats as (
 
 -- Within a source any row may be a repeat, since downloads overlap and files get copied.
 select
-    owed.*,  -- noqa: AM04
+    owed.*,
     repeats.counted_under,
     row_number() over (
         partition by owed.source, owed.row_key, owed.occurrence, owed.usage_date
