@@ -1,10 +1,3 @@
-{# The part of a GPU that a MIG profile such as `3g.40gb` is; null for any other text. The A30 is
-   cut into four, some workstation cards too, and the rest into seven. #}
-{% macro telemetry_slice(profile, model) -%}
-    try_cast(regexp_extract(lower({{ profile }}), '(?:^|[^a-z0-9])([1-7])g[._]\d+gb', 1) as integer)
-    / if(regexp_matches(coalesce({{ model }}, ''), '(?i)(^|[^a-z])a30(\D|$)|rtx.pro.6000'), 4, 7)
-{%- endmacro %}
-
 {# What `A100`, `a100_80gb` and `NVIDIA A100-SXM4-80GB` have in common; null if it is not clear. #}
 {% macro telemetry_model_family(model) -%}
     nullif(regexp_extract(

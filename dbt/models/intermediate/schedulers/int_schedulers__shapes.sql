@@ -83,12 +83,8 @@ lots as (
             when entries.type_name is null then totals.total_units - totals.typed_units
             else entries.units * least(totals.total_units / totals.typed_units, 1)
         end as unit_count,
-        -- A MIG profile, such as the end of a100_3g.20gb, gives the slices that it takes.
-        nullif(regexp_extract(entries.type_name, '(?:^|[^a-z0-9])([1-7])g[._-]?\d+gb', 1), '')::int
-            as slices,
-        nullif(regexp_replace(
-            entries.type_name, '(^|[^a-z0-9])(mig.)?(\dc.)?[1-7]g[._-]?\d+gb.*', ''
-        ), '') as type_model
+        nullif(regexp_replace(entries.type_name, '{{ mig_profile_pattern() }}.*', ''), '')
+            as type_model
     from entries
     inner join totals on entries.kind_key = totals.kind_key and entries.resource = totals.resource
     where unit_count > 0
@@ -166,17 +162,18 @@ sized as (
         lots.unit_count,
         coalesce(inventoried.node_class, 'multi-GPU node') as node_class,
         coalesce(lots.type_model, inventoried.device_model) as model,
+        {{ mig_share('lots.type_name', 'model') }} as mig_share,
         coalesce(
             by_type.per_gpu,
-            case when lots.slices is null then by_partition.per_gpu end,
+            case when mig_share is null then by_partition.per_gpu end,
             case lots.resource
                 when 'shard' then (sources.options ->> 'shards_per_gpu')::double
                 when 'mps' then coalesce((sources.options ->> 'mps_per_gpu')::double, 100)
                 else 1
-            end * coalesce(if({{ folded_model('model') }} like 'A30%', 4, 7) / lots.slices, 1)
+            end / coalesce(mig_share, 1)
         ) as units_per_gpu,
         lots.resource = 'gpu'
-        and coalesce(by_type.per_gpu, by_partition.per_gpu, lots.slices) is null
+        and coalesce(by_type.per_gpu, by_partition.per_gpu, mig_share) is null
         and regexp_matches(
             lower(concat_ws(' ', kinds.partition, lots.type_name)), '(^|[^a-z])mig($|[^a-z])'
         ) as may_be_sliced

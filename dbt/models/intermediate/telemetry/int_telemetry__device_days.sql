@@ -4,7 +4,7 @@ with sampled as (
     select
         *,
         -- A slice of unknown size stays null, and int_telemetry__notices says so.
-        if(mig_instance is null, 1, {{ telemetry_slice('mig_profile', 'device_model') }})
+        if(mig_instance is null, 1, {{ mig_share('mig_profile', 'device_model') }})
         ::decimal(18, 15) as size
     from {{ source('evidence', 'dcgm_device_hours') }}
 ),

@@ -2,9 +2,9 @@ with sized as (
     select
         pods.*,
         coalesce(
-            {{ telemetry_slice('pods.resource', 'pods.product') }},
+            {{ mig_share('pods.resource', 'pods.product') }},
             -- Under the `single` strategy a slice is advertised as a plain GPU.
-            {{ telemetry_slice('pods.product', 'pods.product') }},
+            {{ mig_share('pods.product', 'pods.product') }},
             if(pods.resource like '%mig%', null, 1)
         ) as slice,
         pods.resource like '%shared' or coalesce(pods.product like '%-SHARED', false) as is_shared,
