@@ -70,6 +70,20 @@ def test_each_providers_lines_have_one_role(bills):
             aws("any", "", -4, SkuMeter="BoxUsage:g5.xlarge", ChargeClass="Correction"),
             ("A10G", 0, 0, -4),
         ),
+        (
+            aws("any", "", 9, SkuMeter="HeavyUsage:g5.xlarge", PricingQuantity=2, **UNUSED),
+            ("A10G", 0, 2, 9),
+        ),
+        (aws("On Demand Linux g5.xlarge", 3, 3), ("A10G", 3, 0, 3)),
+        (focus("Microsoft", "NC6s v3", 2, 6, ServiceName="Virtual Machines"), ("V100", 2, 0, 6)),
+        (
+            focus("Microsoft", "any", 1, 27, ServiceName="Azure Machine Learning", **details),
+            ("A100 40GB", 8, 0, 27),
+        ),
+        (
+            focus("Microsoft", "GPU Surcharge", 8, 0, ServiceName="Machine Learning", **details),
+            None,
+        ),
     ]
     dated = [
         line

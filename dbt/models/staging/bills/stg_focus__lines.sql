@@ -40,7 +40,9 @@ aws_usage_types as (
                 then 'EBSOptimized:' || described_type
             when description ilike '%dedicated host%' and not contains(described_type, '.')
                 then 'HostUsage:' || described_type
-            when regexp_matches(description, '(?i)instance.hour|instance applied|ml\.')
+            when
+                regexp_matches(description, '(?i)instance.hour|instance applied|ml\.')
+                or (meter is null and regexp_matches(description, '(?i)\b(on.?demand|spot)\b'))
                 then 'BoxUsage:' || described_type
             else concat_ws(':', coalesce(meter, 'Other'), described_type)
         end as usage_type
@@ -59,7 +61,8 @@ aws as (
             else coalesce(description, meter)
         end as charge,
         case
-            when is_unused and is_usage and contains(usage_type, 'Other:') then 'idle'
+            when is_unused and is_usage and regexp_matches(usage_type, '(Other|HeavyUsage):')
+                then 'idle'
             else {{ aws_role('usage_type', 'service', 'is_usage') }}
         end as role,
         if(
@@ -73,7 +76,8 @@ aws as (
 azure_sizes as (
     select
         * replace (
-            {{ azure_size('instance_type', 'meter', 'description') }} as instance_type
+            {{ azure_size('instance_type', 'coalesce(meter, description)', 'description') }}
+                as instance_type
         ),
         -- Without Azure's own columns, the service may be the one that started the machine.
         case
@@ -81,6 +85,15 @@ azure_sizes as (
                 then 'Virtual Machines Licenses'
             when description ilike 'virtual machines %' then 'Virtual Machines'
             when instance_type is not null and service ilike 'virtual machines' then service
+            when
+                meter is null and hours is not null
+                and regexp_matches(
+                    coalesce(service, 'virtual machine'),
+                    '(?i)virtual machine|machine learning|kubernetes|batch'
+                )
+                and not regexp_matches(concat(description), '(?i)licen[sc]e|surcharge|windows|sql')
+                and (instance_type is not null or regexp_matches(description, '(?i)^n[a-z]+\d'))
+                then 'Virtual Machines'
             when meter is null and description is not null and not is_unused then 'Other'
             when regexp_matches(meter, '(?i)^n(c|cc|d|v|g)\d') or is_unused then 'Virtual Machines'
             else service
