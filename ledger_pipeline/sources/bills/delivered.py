@@ -40,7 +40,8 @@ LINE_FACTS = f"""
     group by all
 """
 
-# A fee or tax for the whole month is written on its first day, and so is a month-long usage line.
+# A fee or tax for the whole month is written on its first day. So may a month-long usage line be,
+# which therefore shows nothing in a bill that is otherwise metered day by day.
 # A purchase gets its own invoice early, so it is the usage that must be invoiced.
 TOTAL_FACTS = """
     select
@@ -53,7 +54,9 @@ TOTAL_FACTS = """
         coalesce(sum(effective_cost) filter (labels is null), 0) as other_effective,
         least($last_day, last_day(min(usage_start_at)), coalesce(max(
             if(
-                is_usage and usage_end_at - usage_start_at < interval 27 days,
+                is_usage and (usage_end_at - usage_start_at < interval 27 days or (
+                    select count(distinct usage_start_at::date) < 7 from delivered where is_usage
+                )),
                 greatest(usage_start_at, usage_end_at - interval 1 second),
                 usage_start_at
             )
