@@ -13,6 +13,17 @@ from ledger_pipeline_tests.bills.synthetic import (
     focus,
     snake_case,
 )
+from ledger_pipeline_tests.gcp import exports
+
+
+def gcp_lines(usage, account):
+    """Google bills each GPU, and the host apart."""
+    host = "A2 Instance Core running in Americas"
+    return [
+        exports.line(f"{day}T00:00", *what, billing_account_id=account)
+        for day, hours, cost in usage
+        for what in [(exports.A100, hours * 8, round(cost - 1, 3)), (host, hours * 96, 1)]
+    ]
 
 
 def test_one_month_gives_the_same_figures_in_every_format(bills):
@@ -30,20 +41,25 @@ def test_one_month_gives_the_same_figures_in_every_format(bills):
         "focus-parquet": ("focus", as_parquet(open_lines)),
         "azure": ("azure-cost", as_csv(azure_lines)),
         "azure-parquet": ("azure-cost", as_parquet(azure_lines)),
+        "gcp": ("gcp-billing", exports.jsonl(gcp_lines(usage, "A"))),
+        "gcp-parquet": ("gcp-billing", exports.parquet(gcp_lines(usage, "B"))),
+        "gcp-csv": ("gcp-billing", exports.flattened(gcp_lines(usage, "C"))),
     }
     bills.put({name: content for name, (_, content) in files.items()})
     sources = "".join(
         f"  {name}: {{kind: {kind}, path: in/{name}}}\n" for name, (kind, _) in files.items()
     )
-    # The last source reads the first one's file again, and so adds nothing.
-    again = "  twice: {kind: aws-cur, path: in/legacy}\n"
+    # These read files again, and so add nothing, not even a NOT-RUN row.
+    again = "  twice: {kind: aws-cur, path: in/legacy}\n  x: {kind: gcp-billing, path: in/gcp}\n"
     bills.lab.settings(f"fleet: lab\nstart: 2026-03\nsources:\n{sources}{again}")
     bills.lab.run()
     # The days of March add up to 496.
     assert bills.figures("source") == dict.fromkeys(files, (496 / 4 * 8, 4063.728))
-    assert bills.figures("device_model").keys() == {"A100 40GB"}
+    assert bills.lab.query("from ledger_rows where purpose = 'NOT-RUN'") == []
+    models = "select distinct device_model from ledger_rows where device_hours > 0"
+    assert bills.lab.query(models) == [("A100 40GB",)]
     assert bills.month()[0] == "closed"
-    assert bills.lab.query("from hourly_demand") == []
+    assert bills.lab.query("from hourly_demand where source not like 'gcp%'") == []
 
     record = bills.lab.record()
     shutil.rmtree(bills.lab.ledger.cache)
@@ -123,8 +139,11 @@ def test_what_covers_a_month(bills):
     def unbilled(start, **more):
         return cur("Requests", 1, 1, start, bill__InvoiceId="", **more)
 
-    bills.configure("aws-cur", start="2025-10")
+    bills.configure("aws-cur", start="2025-08")
     lines = [
+        unbilled("2025-08-01", hours=31 * 24),
+        *(unbilled(f"2025-09-{day:02}") for day in range(1, 8)),
+        unbilled("2025-09-01", hours=30 * 24),
         cur("Requests", 1, 1, "2025-10-02"),
         unbilled("2025-11-30T23", hours=1),
         unbilled("2025-12-01", kind="Tax", hours=31 * 24),
@@ -136,6 +155,7 @@ def test_what_covers_a_month(bills):
     assert bills.lab.query(
         "select month from monthly_rollup where state = 'closed' order by 1"
     ) == [
+        ("2025-08",),
         ("2025-10",),
         ("2025-11",),
     ]

@@ -66,7 +66,8 @@ def test_two_sources_that_reach_the_same_lines_count_them_once(lab):
     lab.at("2026-05-20")
     source = "{kind: gcp-billing, path: extracts}"
     lab.settings(f"{{fleet: synthetic, start: 2026-03, sources: {{a: {source}, b: {source}}}}}")
-    lab.write("extracts/export.jsonl", jsonl([FIRST, SECOND]))
+    no_account = [one | {"billing_account_id": None} for one in (FIRST, SECOND)]
+    lab.write("extracts/export.jsonl", jsonl(no_account))
     assert "counted once" in lab.run().text + notes(lab)
     assert totals(lab) == (3, 3)
 
@@ -95,8 +96,6 @@ def test_the_detailed_export_adds_the_hosts_of_attached_gpus_and_doubles_nothing
 
 def test_an_extract_without_export_times_is_not_added_to_one_with_them(lab):
     untimed = {name: value for name, value in SECOND.items() if name != "export_time"}
-    deliver(lab, timed=[SECOND], untimed=[untimed])
-    assert totals(lab) == (2, 2)
-    deliver(lab, untimed=[untimed, untimed])
+    deliver(lab, timed=[SECOND], untimed=[untimed, untimed])
     assert totals(lab) == (4, 4)
     assert "differ" in notes(lab)

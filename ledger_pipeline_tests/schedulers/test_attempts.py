@@ -180,6 +180,7 @@ def test_a_job_under_two_sources_counts_once_but_two_clusters_count_twice(lab):
         b=sacct(job(2, "2026-01-05", 2, "gres/gpu=4")),
     )
     assert found.hours("source") == {"one": 2, "other": 8}
+    assert found.rows("notices", "source, month, severity") == [("other", "2026-01", "repeat")]
     two_sources(lab, "path: logs/a", "path: logs/c")
     found = trial(lab, c=sacct(job(1, "2026-01-05", 2, "gres/gpu=4")))
     assert found.hours("source") == {"one": 2, "other": 8}

@@ -21,7 +21,12 @@ def smi(path, **settings):
 
 
 def write(lab, name, lines):
-    return lab.write(name, HEADER + "".join(lines))
+    """Each folder's logs are of a GPU of its own."""
+    return lab.write(name, log_of(name.partition("/")[0], lines))
+
+
+def log_of(machine, lines):
+    return HEADER + "".join(lines).replace("GPU-a", f"GPU-{machine}")
 
 
 def test_public_logs_give_their_known_totals(lab, samples):
@@ -81,7 +86,7 @@ def test_rotated_growing_and_overlapping_logs_add_up_in_any_order(lab):
 
     before = lab.record()
     for name in deliveries:
-        lab.write(f"{name}/again.csv.gz", gzip.compress((HEADER + "".join(lines[50:900])).encode()))
+        lab.write(f"{name}/again.csv.gz", gzip.compress(log_of(name, lines[50:900]).encode()))
     lab.run()
     assert lab.record() == before
 
@@ -138,12 +143,10 @@ def test_unreadable_lines_are_named_and_the_rest_is_posted(lab):
 
 
 def test_powered_off_explains_holes_only_within_the_logs_and_in_the_past(lab):
-    write(
-        lab,
-        "log.csv",
-        log_lines("2026-02-10T09:00", 10, 100) + log_lines("2026-04-10T09:00", 10, 0),
-    )
-    configure(lab, {"gpus": smi("log.csv", gaps="powered-off"), "unexplained": smi("log.csv")})
+    lines = log_lines("2026-02-10T09:00", 10, 100) + log_lines("2026-04-10T09:00", 10, 0)
+    write(lab, "log.csv", lines)
+    write(lab, "other.csv", lines)
+    configure(lab, {"gpus": smi("log.csv", gaps="powered-off"), "unexplained": smi("other.csv")})
     lab.at("2026-04-20")
     lab.run()
     idle = "select source, usage_date from ledger_rows where purpose = 'NOT-RUN' order by all"
@@ -153,6 +156,26 @@ def test_powered_off_explains_holes_only_within_the_logs_and_in_the_past(lab):
     lab.run()
     assert rows(lab, idle) == [("gpus", "2026-03-01"), ("gpus", "2026-04-01")]
     assert busy_seconds(lab) == {"gpus": 590, "unexplained": 590}
+
+
+def test_a_log_under_two_sources_counts_once_and_no_busy_gpu_passes_for_idle(lab):
+    lines = log_lines("2026-01-10T09:00", 21, 100, step=60)
+    logs = {
+        "a-part": log_of("one", lines[:8]),
+        "b-whole": log_of("one", lines),
+        "c-no-uuid": log_of("one", lines).replace("GPU-one", ""),
+        "d-copy": log_of("one", lines).replace("GPU-one", ""),
+        "e-alike": log_of("one", lines[:16]).replace("GPU-one", ""),
+        "f-daily": log_of("two", log_lines("2026-01-01T09:00", 3 * 1440, 100, step=86400)),
+    }
+    for name, log in logs.items():
+        lab.write(name, log)
+    configure(lab, {name: smi(name, gaps="powered-off") for name in logs})
+    lab.at("2026-02-10")
+    lab.run()
+    assert busy_seconds(lab) == {"b-whole": 1200, "c-no-uuid": 1200, "e-alike": 900}
+    assert "counted once, under the source b-whole" in month_notes(lab, "2026-01")
+    assert "f-daily: its readings are too far apart" in month_notes(lab, "2026-01")
 
 
 def test_restate_reads_a_month_in_place_of_what_was_stored(lab):

@@ -142,7 +142,7 @@ repeats as (
     select distinct
         source,
         usage_month as month,
-        if(is_whole, 'note', 'fault') as severity,
+        if(is_whole, 'repeat', 'fault') as severity,
         if(
             is_whole,
             'its files are counted once, under the source ' || other_source,
@@ -150,6 +150,24 @@ repeats as (
             || '; change `path` so that each file has one source'
         ) as message
     from {{ ref('int_bills__repeats') }}
+),
+
+shared_charges as (
+    select
+        other_source as source,
+        usage_month as month,
+        'repeat' as severity,
+        'its lines are counted once, under the source ' || min(counting_source) as message
+    from (
+        select
+            source as counting_source,
+            usage_month,
+            unnest(reaching_sources) as other_source
+        from {{ ref('stg_gcp__charges') }}
+        where len(reaching_sources) > 1
+    ) as shared
+    where other_source <> counting_source
+    group by other_source, usage_month
 ),
 
 unreconciled as (
@@ -183,6 +201,8 @@ union all
 select * from unamortized
 union all
 select * from repeats
+union all
+select * from shared_charges
 union all
 select * from unreconciled
 union all

@@ -9,6 +9,7 @@ models:
     description: >
       What stands in the way of a source's month. A `fault` stops the source from posting, a `gap`
       can be attested, `unresolved` needs a setting, and `note` and `excess` are only shown.
+      `repeat` says that usage is counted under another source, so the month is not NOT-RUN.
   - name: observed_rows
     description: The ledger rows that the evidence shows now, NOT-RUN rows included.
   - name: observed_coverage
@@ -116,6 +117,7 @@ unit_tests:
         rows:
           - {source: c, usage_date: 2026-02-10, node_class: big, purpose: training}
           - {source: c, usage_date: 2026-03-10, node_class: unlisted, purpose: training}
+      - {input: ref('int_notices'), rows: []}
       - input: ref('observed_coverage')
         rows:
           - {source: c, month: 2026-01, is_covered: true}

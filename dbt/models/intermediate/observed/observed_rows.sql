@@ -8,6 +8,15 @@ with used_classes as (
     from {{ ref('int_usage_priced') }}
 ),
 
+-- A source whose usage is counted under another one has no rows for it, yet was not idle.
+repeating as (
+    select
+        source,
+        month
+    from {{ ref('int_notices') }}
+    where severity = 'repeat' and month is not null
+),
+
 covered as (
     select
         coverage.source,
@@ -21,6 +30,7 @@ covered as (
         and sources.billed_by is null
         and sources.observes is null
         and not ledger.is_api_only
+        and (coverage.source, coverage.month) not in (select * from repeating)
 ),
 
 candidates as (

@@ -57,6 +57,9 @@ ranked as materialized (
 pairs as (
     select
         worse.standing,
+        better.standing as better_standing,
+        if(worse.start_second is not null, nullif(worse.source, better.source), null)
+            as other_source,
         worse.start_second is null as is_unstarted,
         worse.is_local != better.is_local as spans_clocks,
         worse.start_second - better.start_second as start_gap,
@@ -93,12 +96,8 @@ pairs as (
         )
 ),
 
-superseded as (
-    select
-        standing,
-        -- Elapsed cannot place a job that lies wholly in a repeated hour, even in the right zone.
-        bool_and(coalesce(abs(start_gap) > if(is_steady, 0, 3600), false)) as has_wrong_zone
-    from pairs
+matches as (
+    select * from pairs
     where
         (start_gap = 0 and coalesce(abs(submit_gap) in (0, 3600), true))
         or (is_unstarted and coalesce(submit_gap = 0 or is_written_alike, has_started_since))
@@ -109,12 +108,33 @@ superseded as (
             and coalesce(start_gap, submit_gap) % 900 = 0
             and abs(coalesce(start_gap, submit_gap)) <= 14 * 3600
         )
+),
+
+superseded as (
+    select
+        standing,
+        -- Elapsed cannot place a job that lies wholly in a repeated hour, even in the right zone.
+        bool_and(coalesce(abs(start_gap) > if(is_steady, 0, 3600), false)) as has_wrong_zone
+    from matches
     group by standing
 ),
 
+shared as (
+    select
+        better_standing as standing,
+        list(distinct other_source order by other_source) as other_sources
+    from matches
+    where other_source is not null
+    group by better_standing
+),
+
 kept as (
-    select * from ranked
-    where standing not in (select superseded.standing from superseded)
+    select
+        ranked.*,
+        shared.other_sources
+    from ranked
+    left join shared on ranked.standing = shared.standing
+    where ranked.standing not in (select superseded.standing from superseded)
 ),
 
 -- Unstarted tasks are out of date once one of them has started. Running ones use up the throttle.

@@ -115,6 +115,37 @@ jobs_named as (
     inner join wordings on findings.finding = wordings.finding
 ),
 
+shared_jobs as (
+    select
+        source as counting_source,
+        start_second,
+        until_second,
+        unnest(other_sources) as other_source
+    from {{ ref('int_schedulers__merged') }}
+),
+
+shared_months as (
+    select
+        counting_source,
+        other_source,
+        strftime(unnest(generate_series(
+            date_trunc('month', {{ from_second('start_second') }}),
+            {{ from_second('greatest(until_second - 1, start_second)') }},
+            interval 1 month
+        )), '%Y-%m') as month
+    from shared_jobs
+),
+
+repeats as (
+    select
+        other_source as source,
+        month,
+        'repeat' as severity,
+        'some of its jobs are counted once, under the source ' || min(counting_source) as message
+    from shared_months
+    group by other_source, month
+),
+
 unreadable as (
     select
         source,
@@ -140,6 +171,8 @@ unsized as (
 )
 
 select * from jobs_named
+union all
+select * from repeats
 union all
 select * from unreadable
 union all

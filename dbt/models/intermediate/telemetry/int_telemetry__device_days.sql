@@ -43,7 +43,7 @@ amounts as (
         device_model,
         device,
         seen_seconds - unread_seconds as read_seconds,
-        busy_seconds
+        if(source = counting_source, busy_seconds, 0) as busy_seconds
     from {{ ref('stg_telemetry__log_quarters') }}
     union all by name
     select

@@ -46,6 +46,31 @@ set_aside as (
     from {{ source('evidence', 'nvidia_smi_problems') }}
 ),
 
+repeats as (
+    select
+        source,
+        {{ month_of('quarter_at') }} as month,
+        'repeat' as severity,
+        'some of its readings are counted once, under the source ' || min(counting_source)
+            as message
+    from {{ ref('stg_telemetry__log_quarters') }}
+    where source != counting_source and busy_seconds > 0
+    group by all
+),
+
+-- A reading between two holes holds for no time, so a busy GPU would pass for one switched off.
+sparse as (
+    select
+        source,
+        period as month,
+        'gap' as severity,
+        'its readings are too far apart to give busy time; log more often, or set `max_gap_seconds`'
+            as message
+    from {{ source('evidence', 'nvidia_smi_stretches') }}
+    group by all
+    having count_if(seconds = 0 and last_busy_millionths > 0) > greatest(sum(reading_count), 1)
+),
+
 unsized as (
     select distinct
         days.source,
@@ -136,6 +161,10 @@ union all
 select * from warned
 union all
 select * from set_aside
+union all
+select * from repeats
+union all
+select * from sparse
 union all
 select * from unsized
 union all

@@ -5,8 +5,12 @@
 with charges as (
     select
         charges.*,
+        -- An extract may leave the account out. A project belongs to one, and so stands for it.
         coalesce(
-            charges.account, min(charges.account) over (partition by charges.source), charges.source
+            charges.account,
+            min(charges.account) over (partition by charges.source),
+            min(charges.project) over (partition by charges.source),
+            charges.source
         ) as payer,
         charges.period between sources.since_month and sources.until_month as is_owed,
         list_sum(list_transform(charges.parts, lambda part: abs(part['cost']))) as cost_size
@@ -19,7 +23,8 @@ batches as (
     select
         *,
         (exported_at is null, not is_detailed) as telling,
-        count(*) over same_batch > 1 as is_shared
+        count(*) over same_batch > 1 as is_shared,
+        list(distinct source) over (partition by {{ charge }}, is_owed) as reaching_sources
     from charges
     window same_batch as (partition by {{ charge }}, is_owed, exported_at, is_detailed)
     qualify row_number() over (same_batch order by lines desc, source asc) = 1
@@ -55,6 +60,7 @@ select
     project,
     is_detailed,
     is_shared,
+    reaching_sources,
     is_disputed,
     unnest(parts, recursive := true)  -- noqa: AL03
 from counted
