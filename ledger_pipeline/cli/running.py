@@ -123,7 +123,7 @@ def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: boo
     incomplete = [m if m["state"] == "incomplete" else m | {"notes": None} for m in overview.months]
     for message in [*outcome.warnings, *outcome.undelivered]:
         warn(message)
-    for message in notes_by_span(incomplete):
+    for message in [] if every_month and not as_json else notes_by_span(incomplete):
         warn(f"incomplete: {message}")
     for name, failure in outcome.failures.items():
         complain(f"source {name}: {failure}")

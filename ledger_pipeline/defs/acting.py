@@ -115,7 +115,7 @@ def figures_asset(configured: Ledger) -> dg.AssetsDefinition:
         backfill_policy=BACKFILL,
     )
     def monthly_figures(context: dg.AssetExecutionContext, ledger: LedgerResource) -> None:
-        """Each month's line of the rollup as metadata, which the Plots tab draws by partition."""
+        """Each month's line of the rollup as metadata, which Plots draws by partition."""
         with open_warehouse(ledger.open()) as db:
             months = fetch_dicts(
                 db,
