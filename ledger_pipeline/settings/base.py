@@ -53,6 +53,11 @@ def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
 
+def _comma_separated(value: Any) -> Any:
+    """As people give them to `sacct --format` and `nvidia-smi --query-gpu`."""
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
 def lowered(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -97,7 +102,7 @@ class Source(Section):
     """The last month that this source owes."""
     timezone: Zone | None = None
     """The zone of times that name none. Default: UTC."""
-    columns: list[str] | None = None
+    columns: Annotated[list[str] | None, BeforeValidator(_comma_separated)] = None
     """Column names, for a file without a header."""
     date_order: Annotated[Literal["dmy", "mdy"], BeforeValidator(lowered)] | None = None
     """Whether 03/04/2026 puts the day or the month first, where the file leaves that open."""

@@ -80,7 +80,11 @@ def _is_extra(cells: list[Cell], header: list[Cell], key: int) -> bool:
         return True
     # A row that only lacks its date has other words too, and must be refused, not skipped.
     words = [label] if label else [cell for cell in filled if re.match(r"\D{4}|[^\W\d]+$", cell)]
-    return any(map(_TOTAL.fullmatch, words)) and sum(len(word) > 3 for word in words) <= 1
+    return any(map(is_total_label, words)) and sum(len(word) > 3 for word in words) <= 1
+
+
+def is_total_label(text: str) -> bool:
+    return bool(_TOTAL.fullmatch(text))
 
 
 def _is_remark(cells: list[Cell], header: list[Cell]) -> bool:

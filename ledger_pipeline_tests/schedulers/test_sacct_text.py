@@ -34,7 +34,9 @@ def as_fixed_width(text):
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         "\ufeffWelcome to the cluster!\n\n" + CLEAN.replace("|", ";|;").rstrip(),
         CLEAN.replace("|", " | ").replace(HEADER.replace("|", " | "), HEADER.upper()),
-        as_csv(CLEAN, ","),
+        as_csv(
+            CLEAN + "".join(f"{label}{'|' * HEADER.count('|')}\n" for label in ("", "Total")), ","
+        ),
         as_csv(CLEAN.replace("T0", " 0").replace("T1", " 1"), ";"),
         as_fixed_width(CLEAN),
         CLEAN + "\nsacct: warning: something harmless\n" + CLEAN,
@@ -125,7 +127,7 @@ def test_offsets_are_used_unless_sacct_dropped_some(lab):
 
 
 def test_elapsed_stands_in_for_end_and_allocgres_for_alloctres(lab):
-    cluster(lab, "columns: [JobID, Start, Elapsed, AllocGRES]")
+    cluster(lab, "columns: 'JobID,Start,Elapsed,AllocGRES'")
     found = trial(
         lab,
         jobs="1|2026-01-05T08:00:00|1-02:30:00|gpu:tesla:2\n2|2026-01-05T08:00:00|30:00|gpu:1\n",

@@ -14,6 +14,7 @@ from ledger_pipeline.sources.schedulers.jobs import EARLIEST, LATEST
 from ledger_pipeline.sources.schedulers.sacct_columns import FREE_TEXT, TIMES, plain_name
 from ledger_pipeline.sources.schedulers.sacct_layout import Layout, fits, is_header
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
+from ledger_pipeline.tabular.body import is_total_label
 
 MOST_LINES_PER_RECORD = 200
 MOST_FIELDS = 2_000
@@ -46,6 +47,8 @@ class Repair:
         elif is_header(fields):
             self.finish()
             self._check_header(fields, number)
+        elif self._is_total(fields):
+            self.finish()
         elif self._pending:
             self._join(number, line)
         elif not "".join(fields).strip() or _CHATTER.match(line):
@@ -57,10 +60,14 @@ class Repair:
 
     def finish(self) -> None:
         for number, line in self._pending:
-            if line.strip():
-                fields = self.layout.split(line)
+            if "".join(fields := self.layout.split(line)).strip():
                 self.bad.append(bad_line(self.layout, number, fields, self._cause(fields)))
         self._pending = []
+
+    def _is_total(self, fields: list[str]) -> bool:
+        """A spreadsheet's row of sums, which has a label and no time."""
+        is_row = len(fields) == len(self.layout.columns)
+        return is_row and is_total_label(fields[0].strip()) and not _times_in(fields)
 
     def _join(self, number: int, line: str) -> None:
         """The shortest run of lines that makes a record is one; what came before it is damage."""
