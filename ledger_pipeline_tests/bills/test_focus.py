@@ -74,7 +74,9 @@ def test_each_providers_lines_have_one_role(bills):
             aws("any", "", 9, SkuMeter="HeavyUsage:g5.xlarge", PricingQuantity=2, **UNUSED),
             ("A10G", 0, 2, 9),
         ),
-        (aws("On Demand Linux g5.xlarge", 3, 3), ("A10G", 3, 0, 3)),
+        (aws("ON DEMAND LINUX G5.XLARGE", 3, 3, ProviderName=" AWS "), ("A10G", 3, 0, 3)),
+        (aws("Tax on g5.12xlarge", 1, 3, ChargeCategory="Tax "), None),
+        (focus("Microsoft", "any", 1, 3, SkuMeter=" NC6s v3"), ("V100", 1, 0, 3)),
         (focus("Microsoft", "NC6s v3", 2, 6, ServiceName="Virtual Machines"), ("V100", 2, 0, 6)),
         (
             focus("Microsoft", "any", 1, 27, ServiceName="Azure Machine Learning", **details),
@@ -152,6 +154,9 @@ def test_oci_increments_accumulate_and_outlive_their_files(bills, reader):
     assert reader.collect() == {"2026-03": (7, 70)}
     bills.remove("FOCUS Reports")
     assert reader.collect() == {"2026-03": (7, 70)}
+    for hours, day, total in [(1, "10", 8), (2, "11", 10), (2, "11", 10)]:
+        bills.put({"latest.csv.gz": increment(hours, f"2026-03-{day}")})
+        assert reader.collect() == {"2026-03": (total, total * 10)}
 
 
 def test_a_tar_archive_is_read_and_an_invoice_id_proves_nothing(bills):

@@ -15,7 +15,7 @@ _PROVIDER = """case
     else lower(provider)
 end"""
 
-_AWS_DESCRIPTION = rf"(^|[ :|]|ml\.){aws_cur.FAMILY}(\.(\d*x?large|metal)| Dedicated Host)"
+_AWS_DESCRIPTION = rf"(?i)(^|[ :|]|ml\.){aws_cur.FAMILY}(\.(\d*x?large|metal)| Dedicated Host)"
 # Whole words only: opaque identifiers hold "gpu" by chance.
 _DEVICE = (
     r"(?i)(\b|_)(v?gpus?|tpus?|tpu-?v?\d\w*|nvidia|tesla|rtx|radeon|instinct|gaudi\d?|accelerators?"

@@ -32,8 +32,16 @@ def offer_period(collection: Collection[Bill], files: list[Scanned], period: str
     homes = dict(
         [] if collection.is_restating else collection.db.execute(known, [period]).fetchall()
     )
-    for batch, numbers, is_near in batches:
-        if batch and homes.setdefault(json.dumps([files[numbers[0]].sha256]), batch) != batch:
+    for named, numbers, is_near in batches:
+        batch = named
+        content = json.dumps([files[numbers[0]].sha256])
+        if named and content not in homes and _reuses_a_name(collection, period, named):
+            batch = digest_of(content)
+            collection.db.execute(
+                "update scanned set batch = ? where batch = ? and period = ?",
+                [batch, named, period],
+            )
+        if batch and homes.setdefault(content, batch) != batch:
             continue  # An increment that is already counted under another name.
         name = f"{period}/{batch}"
         stamp = digest_of([(files[n].name, files[n].sha256, files[n].part.stamp) for n in numbers])
@@ -47,6 +55,23 @@ def offer_period(collection: Collection[Bill], files: list[Scanned], period: str
                 continue
             _offer(collection, {number: files[number] for number in counted}, stored)
         collection.memory.remember(name, stamp)
+
+
+def _reuses_a_name(collection: Collection[Bill], period: str, batch: str) -> bool:
+    """Whether an increment was saved over an earlier one, with which it has no hour in common."""
+    return not collection.is_restating and bool(
+        fetch_value(
+            collection.db,
+            f"""
+            select not bool_or(
+                usage_start_at in (select usage_start_at from scanned where batch = $batch)
+            )
+            from {collection.stored(LINES)}
+            where period = $period and split_part(part, '/', 3) = $batch
+            """,
+            {"period": period, "batch": batch},
+        )
+    )
 
 
 def _bounds(collection: Collection[Bill]) -> dict[str, object]:

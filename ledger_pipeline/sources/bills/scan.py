@@ -123,16 +123,13 @@ def _summing(table: Table, wanted: Wanted) -> str:
     resource = "lower(resource)" if layout.kind == "azure-cost" else "resource"
     return f"""
         with written as (
-            select {", ".join(f"{table.select(name)} as {name}" for name in fields)},
+            select {", ".join(f"{_field(table, name)} as {name}" for name in fields)},
                 {table.line} as line
             from {table.relation}
         ),
         typed as (
             select
-                * replace (
-                    trim(line_type) as line_type,
-                    {numbers}
-                ),
+                * replace ({numbers}),
                 {"".join(f"{name} is not null as has_{name}, " for name in amounts)}
                 coalesce({line.is_kept}, false) as is_kept,
                 hash(account, {line.charge}) as mark
@@ -166,6 +163,16 @@ def _summing(table: Table, wanted: Wanted) -> str:
         from typed
         group by all
     """
+
+
+def _field(table: Table, name: str) -> str:
+    """Spaces around the words that decide a line's fate would lose it. Testing for them is far
+    cheaper than trimming every line."""
+    text = table.select(name)
+    if name not in ("line_type", "meter", "usage_type", "provider", "operation", "invoice"):
+        return text
+    is_padded = f"starts_with({text}, ' ') or ends_with({text}, ' ')"
+    return f"case when {is_padded} then nullif(trim({text}), '') else {text} end"
 
 
 def _if_kept(sql: str) -> str:

@@ -22,9 +22,9 @@ aws_usage_types as (
         coalesce(
             {{ aws_instance_type("':' || instance_type") }},
             nullif(regexp_extract(
-                description, '(?:^|[ :|]|ml\.)([a-z][a-z0-9-]*\.(?:\d*x?large|metal))', 1
+                lower(description), '(?:^|[ :|]|ml\.)([a-z][a-z0-9-]*\.(?:\d*x?large|metal))', 1
             ), ''),
-            nullif(regexp_extract(description, '(\S+) Dedicated Host', 1), '')
+            nullif(regexp_extract(lower(description), '(\S+) dedicated host', 1), '')
         ) as described_type,
         case
             when regexp_matches(meter, ':|ml\.|GPU') then meter
