@@ -117,6 +117,12 @@ def test_coverage_needs_the_months_own_files_and_a_gpu_resource(lab):
     assert trial(lab, d=ended("4.s", "Resource_List.ngpus=0")).covered() == ["2026-01", "2026-03"]
 
 
+def test_an_entry_without_unix_times_is_a_later_record_too(lab):
+    cluster(lab, kind="pbs")
+    queued = pbs("Q", "2.s", epoch("2026-02-01T00:05"), "queue=batch")
+    assert trial(lab, log=ended("1.s", "Resource_List.ngpus=1") + queued).covered() == ["2026-01"]
+
+
 def test_another_kind_of_file_is_refused(lab):
     cluster(lab, kind="pbs")
     with pytest.raises(LedgerError, match="not a PBS accounting log"):

@@ -114,7 +114,7 @@ def _offer(collection: Collection[Pbs]) -> None:
 def _latest_moment(collection: Collection[Pbs], survey: Survey | None) -> datetime | None:
     moments = [
         survey and survey.whole.last_at,
-        fetch_value(collection.db, "select max(stop_at) from stops"),
+        fetch_value(collection.db, "select max(stop_at) from stamped"),
         fetch_value(
             collection.db,
             f"select max(last_at) from {collection.stored(SIGHTINGS)} where sign = 'latest'",

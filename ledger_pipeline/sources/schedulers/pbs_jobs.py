@@ -44,13 +44,17 @@ def make_records(collection: Collection[Pbs]) -> None:
         where abs(shift) <= 14 * 3600
         group by all;
 
+        -- The entries that stop a job, and the last of any kind that has no Unix time of its own.
         create table stamped as
         select entries.*, coalesce(
             entries.logged_at + to_seconds(coalesce(earlier.shift, later.shift)),
             timezone({zone}, entries.logged_at)::timestamp) as stop_at
         from (
-            select * from entries
-            where kind in ('D', 'A', 'M') or (kind = 'R' and end_at is null)
+            select *, kind in ('D', 'A', 'M') or (kind = 'R' and end_at is null) as is_stop
+            from entries
+            where is_stop or logged_at = (
+                select max(logged_at) from entries
+                where coalesce(submit_at, start_at, end_at) is null)
         ) as entries
         asof left join shifts as earlier on entries.logged_at >= earlier.logged_at
         asof left join shifts as later on entries.logged_at < later.logged_at;
@@ -58,7 +62,7 @@ def make_records(collection: Collection[Pbs]) -> None:
         create table stops as
         select cluster, job_id, stop_at, if(kind = 'R', 'REQUEUED', 'CANCELLED') as state,
             strftime(stop_at, '%Y-%m') as period
-        from stamped;
+        from stamped where is_stop;
 
         create table finished as
         select * from entries where kind = 'E' or (kind = 'R' and end_at is not null);
