@@ -41,6 +41,11 @@ def file_literal(path: Path) -> str:
     return literal("".join(f"[{c}]" if c in "[*?" else c for c in str(path)))
 
 
+def parquet_sql(path: Path) -> str:
+    """A file as a table. A folder above it named like `period=x` must not become a column."""
+    return f"read_parquet({file_literal(path)}, hive_partitioning = false)"
+
+
 def fetch_dicts(connection: Connection, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
     cursor = connection.execute(sql, parameters)
     names = [column[0] for column in cursor.description]

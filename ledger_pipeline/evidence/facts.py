@@ -1,4 +1,4 @@
-"""Tables of facts, stored as a series of Parquet files that each hold only what changed.
+"""Tables of facts, stored as a series of files that each hold only what changed.
 
 The newest row of each key stands, unless it is marked `is_removed`.
 """
@@ -6,7 +6,8 @@ The newest row of each key stands, unless it is marked `is_removed`.
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline.duck import Connection, file_literal, identifier, literal
+from ledger_pipeline.duck import Connection, identifier, literal, parquet_sql
+from ledger_pipeline.evidence.encodings import MOST_ROWS_AS_TEXT, read_sql, rewrite_as_text
 from ledger_pipeline.evidence.store import evidence_path
 from ledger_pipeline.evidence.tables import FactTable
 from ledger_pipeline.journal.store import Journal
@@ -34,19 +35,16 @@ def standing_sql(table: FactTable, files: list[Path], where: str = "true") -> st
         return f"select {blank} where false"
     # The same content can recur, as when a bill is restated and then restated back.
     latest = list(reversed(dict.fromkeys(reversed(files))))
-    stored = f"""(
-        select {blank} where false
-        union all by name
-        select *, file_index as version
-        from read_parquet([{", ".join(map(file_literal, latest))}], union_by_name = true)
-    )"""
+    stored = f"(select {blank} where false union all by name {read_sql(table, latest)})"
     if len(latest) == 1:
         return f"select {table.names()} from {stored} where not is_removed and ({where})"
+    # Numbered from 0 again, since the first file, which is often most of the rows, replaces none.
+    newer = f"(select {blank} where false union all by name {read_sql(table, latest[1:])})"
     return f"""
         select {table.names()}
         from (select * from {stored} where not is_removed and ({where})) as old
-        anti join (select * from {stored} where version > 0) as new
-            on {same_key(table, "old", "new")} and old.version < new.version
+        anti join {newer} as new
+            on {same_key(table, "old", "new")} and old.version <= new.version
     """
 
 
@@ -79,7 +77,7 @@ def best_of_each_key(table: FactTable, offered: str) -> str:
 def write_changes(
     db: Connection, table: FactTable, stored: str, offered: str, replaced: str, target: Path
 ) -> dict[str, Any] | None:
-    """Write what `offered` changes in `stored` to a Parquet file, and give its rows and months.
+    """Write what `offered` changes in `stored` to a file, and give its rows and months.
 
     `replaced` is a condition on stored facts: those that meet it and are not offered are removed,
     and the rest give way whatever their rank. No file is left when nothing changes.
@@ -112,8 +110,10 @@ def write_changes(
         [f"strftime({end}, '%Y-%m')" for end in table.span] if table.span else ["period"] * 2
     )
     [(count, *months)] = db.execute(
-        f"select count(*), min({first}), max({last}) from read_parquet({file_literal(target)})"
+        f"select count(*), min({first}), max({last}) from {parquet_sql(target)}"
     ).fetchall()
     if not count:
         target.unlink()
+    elif count <= MOST_ROWS_AS_TEXT:
+        rewrite_as_text(db, table, target)
     return {"rows": count, "months": months} if count else None

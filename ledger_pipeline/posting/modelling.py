@@ -7,7 +7,7 @@ from typing import Any
 
 from ledger_pipeline import clock
 from ledger_pipeline.disk import digest_of, read_cached, write_cached
-from ledger_pipeline.duck import Connection, connect, file_literal, identifier, literal
+from ledger_pipeline.duck import Connection, connect, identifier, literal, parquet_sql
 from ledger_pipeline.evidence.facts import standing_sql, stored_files, write_changes
 from ledger_pipeline.evidence.tables import FactTable
 from ledger_pipeline.journal.store import Journal
@@ -129,7 +129,7 @@ def _merge_batches(
         offered = batch.folder(ledger) / f"{table.name}.parquet"
         target = folder / f"facts-{len(modelled.changes)}.parquet"
         stored, replaced = f"({standing_sql(table, files)})", _replaced(batch, table)
-        offered_sql = f"read_parquet({file_literal(offered)})"
+        offered_sql = parquet_sql(offered)
         if change := write_changes(db, table, stored, offered_sql, replaced, target):
             files.append(target)
             place = {"source": source, "table": table.name, "file": target.name}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ledger_pipeline.disk import sha256_of
-from ledger_pipeline.duck import Connection, file_literal, insert_rows, literal
+from ledger_pipeline.duck import Connection, file_literal, insert_rows, literal, parquet_sql
 from ledger_pipeline.journal.commit import Commit
 from ledger_pipeline.journal.entries import AMOUNTS, ROW_FIELDS
 from ledger_pipeline.journal.store import Journal
@@ -33,12 +33,12 @@ def load_entries(db: Connection, ledger: Ledger, journal: Journal, scratch: Path
     snapshot = scratch / "entries.parquet"
     covered = _borrow_snapshot(ledger, journal, snapshot)
     recent = [commit for commit in journal.commits[covered:] if commit.has_rows]
-    earlier = f"from read_parquet({file_literal(snapshot)}) union all " * bool(covered)
+    earlier = f"from {parquet_sql(snapshot)} union all " * bool(covered)
     if sum(commit.path.stat().st_size for commit in recent) > SNAPSHOT_AFTER_BYTES:
         renewed = scratch / "renewed.parquet"
         db.execute(f"copy ({earlier}{_parse_sql(recent)}) to {literal(renewed)} (format parquet)")
         _keep_snapshot(ledger, journal, renewed)
-        entries = f"from read_parquet({file_literal(renewed)})"
+        entries = f"from {parquet_sql(renewed)}"
     else:
         db.execute(f"create table journal.recent_entries as {_parse_sql(recent)}")
         entries = f"{earlier}from journal.recent_entries"
@@ -56,7 +56,8 @@ def _parse_sql(commits: list[Commit]) -> str:
     if commits:
         files = ", ".join(file_literal(commit.path) for commit in commits)
         as_text = ", ".join(f"'{name}': 'varchar'" for name in names)
-        lines = f"read_json([{files}], format = 'newline_delimited', columns = {{{as_text}}})"
+        options = "format = 'newline_delimited', hive_partitioning = false"
+        lines = f"read_json([{files}], {options}, columns = {{{as_text}}})"
     else:
         lines = f"(select {', '.join(f'null::varchar as {name}' for name in names)})"
     typed = ", ".join(f"{name}::{_TYPES.get(name, 'varchar')} as {name}" for name in _FIELDS)

@@ -1,8 +1,9 @@
 """Whole runs, as exports come and go."""
 
+import gzip
+
 import pytest
 
-from ledger_pipeline.duck import connect, file_literal
 from ledger_pipeline_tests.schedulers.logs import cluster, hours, job, rollup, sacct
 
 FINAL = sacct(job(1, "2026-01-31T20:00", 10), job(2, "2026-02-10", 3), job(3, "2026-03-02"))
@@ -62,9 +63,9 @@ def test_months_collect_apart_and_restate_drops_a_job(lab):
 
 def test_users_are_kept_only_when_the_settings_name_them(lab):
     def evidence():
-        with connect() as db:
-            files = map(file_literal, lab.ledger.evidence_folder.iterdir())
-            return str([db.execute(f"from read_parquet({file})").fetchall() for file in files])
+        return b"".join(
+            gzip.decompress(p.read_bytes()) for p in lab.ledger.evidence_folder.iterdir()
+        ).decode()
 
     header = "JobID|User|JobName|Account|Start|End|AllocTRES"
     line = "1|someone|secret-plan|lab|2026-01-05T08:00:00|2026-01-05T09:00:00|gres/gpu=1"
