@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ledger_pipeline.alerts.outbox import figures_head
-from ledger_pipeline.duck import Connection, connect, fetch_value
+from ledger_pipeline.duck import Connection, connect, fetch_value, literal
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.journal.commit import ROW_TYPES, Record
 from ledger_pipeline.journal.entries import numbered
@@ -113,7 +113,21 @@ class _Plan:
             "wall_hours != 0 or busy_hours != 0"
         ):
             raise LedgerError(f"{API_ONLY_REFUSAL}, yet it has some", file=SETTINGS_NAME)
+        if last and not self.is_repost:
+            self._require_rows_kept(last["settings"]["start"])
         return [] if last and last["settings"] == record["settings"] else [record]
+
+    def _require_rows_kept(self, was: str) -> None:
+        """A later start takes months out of the rollup and the verdict, whoever posted them."""
+        start = self.ledger.settings.start
+        dropped = f"month >= {literal(was)} and month < {literal(start)}"
+        if start > was and self._any_standing(dropped):
+            raise LedgerError(
+                f"moving `start` from {was} to {start} would drop months that have rows, so posting "
+                "is held. Undo the change, or accept it with `compute-ledger run --repost --reason "
+                "REASON`",
+                file=SETTINGS_NAME,
+            )
 
     def _any_standing(self, condition: str) -> bool:
         return bool(fetch_value(self.db, f"select count(*) from standing where {condition}"))

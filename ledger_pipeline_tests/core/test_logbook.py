@@ -137,3 +137,12 @@ def test_a_row_is_read_under_the_currency_and_start_that_it_was_logged_under(lab
 
 def test_an_argument_that_is_not_text_is_wrong_usage(lab):
     assert "UTF-8" in lab.ok("log", "--notes", "caf\udce9", status=2).err
+
+
+def test_a_later_start_drops_no_logged_month_until_reposted(lab):
+    lab.ok(log_line("2026-01-05", 2, 6))
+    configure(lab, start="2026-02")
+    assert "held" in lab.run(status=1).err
+    assert lab.query("select sum(rented_spend) from monthly_rollup") == [(6,)]
+    lab.run("--repost --reason 'the pilot does not count'")
+    assert lab.query("select month from monthly_rollup") == [("2026-02",)]
