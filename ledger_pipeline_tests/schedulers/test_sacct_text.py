@@ -147,7 +147,7 @@ def test_elapsed_stands_in_for_end_and_allocgres_for_alloctres(lab):
         (job(1, "2026-01-05") + "\n", "list its fields under `columns`"),
         (CLEAN + "JobID|Start|End|AllocTRES\n", "line 4: a second header"),
         (
-            sacct(*[job(1, "2026-01-05").replace("2026-01-05T", "5/1/26 ")] * 5),
+            sacct(*[job(1, "2026-01-05").replace("2026-01-05T", "someday ")] * 5),
             "no job can be read",
         ),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
@@ -159,3 +159,26 @@ def test_refusals(lab, content, cause):
     cluster(lab)
     with pytest.raises(LedgerError, match=cause):
         trial(lab, jobs=content)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "options"),
+    [
+        ("02.03.2026 08:00", "02.03.2026 09:00", ""),
+        ("3/2/2026 8:00:05 AM", "3/2/2026 9:00:41 AM", ", date_order: mdy"),
+        ("2026-03-02 08:00", "2026-03-02 09:00", ""),
+    ],
+)
+def test_times_respelled_by_a_spreadsheet_give_the_same_job(lab, start, end, options):
+    def export(start, end):
+        return sacct(f"1|a|COMPLETED|{start}|{start}|{end}|01:00:36|cpu=1,gres/gpu=100")
+
+    saved = as_csv(export(start, end), ",")
+    if options:
+        cluster(lab, "timezone: UTC")
+        with pytest.raises(LedgerError, match=r"line 2: .*date_order"):
+            trial(lab, saved=saved)
+    cluster(lab, "timezone: UTC" + options)
+    found = trial(lab, saved=saved)
+    assert (found.hours("usage_date::varchar"), found.warnings) == ({"2026-03-02": 101}, "")
+    assert trial(lab, clean=export("2026-03-02T08:00:05", "2026-03-02T09:00:41")).hours() == 101

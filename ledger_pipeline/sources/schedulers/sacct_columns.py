@@ -39,13 +39,14 @@ KNOWN = READ | FREE_TEXT | {name.lower() for name in ATTRIBUTES.values()} | _OTH
 
 JOB_ID = r"\d+(_\d+|_\[[^\]]*\]?|\+\d+)?"
 TRES = r"([\w/:.+-]+=[^,=|]*(,[\w/:.+-]+=[^,=|]*)*)?"
+_RESPELLED = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},? \d\d?(:\d\d){1,2}( ?[AP]M)?"
 _TIME = r"(?i:|unknown|none|n/a|\d+|\d{4}[-/]\d\d[-/]\d\d[T ][\d:.]+ ?(Z|[+-][\d:]+)?)"
 _DURATION = r"|INVALID|(\d+-)?\d+(:\d+){1,2}(\.\d+)?"
 SHAPES = {
     name: re.compile(pattern, re.ASCII)
     for names, pattern in {
         ("jobid", "jobidraw"): JOB_ID + r"(\.[\w.+-]+)?",
-        TIMES: _TIME,
+        TIMES: f"{_TIME}|{_RESPELLED}",
         ("elapsed", "suspended"): _DURATION,
         ("elapsedraw", "dbindex", "alloccpus", "ncpus", "uid", "gid"): r"[\d.]*[KM]?",
         ("alloctres", "reqtres"): TRES,

@@ -63,10 +63,12 @@ class Scanner:
     scratch: Path
     attributes: frozenset[str] = frozenset()
     warn: Callable[[str], None] = lambda message: None
+    date_order: str | None = None
 
     @classmethod
     def of(cls, collection: Collection[Any]) -> "Scanner":
-        return cls(collection.db, collection.scratch, collection.attributes, collection.warn)
+        order = collection.source.date_order
+        return cls(collection.db, collection.scratch, collection.attributes, collection.warn, order)
 
 
 def define_macros(db: Connection) -> None:

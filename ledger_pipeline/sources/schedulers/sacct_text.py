@@ -7,10 +7,11 @@ from pathlib import Path
 from ledger_pipeline.duck import fetch_value, file_literal, insert_rows, literal
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.sources.schedulers.log_files import RAW_CSV, ends_with_line_break
-from ledger_pipeline.sources.schedulers.sacct_columns import ADVICE, wanted_columns
+from ledger_pipeline.sources.schedulers.sacct_columns import ADVICE, TIMES, wanted_columns
 from ledger_pipeline.sources.schedulers.sacct_layout import Layout
 from ledger_pipeline.sources.schedulers.sacct_records import Scanner, read_resources, records_sql
 from ledger_pipeline.sources.schedulers.sacct_repair import Repair, bad_line
+from ledger_pipeline.sources.schedulers.sacct_respelling import begins_respelled, restore_times
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
 
 _TAIL_BYTES = 64 * 1024
@@ -34,6 +35,18 @@ class TextScan:
 
     def run(self) -> list[BadLine]:
         """Fill `records`, and return the lines that could not be read."""
+        path, layout = self.path, self.layout
+        bad = None if begins_respelled(path, layout) else self._scan()
+        if bad is not None and not any(_is_about_a_time(line) for line in bad):
+            return bad
+        copy = self.scanner.scratch / "restored-times.txt"
+        if not restore_times(path, layout, self.scanner.date_order, self.name, copy):
+            return bad or self._scan()
+        bad = replace(self, path=copy)._scan()
+        copy.unlink()
+        return bad
+
+    def _scan(self) -> list[BadLine]:
         db, columns = self.scanner.db, self.columns
         fields = self._fixed_fields() if self.layout.spans else self._split_fields()
         if self.layout.spans:
@@ -183,3 +196,7 @@ class TextScan:
         select = records_sql("repaired", columns, self.scanner.attributes)
         db.execute(f"insert into records {select}")
         read_resources(db)
+
+
+def _is_about_a_time(line: BadLine) -> bool:
+    return any(name in line.message.lower() for name in TIMES)

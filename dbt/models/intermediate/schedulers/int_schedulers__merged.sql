@@ -67,6 +67,14 @@ pairs as (
         submit_gap = worse.submit_shift - better.submit_shift as is_written_alike,
         better.start_second >= worse.submit_second as has_started_since,
         worse.is_steady and better.is_steady as is_steady,
+        -- A spreadsheet may have dropped the seconds from one of the two.
+        (
+            coalesce(worse.start_second % 60, 0) + coalesce(worse.submit_second % 60, 0) = 0
+            or coalesce(better.start_second % 60, 0) + coalesce(better.submit_second % 60, 0) = 0
+        ) and coalesce(abs(submit_gap) < 60, not is_unstarted) as may_lack_seconds,
+        abs(worse.until_second - better.until_second) < 60
+        and coalesce(worse.state = better.state, true) as ends_alike,
+        worse.has_ended,
         if(
             worse.has_ended,
             start_gap = worse.until_second - better.until_second
@@ -84,7 +92,7 @@ pairs as (
                 (worse.start_second is null or worse.gres = better.gres)
                 and coalesce(worse.account = better.account, true)
                 and coalesce(worse.hosts = better.hosts, true)
-                and (not worse.has_ended or worse.until_second = better.until_second)
+                and (not worse.has_ended or abs(worse.until_second - better.until_second) < 60)
                 -- Where one source ends and the next begins, each keeps its own part of a job.
                 and (
                     worse.start_second is null
@@ -101,6 +109,11 @@ matches as (
     where
         (start_gap = 0 and coalesce(abs(submit_gap) in (0, 3600), true))
         or (is_unstarted and coalesce(submit_gap = 0 or is_written_alike, has_started_since))
+        or (
+            may_lack_seconds
+            and (is_unstarted or abs(start_gap) < 60)
+            and if(has_ended, ends_alike, runs_alike)
+        )
         -- The same job on two clocks, one of them read in the wrong zone.
         or (
             spans_clocks
