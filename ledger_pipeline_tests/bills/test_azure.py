@@ -119,3 +119,10 @@ def test_of_the_older_cumulative_files_the_furthest_is_read(bills, reader):
     bills.configure("azure-cost")
     bills.put({name.format("f" * 8): [first], name.format("0" * 8): [first, second]})
     assert reader.collect() == {"2026-03": (3, 21)}
+
+
+def test_a_purchase_without_a_frequency_is_a_lump(bills):
+    lines = [azure(A100, 10, 70), azure(A100, 1, 5000, ChargeType="Purchase")]
+    bills.read("azure-cost", [{k: v for k, v in x.items() if k != "Frequency"} for x in lines])
+    assert bills.figures("usage_date::varchar") == {"2026-03-02": (20, 70)}
+    assert "prepaid" in str(bills.lab.query("select notes from monthly_rollup"))

@@ -40,8 +40,12 @@ select
     {{ bill_attributes() }} as attributes,
     charge,
     -- Only an export of actual cost has a reservation's purchase, which it does not amortize.
-    if(role = 'money' and line_type = 'purchase' and operation ilike 'one%time', 'lump', role)
-        as role,
+    -- Without a frequency, nothing shows that it pays for just one month.
+    if(
+        role = 'money' and line_type = 'purchase' and coalesce(operation ilike 'one%time', true),
+        'lump',
+        role
+    ) as role,
     instance_type,
     null::varchar as device_model,
     null::decimal(38, 9) as devices_per_unit,
