@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 
 from ledger_pipeline.hosts import expand_hosts
 from ledger_pipeline.months import this_month
 from ledger_pipeline.settings.model import Settings
+from ledger_pipeline.settings.telemetry import PrometheusSource
 from ledger_pipeline.yamltext import Place, suggestion
 
 LOG_SOURCE = "log"
@@ -28,6 +30,7 @@ def cross_checks(settings: Settings) -> Problems:
         yield ("start",), f"{settings.start} has not begun yet"
     yield from _source_names(settings)
     yield from _references(settings)
+    yield from _repeated_series(settings)
     yield from _inventory(settings)
     yield from _rates(settings)
     yield from _attributes(settings)
@@ -78,6 +81,20 @@ def _references(settings: Settings) -> Problems:
             yield ("prepaid", index, "source"), cause
         if lump.to < lump.from_:
             yield ("prepaid", index, "to"), "it is before `from`"
+
+
+def _repeated_series(settings: Settings) -> Problems:
+    readers = [(n, s) for n, s in settings.sources.items() if isinstance(s, PrometheusSource)]
+    for (first, one), (name, other) in combinations(readers, 2):
+        since = max(settings.start, one.since or "", other.since or "")
+        is_concurrent = all(since <= until for until in (one.until, other.until) if until)
+        if is_concurrent and one.observes == other.observes and one.series() == other.series():
+            cause = (
+                f"it reads the same Prometheus with the same selector as {first!r}, so every hour "
+                "would count twice. Remove one, give each its own `selector`, or part them with "
+                "`since` and `until`"
+            )
+            yield ("sources", name), cause
 
 
 def _inventory(settings: Settings) -> Problems:

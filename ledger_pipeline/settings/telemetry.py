@@ -92,6 +92,13 @@ class PrometheusSource(Telemetry):
     def is_local(self) -> bool:
         return False
 
+    def series(self) -> tuple[object, ...]:
+        """Equal for two sources that read the same series. Credentials may pick a tenant."""
+        tests = {test.replace("'", '"') for _, test in split_selector(self.selector or "")}
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        address = self.url.lower().rstrip("/").removesuffix("/api/v1")
+        return self.kind, address, tests, headers, self.username, self.token
+
 
 class Dcgm(PrometheusSource):
     kind: Literal["dcgm"]
@@ -103,6 +110,9 @@ class Dcgm(PrometheusSource):
     """The utilisation of a MIG instance, and of a GPU that lacks `metric`."""
     engine_scale: Positive = Decimal(1)
     """What `engine_metric` reads when fully busy."""
+
+    def series(self) -> tuple[object, ...]:
+        return *super().series(), self.metric
 
 
 class Kubernetes(PrometheusSource):
@@ -116,6 +126,9 @@ class Kubernetes(PrometheusSource):
     def _check_role(self) -> "Kubernetes":
         self._refuse("observes")
         return self
+
+    def series(self) -> tuple[object, ...]:
+        return *super().series(), self.resources
 
 
 class NvidiaSmi(Telemetry):
