@@ -194,3 +194,13 @@ def test_a_source_that_takes_over_from_another_keeps_its_part_of_a_job(lab):
         ("one", 2),
         ("other", 3),
     ]
+
+
+def test_a_finished_job_exported_again_with_a_shorter_run_is_named(lab):
+    cluster(lab, "timezone: UTC")
+    lab.write("logs/a", sacct(job(1, "2026-01-05", 9)))
+    lab.run()
+    (lab.ledger.folder / "logs/a").unlink()
+    found = trial(lab, b=sacct(job(1, "2026-01-05", 2)))
+    assert "the end of job 1 (1 such in all, begun in 2026-01)" in found.warnings
+    assert "`restate`" in found.warnings

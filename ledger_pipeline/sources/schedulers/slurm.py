@@ -10,6 +10,7 @@ from ledger_pipeline.settings.schedulers import Slurm
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.registry import Recognised
 from ledger_pipeline.sources.schedulers.log_files import LogFile, changed_files, log_files
+from ledger_pipeline.sources.schedulers.sacct_conflicts import warn_of_changed_ends
 from ledger_pipeline.sources.schedulers.sacct_export import layout_of, read_export, scan_records
 from ledger_pipeline.sources.schedulers.sacct_live import ask, collect_live
 from ledger_pipeline.sources.schedulers.sacct_recognition import recognise_export
@@ -29,6 +30,7 @@ def collect(collection: Collection[Slurm]) -> None:
             read_export(collection, file, set_aside)
     if collection.source.command:
         collect_live(collection)
+    warn_of_changed_ends(collection)
 
 
 def probe(collection: Collection[Slurm]) -> str:
