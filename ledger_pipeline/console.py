@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -74,4 +75,6 @@ def serve(ledger: Ledger, port: int) -> None:
         "--log-level",
         "warning",
     ]
+    # A shell starts a background command with this ignored, and Dagster stops by sending it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [sys.executable, "-m", "dagster", *arguments], environment)

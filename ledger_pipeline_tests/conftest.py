@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger_pipeline import running
+from ledger_pipeline import duck, running
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline_tests import replay
 from ledger_pipeline_tests.lab import Lab
@@ -17,6 +17,8 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 def take_shortcuts(monkeypatch):
     """Run the same steps and the same SQL, without Dagster or dbt around them."""
+    # On a few rows, threads cost more than they gain.
+    monkeypatch.setitem(duck.SETTINGS, "threads", 1)
     monkeypatch.setattr(dbt, "build", replay.build)
     monkeypatch.setattr(running, "materialize", replay.materialize)
 

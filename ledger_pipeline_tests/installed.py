@@ -39,9 +39,7 @@ def serving(command, log, **options):
     try:
         yield server
     finally:
-        # A process that was started in the background ignores the first of these.
         server.send_signal(signal.SIGINT)
-        server.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             server.wait(30)
         with contextlib.suppress(ProcessLookupError):

@@ -1,6 +1,7 @@
 """A ledger folder for tests, driven through the command line inside this process."""
 
 import contextlib
+import gzip
 import io
 import json
 import shlex
@@ -82,6 +83,12 @@ class Lab:
     def query(self, sql, parameters=None):
         with self.clock(), open_warehouse(self.ledger) as db:
             return db.execute(sql, parameters).fetchall()
+
+    def facts(self):
+        """All the evidence as text, which is how a few facts are stored."""
+        files = list(self.folder.glob("evidence/*"))
+        assert files
+        return b"".join(gzip.decompress(path.read_bytes()) for path in files).decode()
 
     def record(self):
         """The content of the journal and the evidence, by file name."""

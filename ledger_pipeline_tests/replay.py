@@ -23,6 +23,14 @@ from ledger_pipeline.warehouse.dbt import NodeResult
 from ledger_pipeline.warehouse.project import project_folder
 from ledger_pipeline.workspace import run_folder
 
+_FAMILIES = {
+    "bills": "bill",
+    "gcp": "bill",
+    "schedulers": "scheduler",
+    "telemetry": "telemetry",
+    "typed": "typed",
+}
+
 
 def _settings_for(path):
     project = yaml.safe_load((project_folder() / "dbt_project.yml").read_text())
@@ -48,16 +56,13 @@ def nodes():
 
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
     environment.globals.update(ref=ref, config=config, source=lambda s, t: f"{s}.{t}")
-    macros = "\n".join(
-        p.read_text()
-        for p in sorted((folder / "macros").glob("*.sql"))
-        if "materialization" not in p.read_text()
-    )
+    macros = "\n".join(path.read_text() for path in sorted((folder / "macros").glob("*.sql")))
     module = environment.from_string(macros).module
     environment.globals.update({k: v for k, v in vars(module).items() if not k.startswith("_")})
     for path in [*(folder / "models").rglob("*.sql"), *(folder / "tests").glob("*.sql")]:
         is_test = path.parent.name == "tests"
         node = {"parents": set(), "is_test": is_test} | ({} if is_test else _settings_for(path))
+        node["family"] = _FAMILIES.get(path.parent.name)
         current["node"] = found[path.stem] = node
         node["sql"] = environment.from_string(path.read_text()).render()
     order = TopologicalSorter({name: node["parents"] for name, node in found.items()})
@@ -67,18 +72,36 @@ def nodes():
 def build(stage, database):
     results = []
     with connect(database) as db:
+        present = {
+            family for (family,) in db.execute("select family from settings.sources").fetchall()
+        }
+        db.begin()
         for name, node in nodes().items():
             owner = nodes()[min(node["parents"])] if node["is_test"] else node
             if owner["tags"] != stage:
                 continue
             try:
-                results.append(_run(db, name, node))
+                is_absent = node["family"] not in {None, *present}
+                results.append(_run_absent(db, name, node) if is_absent else _run(db, name, node))
             except duckdb.Error as error:
                 return [
                     *results,
                     NodeResult(f"model.compute_ledger.{name}", "error", 0, str(error)),
                 ]
+        db.commit()
     return results
+
+
+def _run_absent(db, name, node):
+    """The models of a family that the ledger does not use are built once, and are empty."""
+    if "columns" in node:
+        db.execute(f"create table {name} ({node['columns']})")
+    else:
+        _run(db, name, node)
+        assert db.execute(f"from {name}").fetchall() == []
+        described = db.execute(f"describe {name}").fetchall()
+        node["columns"] = ", ".join(f'"{column}" {kind}' for column, kind, *_ in described)
+    return NodeResult(f"model.compute_ledger.{name}", "success")
 
 
 def _run(db, name, node):

@@ -2,9 +2,10 @@
 
 import os
 import sys
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -74,10 +75,15 @@ def _require_text(arguments: list[str]) -> None:
             raise UsageError(f"{argument!a} is not UTF-8 text; check the terminal's encoding")
 
 
+@cache
+def _command() -> Any:
+    return typer.main.get_command(app)
+
+
 def main(arguments: list[str] | None = None) -> None:
     try:
         _require_text(sys.argv[1:] if arguments is None else arguments)
-        app(arguments, prog_name="compute-ledger")
+        _command()(arguments, prog_name="compute-ledger")
     except LedgerError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -175,12 +175,12 @@ def size(
 
 
 def _ledger_if_any(context: typer.Context) -> "Ledger | None":
-    """A ledger that was named must exist."""
+    """Planning needs no ledger, but someone who named one should know that it was not used."""
     from ledger_pipeline.ledger import FOLDER_VARIABLE
 
     try:
         return open_ledger(context)
     except LedgerError:
         if context.find_root().obj or os.environ.get(FOLDER_VARIABLE):
-            raise
+            warn("the folder that was named has no ledger.yaml, so no ledger is used")
         return None

@@ -13,7 +13,7 @@ from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.months import Window
 from ledger_pipeline.posting import inbox
-from ledger_pipeline.posting.basis import basis_of
+from ledger_pipeline.posting.basis import basis_of, is_rebased
 from ledger_pipeline.posting.inbox import Batch
 from ledger_pipeline.posting.state import posted_coverage, present_journal
 from ledger_pipeline.settings.secrets import expand, redact
@@ -29,6 +29,10 @@ def collect(ledger: Ledger, name: str, months: Window | None = None) -> Batch:
     """Read a source into the inbox. A source that fails gives a batch that says why."""
     journal = present_journal(ledger, ledger.journal())
     batch = Batch(name, basis_of(ledger.settings, name))
+    # New settings can change what is read. Were a closed month read under them only later, the
+    # difference would pass for new evidence and escape being held.
+    if is_rebased(ledger.settings, journal, name):
+        months = None
     with scratch_folder(ledger) as scratch:
         (files := scratch / "batch").mkdir()
         try:

@@ -12,7 +12,7 @@ from ledger_pipeline.journal.entries import numbered
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.posting import inbox, modelling
-from ledger_pipeline.posting.basis import basis_of
+from ledger_pipeline.posting.basis import basis_of, is_rebased
 from ledger_pipeline.posting.comparing import compare_rows
 from ledger_pipeline.posting.modelling import Modelled
 from ledger_pipeline.posting.source import SourcePosting
@@ -52,15 +52,19 @@ def commit_modelled(
     folder: Path,
     repost_reason: str | None = None,
     reason: str | None = None,
+    restated: tuple[str, str] | None = None,
 ) -> Posted:
-    """Append the difference in one commit. The caller holds the lock."""
+    """Append the difference in one commit. The caller holds the lock. `restated` is a source and
+    month that the user asked to replace, which is therefore never held."""
     modelled = Modelled.load(folder)
     assert modelled is not None
     present, posted = present_journal(ledger, journal), Posted()
     reason = reason or repost_reason
     with connect(folder / dbt.DATABASE_NAME) as db:
         load_entries(db, ledger, present, folder)
-        plan = _Plan(ledger, present, db, folder, modelled, repost_reason is not None, reason)
+        plan = _Plan(
+            ledger, present, db, folder, modelled, repost_reason is not None, reason, restated
+        )
         records = [*new_renames(ledger, journal), *plan.settings_records()]
         for name in ledger.settings.sources:
             records += plan.source_records(name, posted)
@@ -95,6 +99,7 @@ class _Plan:
     modelled: Modelled
     is_repost: bool
     reason: str | None
+    restated: tuple[str, str] | None
     accepted: set[str] = field(default_factory=set)
     """The sources whose new facts go into the commit."""
 
@@ -168,10 +173,6 @@ class _Plan:
     def _observers(self, name: str) -> list[str]:
         return [n for n, source in self.ledger.settings.sources.items() if source.observes == name]
 
-    def _is_rebased(self, name: str) -> bool:
-        was = self.states.get(name, {}).get("basis")
-        return was is not None and was != basis_of(self.ledger.settings, name)
-
     def _post_source(self, name: str, was: Record) -> tuple[list[Record], Record]:
         changes = [change for change in self.changes if change.source == name]
         posting = SourcePosting(
@@ -183,11 +184,14 @@ class _Plan:
             changes,
             self.modelled.scope.first_month_of(name),
         )
-        is_rebased = any(map(self._is_rebased, [name, *self._observers(name)]))
+        bearing = [name, *self._observers(name)]
+        has_new_basis = any(is_rebased(self.ledger.settings, self.journal, n) for n in bearing)
         if not self.is_repost:
-            changing = posting.closed_months_that_change()
-            posting.held = [month for month in changing if is_rebased or month in was["held"]]
-        cause = "the settings changed" if is_rebased else f"{name} now reports other figures"
+            changing = [
+                m for m in posting.closed_months_that_change() if (name, m) != self.restated
+            ]
+            posting.held = [month for month in changing if has_new_basis or month in was["held"]]
+        cause = "the settings changed" if has_new_basis else f"{name} now reports other figures"
         records = [
             *(posting.facts_record(c) for c in self.modelled.changes if c["source"] == name),
             *posting.measure_records(),
@@ -195,7 +199,7 @@ class _Plan:
             *posting.row_records(self.reason or cause),
         ]
         # Settings may change what is read, so a new basis counts only once the source was read.
-        is_read = name in self.batches or was["basis"] is None
+        is_read = (name in self.batches and not self.restated) or was["basis"] is None
         return records, {
             "basis": basis_of(self.ledger.settings, name) if is_read else was["basis"],
             "failure": posting.hold_message() if posting.held else None,

@@ -54,4 +54,4 @@ def restate(ledger: Ledger, name: str, month: str, reason: str, *, force: bool) 
                 f"{name}: read again, it no longer covers {', '.join(lost)}, so nothing was "
                 "changed. Restore the missing data, or add --force to accept the loss"
             )
-        return commit_modelled(ledger, journal, folder, reason=reason)
+        return commit_modelled(ledger, journal, folder, reason=reason, restated=(name, month))

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from ledger_pipeline.verifying import verify
 from ledger_pipeline_tests.core.inputs import configure, log_line, sheet
 from ledger_pipeline_tests.lab import Lab
 
@@ -53,7 +54,8 @@ def test_any_flipped_byte_is_found(copy):
             damaged = bytearray(content)
             damaged[position] ^= 1 << chance.randrange(8)
             copy.write(name, bytes(damaged))
-            assert name in copy.ok("verify", status=1).err, position
+            assert name in "".join(verify(copy.ledger).faults), position
+        assert name in copy.ok("verify", status=1).err
         copy.write(name, content)
     copy.ok("verify")
 

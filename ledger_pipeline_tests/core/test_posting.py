@@ -251,3 +251,16 @@ def test_the_first_sign_of_gpus_reaches_back_to_earlier_months(lab):
     lab.write("cpus/new.txt", sacct((83, "2026-09-09", 1, 1)))
     lab.run()
     assert lab.query(HOURS)[0][1] == "closed"
+
+
+def test_a_setting_that_needs_a_new_reading_is_held_even_by_a_run_of_recent_months(lab):
+    lab.write("logs/all.txt", sacct(*JOBS).replace("Partition", "User").replace("|gpu|", "|u1|"))
+    lab.run()
+    configure(lab, "cluster: {kind: slurm, path: logs, timezone: UTC, project_from: user}")
+    assert "2026-01: 1 row reversed" in lab.run("--months 2026-03", status=1).err
+    lab.ok("restate 2026-01 --source cluster --reason 'by user'", status=1)
+    assert lab.query("select project from ledger_rows order by usage_date") == [
+        ("u1",),
+        ("vision",),
+        ("u1",),
+    ]

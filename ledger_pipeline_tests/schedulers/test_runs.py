@@ -1,7 +1,5 @@
 """Whole runs, as exports come and go."""
 
-import gzip
-
 import pytest
 
 from ledger_pipeline_tests.schedulers.logs import cluster, hours, job, rollup, sacct
@@ -62,19 +60,14 @@ def test_months_collect_apart_and_restate_drops_a_job(lab):
 
 
 def test_users_are_kept_only_when_the_settings_name_them(lab):
-    def evidence():
-        return b"".join(
-            gzip.decompress(p.read_bytes()) for p in lab.ledger.evidence_folder.iterdir()
-        ).decode()
-
     header = "JobID|User|JobName|Account|Start|End|AllocTRES"
     line = "1|someone|secret-plan|lab|2026-01-05T08:00:00|2026-01-05T09:00:00|gres/gpu=1"
     lab.write("logs/a", sacct(line, header=header))
     cluster(lab)
     lab.run()
-    assert "gpu=1" in evidence()
-    assert "someone" not in evidence()
+    assert "gpu=1" in lab.facts()
+    assert "someone" not in lab.facts()
     cluster(lab, "project_from: user")
     lab.run()
     assert hours(lab, "project") == {"someone": 1}
-    assert "secret-plan" not in evidence()
+    assert "secret-plan" not in lab.facts()

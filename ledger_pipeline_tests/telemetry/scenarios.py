@@ -1,7 +1,5 @@
 """Synthetic clusters with figures worked out by hand, for the stand-in and the real Prometheus."""
 
-import pyarrow.parquet
-
 from ledger_pipeline_tests.telemetry.checks import busy_seconds, configure, month_notes, rows
 from ledger_pipeline_tests.telemetry.traces import ENGINE, gpu, node, pod, series
 
@@ -164,5 +162,4 @@ def check_cluster(lab, server):
     assert rows(lab, "select queued_hours, state from monthly_rollup where month = '2026-01'") == [
         (1, "incomplete")
     ]
-    for file in lab.folder.glob("evidence/*.parquet"):
-        assert "train.1" not in str(pyarrow.parquet.read_table(file).to_pylist())
+    assert "train.1" not in lab.facts()
