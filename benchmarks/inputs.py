@@ -65,7 +65,7 @@ class Trace:
 
 def write_cur(folder: Path, lines: int) -> None:
     """One month of hourly CUR 2.0 lines with 100 columns, 3% of them on GPUs, in parts of 500,000."""
-    values = [f"'value-' || (hash(h, {n}) % 7)" if n % 3 == 0 else "null" for n in range(72)]
+    values = [f"'value-' || (hash(h, {n}) % 7)" if n % 3 == 0 else "null" for n in range(65)]
     filler = ", ".join(f"{value} as product_detail_{n}" for n, value in enumerate(values))
     for part, first in enumerate(range(0, lines, 500_000), 1):
         select = f"""
@@ -94,7 +94,11 @@ def write_cur(folder: Path, lines: int) -> None:
                 'Example Seller' as line_item_legal_entity, 'Hrs' as pricing_unit,
                 1.5 as pricing_public_on_demand_rate, 'us-west-2' as product_region,
                 'SKU' || (h % 400) as product_sku, null as reservation_reservation_a_r_n,
-                null as savings_plan_savings_plan_arn, {filler}
+                null as savings_plan_savings_plan_arn, 1.5 as pricing_public_on_demand_cost,
+                'RATE' || (h % 400) as pricing_rate_code, h % 400 as pricing_rate_id,
+                'us-west-2' as product_region_code, 0.0 as reservation_effective_cost,
+                0.0 as reservation_total_reserved_units,
+                0.0 as savings_plan_savings_plan_effective_cost, {filler}
             from lines
         """
         _copy(select, folder / f"synthetic-{part:05}.csv.gz", "compression gzip")

@@ -14,6 +14,7 @@ SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "memory_limit": "1200MB",
 }
+_PER_CONNECTION = "set TimeZone = 'UTC'; set enable_progress_bar = false"
 
 
 def connect(
@@ -21,10 +22,15 @@ def connect(
 ) -> Connection:
     """Open a file, or a database in memory that spills into the folder `spill`."""
     connection = duckdb.connect(str(path or ":memory:"), read_only=read_only, config=SETTINGS)
-    connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+    connection.execute(_PER_CONNECTION)
     if path is None:
         connection.execute(f"set temp_directory = {literal(spill or '')}")
     return connection
+
+
+def beside(connection: Connection) -> Connection:
+    """A second connection for another thread, with temporary tables of its own."""
+    return connection.cursor().execute(_PER_CONNECTION)
 
 
 def literal(value: object) -> str:

@@ -1,5 +1,6 @@
 """A whole run, as the command line asks for it."""
 
+import atexit
 import gc
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -78,10 +79,12 @@ def run(ledger: Ledger, request: Request) -> Outcome:
 
 
 def materialize(ledger: Ledger, request: Request) -> Outcome:
-    # Dagster and dbt make millions of long-lived objects, which the collector would keep rescanning.
+    # Dagster and dbt make millions of long-lived objects, which the collector would keep rescanning,
+    # even at exit.
     gc.set_threshold(200_000, 50, 100)
     from ledger_pipeline.defs.in_process import materialize_all
 
+    atexit.register(gc.freeze)
     return materialize_all(ledger, request)
 
 

@@ -36,9 +36,16 @@ def test_format_1_reads_verifies_and_takes_a_run(lab):
         ("2026-03", "not-fired"),
     ]
     assert lab.query("select sum(mean_devices) from hourly_demand where source = 'hpc'") == [(13,)]
-    assert lab.query("select status from decisions order by decision_id") == [("superseded",), ("accepted",)]
-    assert lab.query("select count(*) from alerts where not (is_delivered and is_acknowledged)") == [(1,)]
-    before = lab.ok("query", "select sum(spend) as s from ledger_rows", "--json", "--as-of", "2026-04-10")
+    assert lab.query("select status from decisions order by decision_id") == [
+        ("superseded",),
+        ("accepted",),
+    ]
+    assert lab.query(
+        "select count(*) from alerts where not (is_delivered and is_acknowledged)"
+    ) == [(1,)]
+    before = lab.ok(
+        "query", "select sum(spend) as s from ledger_rows", "--json", "--as-of", "2026-04-10"
+    )
     assert before.json == [{"s": 750 + 24 + 7 + 3}]
     outcome = lab.run("--json").json
     assert (outcome["entries"], outcome["reversals"], outcome["alerts"]) == (0, 0, [])

@@ -6,12 +6,14 @@ The newest row of each key stands, unless it is marked `is_removed`.
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline.duck import Connection, identifier, literal, parquet_sql
+from ledger_pipeline.duck import Connection, fetch_value, identifier, literal, parquet_sql
 from ledger_pipeline.evidence.encodings import MOST_ROWS_AS_TEXT, read_sql, rewrite_as_text
 from ledger_pipeline.evidence.store import evidence_path
 from ledger_pipeline.evidence.tables import FactTable
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.ledger import Ledger
+
+_PARQUET = "format parquet, compression zstd, write_bloom_filter false"
 
 
 def stored_facts_sql(ledger: Ledger, journal: Journal, table: FactTable, source: str) -> str:
@@ -104,8 +106,19 @@ def write_changes(
             select {table.names()}, true as is_removed
             from (select * from old where is_replaced) as old
             anti join {offered} as new on {key}
-        ) to {literal(target)} (format parquet, compression zstd, write_bloom_filter false)
+        ) to {literal(target)} ({_PARQUET})
     """)
+    return settle_changes(db, table, target)
+
+
+def write_offered(db: Connection, table: FactTable, offered: str, target: Path) -> int:
+    """Write the best row of each key, in the form of a file of changes, and count them."""
+    rows = f"select *, false as is_removed from ({best_of_each_key(table, offered)})"
+    return int(fetch_value(db, f"copy ({rows}) to {literal(target)} ({_PARQUET})"))
+
+
+def settle_changes(db: Connection, table: FactTable, target: Path) -> dict[str, Any] | None:
+    """Give a Parquet file of changes its lasting encoding, and say what it holds."""
     first, last = (
         [f"strftime({end}, '%Y-%m')" for end in table.span] if table.span else ["period"] * 2
     )

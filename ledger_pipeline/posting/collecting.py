@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline.duck import connect, literal
+from ledger_pipeline.duck import connect
 from ledger_pipeline.errors import LedgerError, SourceMissing
-from ledger_pipeline.evidence.facts import best_of_each_key
+from ledger_pipeline.evidence.facts import write_offered
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.months import Window
@@ -67,10 +67,8 @@ def open_collection(
 def pack(collection: Collection[Any], batch: Batch, files: Path) -> None:
     """Write what a reader offered into `files`, and describe it in the batch."""
     for name, table in collection.tables.items():
-        rows = best_of_each_key(table, f"offered_{name}")
-        target = literal(files / f"{name}.parquet")
-        written = collection.db.execute(f"copy ({rows}) to {target} (format parquet)").fetchall()
-        batch.tables[name] = written[0][0]
+        target = files / f"{name}.parquet"
+        batch.tables[name] = write_offered(collection.db, table, f"offered_{name}", target)
     ledger = collection.ledger
     batch.replacements = collection.replacements
     batch.origins = [o | {"name": _safe(ledger, o["name"])} for o in collection.origins]

@@ -8,7 +8,7 @@ from typing import Any
 from ledger_pipeline import clock
 from ledger_pipeline.disk import digest_of, read_cached, write_cached
 from ledger_pipeline.duck import Connection, connect, identifier, literal, parquet_sql
-from ledger_pipeline.evidence.facts import standing_sql, stored_files, write_changes
+from ledger_pipeline.evidence.facts import settle_changes, standing_sql, stored_files, write_changes
 from ledger_pipeline.evidence.tables import FactTable
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.ledger import Ledger
@@ -128,9 +128,12 @@ def _merge_batches(
             continue
         offered = batch.folder(ledger) / f"{table.name}.parquet"
         target = folder / f"facts-{len(modelled.changes)}.parquet"
-        stored, replaced = f"({standing_sql(table, files)})", _replaced(batch, table)
-        offered_sql = parquet_sql(offered)
-        if change := write_changes(db, table, stored, offered_sql, replaced, target):
+        if files:
+            stored, replaced = f"({standing_sql(table, files)})", _replaced(batch, table)
+            change = write_changes(db, table, stored, parquet_sql(offered), replaced, target)
+        else:
+            change = settle_changes(db, table, shutil.copyfile(offered, target))
+        if change:
             files.append(target)
             place = {"source": source, "table": table.name, "file": target.name}
             modelled.changes.append(place | change | {"origins": batch.origins})

@@ -1,6 +1,7 @@
 """Each file's scan, kept in `.cache/` so that only new or changed files are fetched and read."""
 
 import shutil
+import uuid
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from ledger_pipeline import __version__
 from ledger_pipeline.disk import digest_of, read_cached, sha256_of, write_atomically, write_cached
+from ledger_pipeline.duck import beside
 from ledger_pipeline.sources.bills.deliveries import Part
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
 from ledger_pipeline.sources.bills.opening import BillFile, ends_cleanly
@@ -42,7 +44,7 @@ class ScanCache:
 
     def scanned(self, part: Part) -> Scanned:
         entry = self._entry(part.listed)
-        summary = self.collection.scratch / f"{entry.name}.parquet"
+        summary = self.collection.scratch / f"{uuid.uuid4().hex}.parquet"
         about = None if self.collection.is_restating else self._recalled(entry, summary)
         if about is None:
             about = self._scan(part.listed, summary)
@@ -71,9 +73,9 @@ class ScanCache:
         collection, scratch = self.collection, summary.with_suffix("")
         scratch.mkdir()
         try:
-            with fetched(collection, [listed]) as (path,):
+            with fetched(collection, [listed]) as (path,), beside(collection.db) as db:
                 file = BillFile(self.layout, path, listed.name, collection.source, scratch)
-                scan(collection.db, file, self.wanted, summary)
+                scan(db, file, self.wanted, summary)
                 return {"sha256": sha256_of(path), "ends_cleanly": ends_cleanly(path, listed.name)}
         finally:
             shutil.rmtree(scratch, ignore_errors=True)

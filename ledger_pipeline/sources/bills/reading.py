@@ -1,7 +1,9 @@
 """The steps of reading a bill, the same for every layout."""
 
+import os
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ledger_pipeline.disk import digest_of
@@ -27,6 +29,7 @@ from ledger_pipeline.sources.stores import (
 ATTEMPTS = 3
 # `doctor` reads one file through, if it is no larger than this.
 PROBE_BYTES = 64 << 20
+_MOST_AT_ONCE = 4
 
 
 def collect(layout: Layout, collection: Collection[Bill]) -> None:
@@ -56,13 +59,18 @@ def _scan_all(collection: Collection[Bill], cache: ScanCache) -> list[Scanned]:
     objects = list_objects(collection)
     parts = current_parts(collection, objects)
     files = []
-    with collection.progress("reading", sum(part.listed.size for part in parts)) as advance:
-        for part in parts:
-            if part.listed.size:  # A shrinking AWS delivery leaves its surplus parts empty.
-                files.append(cache.scanned(part))
-            elif not part.manifest:
-                collection.warn(f"{part.listed.name} is empty, so it is taken as not delivered")
-            advance(part.listed.size)
+    # A shrinking AWS delivery leaves its surplus parts empty.
+    for part in (part for part in parts if not (part.listed.size or part.manifest)):
+        collection.warn(f"{part.listed.name} is empty, so it is taken as not delivered")
+    # One core reads an archive, so several are read at once. Downloads stay one at a time.
+    workers = min(os.cpu_count() or 1, _MOST_AT_ONCE) if collection.source.is_local else 1
+    with (
+        collection.progress("reading", sum(part.listed.size for part in parts)) as advance,
+        ThreadPoolExecutor(workers) as pool,
+    ):
+        for file in pool.map(cache.scanned, [part for part in parts if part.listed.size]):
+            files.append(file)
+            advance(file.part.listed.size)
     confirm_unchanged({part.manifest.listed for part in parts if part.manifest})
     cache.forget_all_but([*objects, *(part.listed for part in parts)])
     _check_row_counts(collection.db, parts, files)
