@@ -17,6 +17,8 @@ def test_the_demo_tells_its_story_even_in_a_month_s_first_hour(lab):
         ("CDR-0001", "superseded"),
         ("CDR-0002", "accepted"),
     ]
+    assert lab.query("select distinct device_model from hourly_demand") == [("A100 40GB",)]
+    lab.ok("plan --on-demand-rate 2.75 --committed-rate 1.8")
     lab.ok("verify")
 
 

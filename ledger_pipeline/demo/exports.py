@@ -126,7 +126,7 @@ def _sacct(calendar: Calendar, number: int, jobs: list[Job], now: datetime) -> s
     for job in (job for job in jobs if job.submitted < end and job.end >= start):
         has_started, has_ended = job.start <= now, job.end <= now
         ended = "FAILED" if job.has_failed else "COMPLETED"
-        tres = "cpu=8,node=1" + f",gres/gpu={job.gpus},gres/gpu:a100={job.gpus}" * bool(job.gpus)
+        tres = "cpu=8,node=1" + f",gres/gpu={job.gpus}" * bool(job.gpus)
         times = [
             int(t.timestamp()) if t <= now else "Unknown"
             for t in (job.submitted, job.submitted, job.start, job.end)
