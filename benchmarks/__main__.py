@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 from benchmarks import peers
-from benchmarks.inputs import ZONE, Trace, write_cur
+from benchmarks.inputs import ZONE, Trace, repeat_parts, write_cur
 from benchmarks.measuring import Bench, Timing, timed
 
 SLURM, CUR = f"kind: slurm, timezone: {ZONE}", "kind: aws-cur"
@@ -100,7 +100,8 @@ class Suite:
 
     def cur(self, scale: int = 1) -> None:
         bench = Bench(self.folder / f"cur-{scale}", "2025-03", CUR)
-        write_cur(bench.data, 2_000_000 * scale)
+        write_cur(bench.data, 2_000_000)
+        repeat_parts(bench.data, scale)
         self._large("2 million CUR lines", bench, peers.bare_cur(bench.data), scale, 1.5)
         if scale == 1:
             print(f"  pandas, two columns: {timed(peers.pandas_cur(bench.data))}")
