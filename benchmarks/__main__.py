@@ -105,20 +105,7 @@ class Suite:
         self._large("2 million CUR lines", bench, peers.bare_cur(bench.data), scale, 1.5)
         if scale == 1:
             print(f"  pandas, two columns: {timed(peers.pandas_cur(bench.data))}")
-            convert = [
-                peers.tool("focus-converter"),
-                "convert",
-                "--provider",
-                "aws",
-                "--data-format",
-                "csv",
-            ]
-            parts = [
-                timed([*convert, "--data-path", part, "--export-path", f"{bench.folder}/focus/"])
-                for part in sorted(bench.data.iterdir())
-            ]
-            total = Timing(sum(p.seconds for p in parts), max(p.megabytes for p in parts), "")
-            print(f"  focus-converter, part by part: {total}")
+            print(f"  focus-converter, as Parquet: {timed(peers.convert_to_focus(bench.data))}")
         shutil.rmtree(bench.folder)
 
     def tenfold(self) -> None:

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
+
 IMPORTS = [sys.executable, "-c", "import dagster, dagster_dbt, dbt.cli.main"]
 
 _DUCKDB = """
@@ -40,6 +42,35 @@ def bare_cur(folder: Path) -> list[str]:
 
 def pandas_cur(folder: Path) -> list[str]:
     return [sys.executable, "-c", _PANDAS, f"{folder}/*"]
+
+
+def convert_to_focus(folder: Path) -> list[str]:
+    """It fails on the text times of a CUR 2.0 CSV, so it gets the same lines as Parquet."""
+    parquet = folder.with_name("bill.parquet")
+    with duckdb.connect() as db:
+        db.execute(f"""
+            copy (
+                select columns('_date$')::timestamp, columns(lambda name: name not like '%_date')
+                from read_csv('{folder}/*')
+            ) to '{parquet}'
+        """)
+    source = [
+        "--data-format",
+        "parquet",
+        "--parquet-data-format",
+        "file",
+        "--data-path",
+        str(parquet),
+    ]
+    return [
+        tool("focus-converter"),
+        "convert",
+        "--provider",
+        "aws",
+        *source,
+        "--export-path",
+        f"{folder.parent}/focus/",
+    ]
 
 
 def tool(name: str) -> str:
