@@ -15,7 +15,6 @@ from ledger_pipeline.months import Window, this_month
 from ledger_pipeline.posting.state import require_known_sources, require_source
 from ledger_pipeline.sources.local import find_files
 from ledger_pipeline.warehouse.project import project_digest
-from ledger_pipeline.workspace import sweep
 
 if TYPE_CHECKING:
     from ledger_pipeline.alerts.sending import Dispatch
@@ -57,7 +56,6 @@ def run(ledger: Ledger, request: Request) -> Outcome:
         if inputs and (last.get("inputs"), last.get("outputs")) == (inputs, _outputs(ledger)):
             return Outcome(warnings=last["warnings"])
         marker.unlink(missing_ok=True)
-        sweep(ledger)
         journal = ledger.journal()
         try:
             require_known_sources(ledger, journal)

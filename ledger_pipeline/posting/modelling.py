@@ -20,6 +20,7 @@ from ledger_pipeline.posting.state import present_journal, require_known_sources
 from ledger_pipeline.sources.registry import fact_tables
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline.warehouse.settings_tables import load_settings_tables
+from ledger_pipeline.workspace import sweep
 
 
 @dataclass
@@ -53,6 +54,7 @@ def model(
     ledger: Ledger, folder: Path, extra: Batch | None = None, *, is_whole: bool = False
 ) -> list[dbt.NodeResult]:
     """Build the observed rows in `folder`. `extra` is a batch that bypasses the inbox."""
+    sweep(ledger)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     database = folder / dbt.DATABASE_NAME
