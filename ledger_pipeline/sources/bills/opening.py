@@ -14,7 +14,7 @@ from threading import Event
 
 import duckdb
 
-from ledger_pipeline.duck import Connection, file_literal, identifier, literal
+from ledger_pipeline.duck import Connection, file_literal, identifier, literal, parquet_sql
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.settings.base import Source
 from ledger_pipeline.sources.bills.headers import columns_of, find_header
@@ -95,7 +95,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def parquet_table(db: Connection, file: BillFile) -> Table:
-    read = f"read_parquet({file_literal(file.path)}, hive_partitioning = false)"
+    read = parquet_sql(file.path)
     try:
         described = db.execute(f"describe from {read}").fetchall()
     except (duckdb.Error, UnicodeDecodeError):

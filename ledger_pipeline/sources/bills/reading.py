@@ -7,7 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ledger_pipeline.disk import digest_of
-from ledger_pipeline.duck import Connection, connect, fetch_value, file_literal, insert_rows
+from ledger_pipeline.duck import (
+    Connection,
+    connect,
+    fetch_value,
+    file_literal,
+    insert_rows,
+    parquet_sql,
+)
 from ledger_pipeline.errors import LedgerError, SourceMissing
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import ScanCache, Scanned
@@ -95,9 +102,7 @@ def _check_row_counts(db: Connection, parts: list[Part], files: list[Scanned]) -
     counted: Counter[object] = Counter()
     for file in files:
         if file.part.manifest and file.part.manifest.rows is not None:
-            total = (
-                f"select coalesce(sum(lines), 0) from read_parquet({file_literal(file.summary)})"
-            )
+            total = f"select coalesce(sum(lines), 0) from {parquet_sql(file.summary)}"
             counted[file.part.manifest] += fetch_value(db, total)
     for manifest in dict.fromkeys(part.manifest for part in parts):
         if manifest and manifest.rows is not None and manifest.rows != counted[manifest]:

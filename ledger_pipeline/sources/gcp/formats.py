@@ -11,7 +11,7 @@ from pathlib import Path
 
 import duckdb
 
-from ledger_pipeline.duck import Connection, file_literal, literal
+from ledger_pipeline.duck import Connection, file_literal, literal, parquet_sql
 from ledger_pipeline.errors import LedgerError
 from ledger_pipeline.sources.gcp import fields
 from ledger_pipeline.tabular import limits
@@ -124,7 +124,7 @@ def _first_bad_json_line(file: Path) -> int | None:
 
 
 def _parquet(db: Connection, path: Path, name: str) -> Extract:
-    relation = f"read_parquet({file_literal(path)}, hive_partitioning = false)"
+    relation = parquet_sql(path)
     columns = {row[0]: row[1] for row in db.execute(f"describe from {relation}").fetchall()}
     if "usagestarttime" not in map(folded, columns):
         raise LedgerError(_NOT_AN_EXPORT, file=name)
