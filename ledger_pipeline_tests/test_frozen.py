@@ -7,12 +7,14 @@ migration.
 import json
 import shutil
 from decimal import Decimal
-from pathlib import Path
+
+import pytest
 
 from ledger_pipeline.evidence.measures import MEASURES
 from ledger_pipeline.sources.registry import fact_tables
+from ledger_pipeline_tests.frozen_lab import FROZEN, every_source
+from ledger_pipeline_tests.telemetry.traces import epoch
 
-FROZEN = Path(__file__).with_name("frozen")
 HEAD = "23:31a28cdc5cd101f96cc22a2019930c66637423621382fd81b84665f71d9a6f1e"
 TOTALS = "select source, sum(device_hours), sum(spend) from ledger_rows group by 1 order by 1"
 EXPECTED = [
@@ -58,3 +60,119 @@ def test_released_tables_of_facts_keep_their_columns_and_keys():
     for name, released in json.loads((FROZEN / "fact_tables.json").read_text()).items():
         assert list(tables[name].key) == released["key"], name
         assert released["columns"].items() <= tables[name].columns.items(), name
+
+
+EVERY_HEAD = "15:f509594739e4cebb8b584ee02f35dea36db6d9c6916611a666288f1fa07777d3"
+EVERY_TOTALS = """select source, sum(device_hours), sum(busy_hours), sum(idle_hours), sum(spend),
+    sum(credits) from ledger_rows group by 1 order by 1"""
+# Worked out from the exports.
+EVERY_EXPECTED = [
+    # 50 hours of eight GPUs at 30, less a credit, and 48 reserved hours at 0.50, half of them used
+    ("aws", 50 * 8 + 24, None, 24, 50 * 30 - 50 + 48 * 0.5, 50),
+    ("azure", 10 + 5 * 2, None, 0, (32 + 32) * 1.25, 0),  # billed in euros
+    ("bench", 2 * 0.25, 2 * 0.25, 0, 0, 0),
+    ("desk", 0.5 * 0.5, 0.5 * 0.5, 0, 0, 0),
+    ("focus", 6 + 24, None, 0, 6 + 18, 0),  # the effective cost, not the billed
+    ("gcp", 4 + 2, None, 0, 12 - 2 + 1, 2),
+    ("hpc", 310 + 10 * 4 + 2 * 8, None, 0, 0, 0),  # first posted as `cluster`
+    ("k8s", 2 + 0.5, 0.5, 0, 0, 0),  # `pods` observes it, and has no rows of its own
+    ("log", 2, None, 0, 7, 0),  # corrected from 3 hours and 9
+    ("pbs", 5 * 2 + 3, None, 0, 0, 0),
+    ("typed", 4 + 1.5, 1.5, 0, 10, 0),
+    ("vendor", 6 * 2, None, 0, 36, 0),
+]
+
+
+@pytest.fixture
+def prometheus(lab):
+    """Fills `lab` with the ledger of every source."""
+    with every_source(lab) as server:
+        yield server
+
+
+def records(lab, *types):
+    commits = sorted(lab.folder.glob("journal/*.jsonl"))
+    found = [json.loads(line) for path in commits for line in path.read_bytes().splitlines()]
+    return [record for record in found if record["type"] in types]
+
+
+def check_every_figure(lab):
+    lab.ok(f"verify --checkpoint {EVERY_HEAD}")
+    assert lab.query(EVERY_TOTALS) == EVERY_EXPECTED
+    assert lab.query(
+        """select month, r.state, r.rented_spend, e.verdict
+        from monthly_rollup r join trigger_evaluations e using (month) order by month"""
+    ) == [
+        ("2026-01", "closed", 300 + 10 + 7, "not-fired"),
+        ("2026-02", "closed", 600 + 24 + 6 + 12, "not-fired"),
+        ("2026-03", "closed", 550 + 18 + 80 + 11 + 24, "fired"),
+    ]
+    # The firing was answered, so the count has started again.
+    assert lab.query("select running_count from monthly_rollup where month = '2026-04'") == [(0,)]
+    assert lab.query(
+        """select source, sum(mean_devices), sum(queued_devices) from hourly_demand
+        where ownership = 'owned' group by 1 order by 1"""
+    ) == [("hpc", 366, 0), ("k8s", 2.5, 2 * 0.5), ("pbs", 13, 2 * 2)]
+    assert lab.query(
+        "select trigger_name from review_evaluations where verdict = 'fired' order by 1"
+    ) == [("price",), ("rate",)]
+
+
+def test_every_source_reads_and_verifies(lab, prometheus):
+    check_every_figure(lab)
+    assert prometheus.requests == []
+
+
+def test_every_source_read_again_gives_no_new_row_or_fact(lab, prometheus):
+    before = records(lab, "entry", "reversal", "facts")
+    outcome = lab.run("--json").json
+    assert (outcome["entries"], outcome["reversals"], outcome["alerts"]) == (0, 0, [])
+    assert prometheus.requests
+    assert records(lab, "entry", "reversal", "facts") == before
+    check_every_figure(lab)
+
+
+@pytest.mark.parametrize("source", ["k8s", "pods", "bench"])
+def test_settled_samples_read_again_give_the_same_rows(lab, prometheus, source):
+    """A run does not ask Prometheus for a month that it has already read."""
+    before = records(lab, "entry", "reversal", "facts")
+    lab.ok(f"restate 2026-03 --source {source} --reason again")
+    asked = [float(ask["time"]) for endpoint, ask in prometheus.requests if endpoint == "query"]
+    assert min(asked) < epoch("2026-04-01")
+    assert records(lab, "entry", "reversal", "facts") == before
+
+
+def test_every_figure_outlives_the_cache_and_the_exports(lab, prometheus):
+    before = records(lab, "entry", "reversal")
+    assert not (lab.folder / ".cache").exists()
+    shutil.rmtree(lab.folder / "exports")
+    prometheus.load([])
+    outcome = lab.run("--json", status=1).json
+    files = {"aws", "azure", "desk", "focus", "gcp", "hpc", "pbs", "typed", "vendor"}
+    assert set(outcome["failures"]) == files
+    assert records(lab, "entry", "reversal") == before
+    check_every_figure(lab)
+
+
+def test_a_review_reproduces_the_figures_that_answered_the_firing(lab, prometheus):
+    [answer], [decision] = records(lab, "answer"), records(lab, "decision")
+    assert (answer["decision_id"], answer["month"]) == ("CDR-0001", "2026-03")
+    shutil.rmtree(lab.folder / "inputs")
+    review = lab.ok("decision review CDR-0001 --json").json
+    assert review["is_reproduced"]
+    frozen = json.loads((lab.folder / "evidence" / decision["calculation"]).read_bytes())
+    assert frozen["basis"] == "replayed"
+    assert as_numbers(review["original"]) == as_numbers(frozen)
+    lab.ok(f"verify --checkpoint {EVERY_HEAD}")
+
+
+def as_numbers(value):
+    """The journal writes decimals as text, and commands print them as numbers."""
+    if isinstance(value, dict):
+        return {key: as_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_numbers(item) for item in value]
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return value
