@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from ledger_pipeline import duck, running
+from ledger_pipeline.core import duck
+from ledger_pipeline.defs import runs
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline_tests import replay
 from ledger_pipeline_tests.lab import Lab
@@ -20,7 +21,7 @@ def take_shortcuts(monkeypatch):
     # On a few rows, threads cost more than they gain.
     monkeypatch.setitem(duck.SETTINGS, "threads", 1)
     monkeypatch.setattr(dbt, "build", replay.build)
-    monkeypatch.setattr(running, "materialize", replay.materialize)
+    monkeypatch.setattr(runs, "materialize", replay.materialize)
 
 
 @pytest.fixture

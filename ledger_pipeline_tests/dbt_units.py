@@ -4,10 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ledger_pipeline import clock
-from ledger_pipeline.duck import connect
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.posting.modelling import load_evidence
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.duck import connect
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.posting.observed_rows import load_evidence
 from ledger_pipeline.posting.scope import Scope
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline.warehouse.journal_tables import load_journal_tables

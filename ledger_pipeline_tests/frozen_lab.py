@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger_pipeline_tests.telemetry.fake_prometheus import FakePrometheus
+from ledger_pipeline_tests.sources.telemetry.fake_prometheus import FakePrometheus
 
 FROZEN = Path(__file__).with_name("frozen")
 EVERY_SOURCE = FROZEN / "format-1-every-source"

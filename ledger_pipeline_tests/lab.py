@@ -9,10 +9,10 @@ import textwrap
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ledger_pipeline import clock
 from ledger_pipeline.cli.app import main
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.warehouse.reading import open_warehouse
+from ledger_pipeline.core import clock
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.warehouse.queries import open_warehouse
 
 SHEET_HEADER = "Date,Milestone / project,Node,Purpose,Device-hours,Spend,Notes\n"
 

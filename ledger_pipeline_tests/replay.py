@@ -12,16 +12,16 @@ import duckdb
 import jinja2
 import yaml
 
-from ledger_pipeline.alerts.sending import dispatch, report_recovery
-from ledger_pipeline.duck import connect
-from ledger_pipeline.posting.collecting import collect
+from ledger_pipeline.alerts.delivery import dispatch, report_recovery
+from ledger_pipeline.core.duck import connect
+from ledger_pipeline.defs.request import Outcome
+from ledger_pipeline.journal.workspace import run_folder
+from ledger_pipeline.posting.batches import collect
 from ledger_pipeline.posting.post import post
-from ledger_pipeline.reports import writing
-from ledger_pipeline.running import Outcome
-from ledger_pipeline.warehouse import publishing
+from ledger_pipeline.reports import formats
+from ledger_pipeline.warehouse import publication
 from ledger_pipeline.warehouse.dbt import NodeResult
 from ledger_pipeline.warehouse.project import project_folder
-from ledger_pipeline.workspace import run_folder
 
 _FAMILIES = {
     "bills": "bill",
@@ -119,8 +119,8 @@ def materialize(ledger, request):
     for name in request.sources or ledger.settings.sources:
         collect(ledger, name, request.months)
     posted = post(ledger, run_folder(ledger, uuid.uuid4().hex), request.repost_reason)
-    publishing.set_rollup_end(ledger, request.through)
+    publication.set_rollup_end(ledger, request.through)
     outcome = Outcome.of(posted, dispatch(ledger))
-    writing.write_reports(ledger, ("md",))
+    formats.write_reports(ledger, ("md",))
     report_recovery(ledger)
     return outcome

@@ -10,10 +10,10 @@ from decimal import Decimal
 
 import pytest
 
-from ledger_pipeline.evidence.measures import MEASURES
+from ledger_pipeline.journal.measures import MEASURES
 from ledger_pipeline.sources.registry import fact_tables
 from ledger_pipeline_tests.frozen_lab import FROZEN, every_source
-from ledger_pipeline_tests.telemetry.traces import epoch
+from ledger_pipeline_tests.sources.telemetry.traces import epoch
 
 HEAD = "23:31a28cdc5cd101f96cc22a2019930c66637423621382fd81b84665f71d9a6f1e"
 TOTALS = "select source, sum(device_hours), sum(spend) from ledger_rows group by 1 order by 1"

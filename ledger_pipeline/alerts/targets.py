@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.secrets import expand
 

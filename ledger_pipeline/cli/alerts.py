@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from ledger_pipeline import display
 from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, print_table
-from ledger_pipeline.errors import LedgerError, UsageError
+from ledger_pipeline.core.errors import LedgerError, UsageError
+from ledger_pipeline.render import display
 
 app = typer.Typer(name="alerts", help="List, acknowledge and test alerts.", no_args_is_help=True)
 
@@ -14,7 +14,7 @@ app = typer.Typer(name="alerts", help="List, acknowledge and test alerts.", no_a
 @app.command("list")
 def list_alerts(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the outbox."""
-    from ledger_pipeline.alerts.outbox import read_outbox
+    from ledger_pipeline.journal.outbox import read_outbox
 
     alerts = read_outbox(open_ledger(context).journal()).values()
     if as_json:
@@ -47,7 +47,7 @@ def ack(
     as_json: JsonFlag = False,
 ) -> None:
     """Acknowledge alerts."""
-    from ledger_pipeline.alerts.sending import acknowledge
+    from ledger_pipeline.alerts.delivery import acknowledge
 
     if every == bool(keys):
         raise UsageError("give either the keys of alerts, as `alerts list` shows them, or --all")
@@ -61,7 +61,7 @@ def ack(
 @app.command("test")
 def send_test_message(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Send a test message to every target."""
-    from ledger_pipeline.alerts.sending import send_test
+    from ledger_pipeline.alerts.delivery import send_test
 
     if not (problems := send_test(open_ledger(context))):
         raise LedgerError(

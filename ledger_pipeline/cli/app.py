@@ -11,7 +11,7 @@ import typer
 
 from ledger_pipeline import __version__
 from ledger_pipeline.cli.common import complain
-from ledger_pipeline.errors import LedgerError, UsageError
+from ledger_pipeline.core.errors import LedgerError, UsageError
 
 app = typer.Typer(
     help="An append-only ledger of GPU-hours and spend, and a purchase trigger set beforehand.",
@@ -52,17 +52,17 @@ def choose_ledger(
 # Each of these modules has an `app` of its own; one with a name is a group of subcommands.
 COMMAND_MODULES = [
     "demo",
-    "starting",
-    "running",
-    "recording",
+    "init",
+    "runs",
+    "logbook",
     "trigger",
-    "reading",
-    "reporting",
-    "observing",
+    "queries",
+    "reports",
+    "observations",
     "decision",
-    "planning",
+    "plans",
     "alerts",
-    "checking",
+    "checks",
 ]
 for name in COMMAND_MODULES:
     app.add_typer(import_module(f"{__package__}.{name}").app)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ledger_pipeline.jsontext import spell
+from ledger_pipeline.core.jsontext import spell
 
 if TYPE_CHECKING:
-    from ledger_pipeline.ledger import Ledger
+    from ledger_pipeline.journal.ledger import Ledger
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 AsOfOption = Annotated[
@@ -25,7 +25,7 @@ AsOfOption = Annotated[
 
 
 def open_ledger(context: typer.Context) -> "Ledger":
-    from ledger_pipeline.ledger import Ledger
+    from ledger_pipeline.journal.ledger import Ledger
 
     folder: Path | None = context.find_root().obj
     return Ledger.find(folder)

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ledger_pipeline import display
 from ledger_pipeline.cli.common import (
     JsonFlag,
     day,
@@ -17,7 +16,8 @@ from ledger_pipeline.cli.common import (
     warn,
 )
 from ledger_pipeline.cli.passages import print_passages
-from ledger_pipeline.errors import located
+from ledger_pipeline.core.errors import located
+from ledger_pipeline.render import display
 
 app = typer.Typer(
     name="decision", help="Write, cost, accept and review capacity decisions.", no_args_is_help=True
@@ -61,8 +61,8 @@ def new(
     as_json: JsonFlag = False,
 ) -> None:
     """Start a page, filled in with what the ledger knows."""
-    from ledger_pipeline.decisions.drafting import new_draft
-    from ledger_pipeline.months import Window
+    from ledger_pipeline.core.months import Window
+    from ledger_pipeline.decisions.draft import new_draft
 
     window = Window.parse(months) if months else None
     kinds = [kind.value for kind in option or []]
@@ -89,7 +89,7 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """List all that a record still needs, with line numbers. Exits 1 if there is anything."""
-    from ledger_pipeline.decisions.checking import check_pages
+    from ledger_pipeline.decisions.inspection import check_pages
 
     results = check_pages(open_ledger(context), decision_id)
     if as_json:
@@ -116,9 +116,9 @@ def accept(
     as_json: JsonFlag = False,
 ) -> None:
     """Freeze a complete record and its evidence in the journal, and start watching it."""
-    from ledger_pipeline.decisions import accepting
+    from ledger_pipeline.decisions import acceptance
 
-    accepted = accepting.accept(open_ledger(context), decision_id, override)
+    accepted = acceptance.accept(open_ledger(context), decision_id, override)
     decision, record = accepted.decision, accepted.decision.original
     for warning in accepted.warnings:
         warn(warning)
@@ -154,7 +154,7 @@ def list_(
     as_json: JsonFlag = False,
 ) -> None:
     """List and search the records."""
-    from ledger_pipeline.decisions.listing import Filter, list_decisions
+    from ledger_pipeline.decisions.index import Filter, list_decisions
 
     wanted = Filter(workload, provider, region, hardware_family, status, review_by, search)
     found, unread = list_decisions(open_ledger(context), wanted)
@@ -178,7 +178,7 @@ def list_(
 @app.command()
 def show(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
     """Show a record, its frozen evidence, its triggers and its reviews."""
-    from ledger_pipeline.decisions.showing import show_record
+    from ledger_pipeline.decisions.dossier import show_record
 
     shown, passages = show_record(open_ledger(context), decision_id)
     if as_json:
@@ -190,8 +190,8 @@ def show(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> 
 @app.command()
 def compare(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
     """Cost every option, month by month, under the same demand cases."""
-    from ledger_pipeline.decisions.showing import cost_record
-    from ledger_pipeline.planning.passages import Money
+    from ledger_pipeline.decisions.dossier import cost_record
+    from ledger_pipeline.render.passages import Money
 
     ledger = open_ledger(context)
     costed = cost_record(ledger, decision_id)
@@ -215,10 +215,10 @@ def review(
     as_json: JsonFlag = False,
 ) -> None:
     """Reproduce the original figures, set today's beside them, and write a review page."""
-    from ledger_pipeline.decisions import reviewing
+    from ledger_pipeline.decisions import reviews
     from ledger_pipeline.decisions.review_text import review_json
 
-    done = reviewing.review(open_ledger(context), decision_id, outcome, reason, review_date)
+    done = reviews.review(open_ledger(context), decision_id, outcome, reason, review_date)
     if not done.findings.is_reproduced:
         warn("this version does not reproduce the figures that were accepted")
     if as_json:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ledger_pipeline.cli.common import JsonFlag
-from ledger_pipeline.cli.running import finish
+from ledger_pipeline.cli.runs import finish
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ def demo(
     as_json: JsonFlag = False,
 ) -> None:
     """Build a synthetic lab in real file formats, and run everything on it."""
-    from ledger_pipeline.demo.story import play
+    from ledger_pipeline.onboarding.demo.story import play
 
     def tell(line: str) -> None:
         print(line, file=sys.stderr, flush=True)

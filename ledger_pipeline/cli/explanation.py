@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger_pipeline import display
 from ledger_pipeline.cli.common import print_table
-from ledger_pipeline.months import month_of
+from ledger_pipeline.core.months import month_of
+from ledger_pipeline.render import display
 from ledger_pipeline.sources.bills.manifests import month_in
 
 Row = dict[str, Any]

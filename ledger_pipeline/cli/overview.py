@@ -3,11 +3,11 @@
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from ledger_pipeline import display
 from ledger_pipeline.cli.common import print_table
+from ledger_pipeline.render import display
 
 if TYPE_CHECKING:
-    from ledger_pipeline.overview import Overview
+    from ledger_pipeline.reports.overview import Overview
 
 RECENT_MONTHS = 6
 _HEADINGS = ("Month", "State", "Owned h", "Rented h", "Rented spend", "Queued h", "Count")

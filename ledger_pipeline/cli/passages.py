@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from ledger_pipeline.cli.common import print_table
 
 if TYPE_CHECKING:
-    from ledger_pipeline.planning.passages import Passage
+    from ledger_pipeline.render.passages import Passage
 
 
 def print_passages(passages: Iterable["Passage"]) -> None:
-    from ledger_pipeline.planning.passages import Bullet, Command, Heading, Table
+    from ledger_pipeline.render.passages import Bullet, Command, Heading, Table
 
     before = None
     for passage in passages:

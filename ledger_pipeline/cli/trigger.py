@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from ledger_pipeline import display
 from ledger_pipeline.cli.common import (
     JsonFlag,
     day,
@@ -17,7 +16,8 @@ from ledger_pipeline.cli.common import (
     reason_text,
     warn,
 )
-from ledger_pipeline.cli.recording import Clock
+from ledger_pipeline.cli.logbook import Clock
+from ledger_pipeline.render import display
 
 app = typer.Typer(
     name="trigger", help="Commit the purchase trigger, and see its history.", no_args_is_help=True
@@ -53,7 +53,7 @@ def commit(
     as_json: JsonFlag = False,
 ) -> None:
     """Commit the purchase trigger to the journal."""
-    from ledger_pipeline.trigger.committing import Rule, commit_trigger
+    from ledger_pipeline.trigger.rule import Rule, commit_trigger
     from ledger_pipeline.trigger.verdict import describe_rule
 
     rule = Rule(
@@ -84,7 +84,7 @@ def serving(
     as_json: JsonFlag = False,
 ) -> None:
     """Record an always-on serving commitment."""
-    from ledger_pipeline.trigger.committing import record_serving
+    from ledger_pipeline.trigger.rule import record_serving
 
     ledger = open_ledger(context)
     record = record_serving(ledger, hours_per_month, evidence)
@@ -101,9 +101,9 @@ def serving(
 @app.command()
 def history(context: typer.Context, as_json: JsonFlag = False) -> None:
     """List every trigger that was committed."""
-    from ledger_pipeline.duck import fetch_value
+    from ledger_pipeline.core.duck import fetch_value
     from ledger_pipeline.trigger.verdict import describe_history, read_verdict
-    from ledger_pipeline.warehouse.reading import open_warehouse
+    from ledger_pipeline.warehouse.queries import open_warehouse
 
     with open_warehouse(open_ledger(context)) as db:
         triggers = read_verdict(db).triggers

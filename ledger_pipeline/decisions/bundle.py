@@ -4,6 +4,9 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ledger_pipeline.core.duck import Connection
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.decisions.log import Decision
 from ledger_pipeline.decisions.record import Evidence
 from ledger_pipeline.decisions.traces import (
@@ -13,14 +16,11 @@ from ledger_pipeline.decisions.traces import (
     has_operations,
     operations_trace,
 )
-from ledger_pipeline.duck import Connection
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.evidence.store import evidence_path, freeze
-from ledger_pipeline.jsontext import to_json
-from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.files.limits import MEBIBYTE
+from ledger_pipeline.journal.evidence import evidence_path, freeze
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
 from ledger_pipeline.planning.device_models import ModelChoice
-from ledger_pipeline.tabular.limits import MEBIBYTE
 
 MOST_FILE_BYTES = 256 * MEBIBYTE
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ledger_pipeline.decisions.costing import Shape, cents, option_cost
+from ledger_pipeline.decisions.comparison import Shape, cents, option_cost
+from ledger_pipeline.decisions.dossier import assumed
 from ledger_pipeline.decisions.findings import Findings
 from ledger_pipeline.decisions.metrics import is_work_rate
 from ledger_pipeline.decisions.options import PRICE_KEYS, Option
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline.decisions.showing import assumed
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.planning.ownership import ZERO
-from ledger_pipeline.planning.passages import figure, percent
+from ledger_pipeline.render.passages import figure, percent
 
 _NOTICEABLE = Decimal("0.01")
 """A share of hours, or of a price paid, that is more than rounding."""

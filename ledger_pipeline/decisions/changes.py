@@ -5,7 +5,7 @@ from typing import Any
 from ledger_pipeline.decisions.checks import check_record
 from ledger_pipeline.decisions.pages import Page
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline.yamltext import Document, Fault, Place, refusal, suggestion
+from ledger_pipeline.settings.yamltext import Document, Fault, Place, refusal, suggestion
 
 Data = dict[str, Any]
 

@@ -14,8 +14,15 @@ from ledger_pipeline.decisions import metrics
 from ledger_pipeline.decisions.options import PRICE_KEYS, QUALITIES
 from ledger_pipeline.decisions.record import Figures, Record
 from ledger_pipeline.decisions.values import keyword
-from ledger_pipeline.tabular.text import folded, tidy
-from ledger_pipeline.yamltext import Document, Fault, Place, faults_in, spell_place, suggestion
+from ledger_pipeline.files.text import folded, tidy
+from ledger_pipeline.settings.yamltext import (
+    Document,
+    Fault,
+    Place,
+    faults_in,
+    spell_place,
+    suggestion,
+)
 
 Data = dict[str, Any]
 Found = Iterator[tuple[Place, str]]

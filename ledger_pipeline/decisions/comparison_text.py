@@ -5,20 +5,12 @@ from datetime import date
 from decimal import Decimal
 from itertools import groupby
 
-from ledger_pipeline import display
-from ledger_pipeline.decisions.costing import REPLAYED, Comparison
+from ledger_pipeline.decisions.comparison import REPLAYED, Comparison
 from ledger_pipeline.decisions.options import QUALITIES, Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.traces import Trace, has_operations
-from ledger_pipeline.planning.passages import (
-    Bullet,
-    Heading,
-    Money,
-    Passage,
-    Table,
-    figure,
-    percent,
-)
+from ledger_pipeline.render import display
+from ledger_pipeline.render.passages import Bullet, Heading, Money, Passage, Table, figure, percent
 
 _MOST_SINGLE_MONTHS = 12
 

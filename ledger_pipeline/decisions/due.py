@@ -5,8 +5,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from ledger_pipeline.duck import Connection, fetch_dicts
-from ledger_pipeline.planning.passages import figure
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.render.passages import figure
 
 _MOST_PERIODS_SHOWN = 12
 

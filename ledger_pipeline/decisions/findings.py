@@ -6,10 +6,12 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from ledger_pipeline import display
+from ledger_pipeline.core.duck import Connection, fetch_value
+from ledger_pipeline.core.jsontext import to_json
+from ledger_pipeline.core.months import Window, first_day, month_of
 from ledger_pipeline.decisions.bundle import frozen_bundle
 from ledger_pipeline.decisions.changes import with_changes
-from ledger_pipeline.decisions.costing import (
+from ledger_pipeline.decisions.comparison import (
     Comparison,
     Shape,
     cents,
@@ -17,17 +19,15 @@ from ledger_pipeline.decisions.costing import (
     in_month,
     option_cost,
 )
+from ledger_pipeline.decisions.dossier import latest_readings
 from ledger_pipeline.decisions.due import firings, periods_behind
 from ledger_pipeline.decisions.log import Decision
 from ledger_pipeline.decisions.pages import Page
 from ledger_pipeline.decisions.record import DemandCases, Record
-from ledger_pipeline.decisions.showing import latest_readings
 from ledger_pipeline.decisions.traces import Trace, closed_months, demand_trace, operations_trace
-from ledger_pipeline.duck import Connection, fetch_value
-from ledger_pipeline.evidence.store import evidence_path
-from ledger_pipeline.jsontext import to_json
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window, first_day, month_of
+from ledger_pipeline.journal.evidence import evidence_path
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.render import display
 
 RECENT_MONTHS = 3
 

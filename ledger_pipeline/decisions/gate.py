@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from ledger_pipeline import clock
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.core.months import add_months, first_day, month_of
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline.duck import Connection, fetch_dicts
 from ledger_pipeline.journal import commit
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.months import add_months, first_day, month_of
 from ledger_pipeline.settings.model import Settings
 
 _STATUS = """

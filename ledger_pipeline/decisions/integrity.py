@@ -1,12 +1,12 @@
 """Whether accepted pages still say what was accepted, and adding to them without doubt."""
 
+from ledger_pipeline.core.disk import write_atomically
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.decisions.log import Decision, read_decisions
 from ledger_pipeline.decisions.pages import is_named_for, page_files, page_text, read_pages
-from ledger_pipeline.disk import write_atomically
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.evidence.store import evidence_path
+from ledger_pipeline.journal.evidence import evidence_path
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import Ledger
 
 
 def page_faults(ledger: Ledger, journal: Journal) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
+from ledger_pipeline.core.jsontext import plain_decimal
 from ledger_pipeline.decisions.pages import scalar
-from ledger_pipeline.jsontext import plain_decimal
-from ledger_pipeline.planning.passages import Bullet, Command, Heading, Passage, Table
-from ledger_pipeline.reports.portable import escape
+from ledger_pipeline.render.markdown import escape
+from ledger_pipeline.render.passages import Bullet, Command, Heading, Passage, Table
 
 
 class Raw(str):

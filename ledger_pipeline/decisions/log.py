@@ -5,10 +5,10 @@ from datetime import date
 
 from ledger_pipeline.decisions.pages import Page, parse_page
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline.evidence.store import evidence_path
 from ledger_pipeline.journal import commit
+from ledger_pipeline.journal.evidence import evidence_path
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import Ledger
 
 
 @dataclass

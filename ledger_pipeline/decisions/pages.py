@@ -7,11 +7,11 @@ from typing import Any
 
 import yaml
 
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.tabular.limits import MEBIBYTE
-from ledger_pipeline.tabular.text import decode
-from ledger_pipeline.yamltext import Document, parse_yaml
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.limits import MEBIBYTE
+from ledger_pipeline.files.text import decode
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.settings.yamltext import Document, parse_yaml
 
 MOST_PAGE_BYTES = 4 * MEBIBYTE
 _FENCES = ("---", "...")

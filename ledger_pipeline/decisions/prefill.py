@@ -5,7 +5,8 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline import display
+from ledger_pipeline.core.duck import Connection
+from ledger_pipeline.core.months import Window, add_months, first_day, this_month
 from ledger_pipeline.decisions.layout import Inline
 from ledger_pipeline.decisions.traces import (
     Trace,
@@ -14,9 +15,8 @@ from ledger_pipeline.decisions.traces import (
     has_operations,
     operations_trace,
 )
-from ledger_pipeline.duck import Connection
 from ledger_pipeline.journal import commit
-from ledger_pipeline.months import Window, add_months, first_day, this_month
+from ledger_pipeline.render import display
 from ledger_pipeline.settings.model import Settings
 
 Data = dict[str, Any]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from ledger_pipeline.core.months import Window, add_months
 from ledger_pipeline.decisions import metrics
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.values import (
@@ -20,7 +21,6 @@ from ledger_pipeline.decisions.values import (
     Text,
     keyword,
 )
-from ledger_pipeline.months import Window, add_months
 from ledger_pipeline.settings.base import Month, Section, as_list
 
 Status = Literal["draft", "proposed", "accepted", "rejected", "superseded"]

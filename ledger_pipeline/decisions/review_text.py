@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline import clock, display
+from ledger_pipeline.core import clock
 from ledger_pipeline.decisions import comparison_text as words
 from ledger_pipeline.decisions.causes import causes
-from ledger_pipeline.decisions.costing import REPLAYED
+from ledger_pipeline.decisions.comparison import REPLAYED
+from ledger_pipeline.decisions.dossier import readings_table
 from ledger_pipeline.decisions.findings import Findings
-from ledger_pipeline.decisions.showing import readings_table
-from ledger_pipeline.planning.passages import Bullet, Heading, Money, Passage, Table, figure
+from ledger_pipeline.render import display
+from ledger_pipeline.render.passages import Bullet, Heading, Money, Passage, Table, figure
 
 _MOST_PERIODS_SHOWN = 12
 

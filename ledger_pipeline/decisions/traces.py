@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ledger_pipeline.duck import Connection, fetch_dicts, fetch_value, literal
-from ledger_pipeline.jsontext import to_json
-from ledger_pipeline.months import Window
+from ledger_pipeline.core.duck import Connection, fetch_dicts, fetch_value, literal
+from ledger_pipeline.core.jsontext import to_json
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.planning.demand import NoHourlyDemand, name_months, warehouse_demand
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
 from ledger_pipeline.settings.model import Settings

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from ledger_pipeline.decisions.metrics import metric_name
-from ledger_pipeline.tabular.text import tidy
+from ledger_pipeline.files.text import tidy
 
 ID_PATTERN = r"[A-Za-z0-9][\w.-]{0,63}"
 

@@ -2,11 +2,11 @@
 
 import dagster as dg
 
-from ledger_pipeline.defs import acting, automation
+from ledger_pipeline.defs import actions, automation
 from ledger_pipeline.defs.collection import source_assets
 from ledger_pipeline.defs.common import LedgerResource
 from ledger_pipeline.defs.models import dbt_stages
-from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.journal.ledger import Ledger
 
 
 def build_definitions(ledger: Ledger, resource: LedgerResource | None = None) -> dg.Definitions:
@@ -14,10 +14,10 @@ def build_definitions(ledger: Ledger, resource: LedgerResource | None = None) ->
         assets=[
             *source_assets(ledger),
             *dbt_stages(ledger),
-            acting.journal,
-            acting.alerts,
-            acting.reports,
-            acting.figures_asset(ledger),
+            actions.journal,
+            actions.alerts,
+            actions.reports,
+            actions.figures_asset(ledger),
         ],
         jobs=[automation.whole_run, automation.update_ledger, automation.send_alerts],
         schedules=automation.schedules(ledger),

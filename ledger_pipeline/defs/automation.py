@@ -6,13 +6,13 @@ from typing import Any
 
 import dagster as dg
 
-from ledger_pipeline.alerts.sending import report_breakdown
-from ledger_pipeline.alerts.watching import Watch
+from ledger_pipeline.alerts.backlog import Watch
+from ledger_pipeline.alerts.delivery import report_breakdown
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import add_months, month_of
 from ledger_pipeline.defs.common import ALERTS, ROLLUP, VERDICTS, range_tags
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import add_months, month_of
-from ledger_pipeline.posting.collecting import explain_failure
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.posting.batches import explain_failure
 
 _LAST_DAY_OF_EVERY_MONTH = 28
 

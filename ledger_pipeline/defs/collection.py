@@ -11,8 +11,8 @@ from ledger_pipeline.defs.common import (
     source_keys,
     window_of,
 )
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.posting.collecting import collect
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.posting.batches import collect
 from ledger_pipeline.posting.state import require_source
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window, this_month
+from ledger_pipeline.core.months import Window, this_month
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.warehouse.project import project_folder
 
 JOURNAL, ALERTS, REPORTS = dg.AssetKey("journal"), dg.AssetKey("alerts"), dg.AssetKey("reports")

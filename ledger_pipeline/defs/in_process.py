@@ -8,16 +8,16 @@ from typing import Any
 
 import dagster as dg
 
-from ledger_pipeline.alerts.sending import Dispatch
-from ledger_pipeline.console import dagster_home
+from ledger_pipeline.alerts.delivery import Dispatch
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window, this_month
 from ledger_pipeline.defs.assembly import build_definitions
 from ledger_pipeline.defs.automation import whole_run
 from ledger_pipeline.defs.common import ALERTS, JOURNAL, LedgerResource, range_tags, source_keys
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window, this_month
+from ledger_pipeline.defs.instance import dagster_home
+from ledger_pipeline.defs.request import Outcome, Request
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.posting.post import Posted
-from ledger_pipeline.running import Outcome, Request
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 _OVERRIDES = {

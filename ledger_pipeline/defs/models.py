@@ -10,6 +10,7 @@ import dagster as dg
 from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_assets
 from dagster_duckdb import DuckDBResource
 
+from ledger_pipeline.core.duck import Connection, fetch_value
 from ledger_pipeline.defs.common import (
     DAILY,
     JOURNAL,
@@ -18,13 +19,12 @@ from ledger_pipeline.defs.common import (
     LedgerResource,
     source_keys,
 )
-from ledger_pipeline.duck import Connection, fetch_value
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.posting import modelling
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.workspace import run_folder
+from ledger_pipeline.posting import observed_rows
 from ledger_pipeline.sources.registry import reader_for
-from ledger_pipeline.warehouse import dbt, publishing
-from ledger_pipeline.warehouse.reading import open_warehouse
-from ledger_pipeline.workspace import run_folder
+from ledger_pipeline.warehouse import dbt, publication
+from ledger_pipeline.warehouse.queries import open_warehouse
 
 Event = dg.MaterializeResult | dg.AssetCheckResult
 
@@ -99,15 +99,15 @@ def dbt_stages(configured: Ledger) -> tuple[dg.AssetsDefinition, dg.AssetsDefini
     @dbt_assets(select="tag:model", **shared)
     def model_stage(context: dg.AssetExecutionContext, ledger: LedgerResource) -> Iterator[Event]:
         folder = run_folder(ledger.open(), context.run.run_id)
-        results = modelling.model(ledger.open(), folder)
+        results = observed_rows.model(ledger.open(), folder)
         with _built(folder / dbt.DATABASE_NAME) as db:
             yield from _events(context, results, db)
         dbt.require_sound(results)
 
     @dbt_assets(select="tag:rollup", **shared)
     def rollup_stage(context: dg.AssetExecutionContext, ledger: LedgerResource) -> Iterator[Event]:
-        publishing.set_rollup_end(ledger.open(), ledger.through)
-        results = publishing.rebuild(ledger.open())
+        publication.set_rollup_end(ledger.open(), ledger.through)
+        results = publication.rebuild(ledger.open())
         if any(result.is_broken for result in results):
             yield from _events(context, results, None)
             dbt.require_sound(results)

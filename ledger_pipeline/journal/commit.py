@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ledger_pipeline import __version__
-from ledger_pipeline.disk import settled_stamp_of
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.jsontext import to_json
+from ledger_pipeline.core.disk import settled_stamp_of
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.jsontext import to_json
 
 FORMAT_VERSION = 1
 NO_PREVIOUS = "0" * 64

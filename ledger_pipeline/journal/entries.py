@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.commit import ROW_TYPES, Record
 from ledger_pipeline.journal.store import Journal
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from ledger_pipeline import clock
-from ledger_pipeline.disk import PARTIAL_PREFIX, write_atomically
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.disk import PARTIAL_PREFIX, write_atomically
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.journal.commit import (
     FILE_NAME,
     NO_PREVIOUS,
@@ -18,7 +19,6 @@ from ledger_pipeline.journal.commit import (
     encode_commit,
     read_commit,
 )
-from ledger_pipeline.jsontext import to_json
 
 
 def commit_files(folder: Path) -> list[Path]:

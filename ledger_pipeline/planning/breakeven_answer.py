@@ -4,17 +4,9 @@ from dataclasses import asdict, fields
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline import display
 from ledger_pipeline.planning.ownership import HOURS_PER_WEEK, BreakEven, Purchase
-from ledger_pipeline.planning.passages import (
-    Command,
-    Heading,
-    Money,
-    Passage,
-    Table,
-    figure,
-    percent,
-)
+from ledger_pipeline.render import display
+from ledger_pipeline.render.passages import Command, Heading, Money, Passage, Table, figure, percent
 
 _OPTIONAL_COSTS = {
     "idle_power_kw": "idle power",

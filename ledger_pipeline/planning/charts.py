@@ -6,9 +6,9 @@ from math import ceil
 import altair as alt
 import numpy as np
 
-from ledger_pipeline.planning.passages import devices, figure
 from ledger_pipeline.planning.plan import Plan
 from ledger_pipeline.planning.replay import Layer
+from ledger_pipeline.render.passages import devices, figure
 
 Picture = alt.LayerChart | alt.FacetChart
 

@@ -6,14 +6,14 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from ledger_pipeline import display
-from ledger_pipeline.duck import Connection, fetch_dicts
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window, add_months
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window, add_months
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.replay import months_of
+from ledger_pipeline.render import display
 from ledger_pipeline.settings.model import Settings
 
 
@@ -67,7 +67,7 @@ def ledger_demand(
     ledger: Ledger, window: Window | None = None, choice: ModelChoice | None = None
 ) -> Demand:
     """The ledger's hourly demand in its closed months, owned and rented together."""
-    from ledger_pipeline.warehouse.reading import open_warehouse
+    from ledger_pipeline.warehouse.queries import open_warehouse
 
     with open_warehouse(ledger) as db:
         return warehouse_demand(db, ledger.settings, window, choice)

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from ledger_pipeline.display import counted
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.months import Window
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.files.table import Table, raise_all, read_table
 from ledger_pipeline.planning.demand import Demand, NoHourlyDemand, weigh
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
-from ledger_pipeline.tabular.table import Table, raise_all, read_table
+from ledger_pipeline.render.display import counted
 
 MOST_DEVICES = 1_000_000
 MARK_HINT = "give --decimal-mark . or --decimal-mark ,"

@@ -6,7 +6,6 @@ from decimal import Decimal
 
 import pandas as pd
 
-from ledger_pipeline.display import rounded
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.question import Question
 from ledger_pipeline.planning.replay import (
@@ -19,6 +18,7 @@ from ledger_pipeline.planning.replay import (
     by_month,
     replay,
 )
+from ledger_pipeline.render.display import rounded
 
 FARTHEST_MULTIPLE = Decimal(100)
 _NEAREST_MULTIPLE = Decimal("0.0001")

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.planning.demand import Demand, warehouse_demand
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.inventory import Inventory, inventory_for
-from ledger_pipeline.planning.licence import NO_LEDGER, Licence, read_licence
+from ledger_pipeline.trigger.licence import NO_LEDGER, Licence, read_licence
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def gather_grounds(
             )
         return Grounds(demand, Inventory.stated(owned) if owned else Inventory())
 
-    from ledger_pipeline.warehouse.reading import open_warehouse
+    from ledger_pipeline.warehouse.queries import open_warehouse
 
     settings = ledger.settings
     with open_warehouse(ledger) as db:

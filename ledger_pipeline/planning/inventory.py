@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from ledger_pipeline.months import Window, this_month
+from ledger_pipeline.core.months import Window, this_month
 from ledger_pipeline.planning.demand import Demand
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
 from ledger_pipeline.planning.ownership import ZERO

@@ -6,8 +6,8 @@ import vl_convert
 from jinja2 import Environment
 
 from ledger_pipeline.planning.charts import plan_charts
-from ledger_pipeline.planning.passages import Heading, Passage
 from ledger_pipeline.planning.plan import Plan
+from ledger_pipeline.render.passages import Heading, Passage
 
 _TEMPLATE = Path(__file__).with_name("page.html")
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from ledger_pipeline import display
 from ledger_pipeline.planning import firmness, saturation
 from ledger_pipeline.planning.demand import Demand, name_months
 from ledger_pipeline.planning.inventory import Inventory
@@ -18,6 +17,7 @@ from ledger_pipeline.planning.replay import (
     flattened,
     replay_by_month,
 )
+from ledger_pipeline.render import display
 
 SUSTAINED_MONTHS = 3
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from ledger_pipeline.planning.breakeven_answer import price_caveat
 from ledger_pipeline.planning.firmness import BackTest
-from ledger_pipeline.planning.licence import Licence
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.plan import Plan, Sized
 from ledger_pipeline.planning.proposal import Proposal
 from ledger_pipeline.planning.replay import Layer, Replay, devices_in
+from ledger_pipeline.trigger.licence import Licence
 
 
 def plan_json(plan: Plan, licence: Licence) -> dict[str, Any]:

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from decimal import Decimal
 
-from ledger_pipeline import display
 from ledger_pipeline.planning.breakeven_answer import cost_tables, price_caveat
 from ledger_pipeline.planning.demand import MATERIAL_SHARE
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.firmness import Leeway
-from ledger_pipeline.planning.licence import Licence
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
-from ledger_pipeline.planning.passages import (
+from ledger_pipeline.planning.plan import Plan
+from ledger_pipeline.planning.proposal import Cash, Outlook
+from ledger_pipeline.planning.replay import Layer, Replay, devices_in
+from ledger_pipeline.render import display
+from ledger_pipeline.render.passages import (
     Bullet,
     Heading,
     Money,
@@ -20,9 +22,7 @@ from ledger_pipeline.planning.passages import (
     figure,
     percent,
 )
-from ledger_pipeline.planning.plan import Plan
-from ledger_pipeline.planning.proposal import Cash, Outlook
-from ledger_pipeline.planning.replay import Layer, Replay, devices_in
+from ledger_pipeline.trigger.licence import Licence
 
 _VERBS = {"owned": "buy", "reserved": "reserve"}
 _SIZE_NAMES = {"proposed": "Proposed", "best": "Best", "monthly_totals": "Best by monthly totals"}

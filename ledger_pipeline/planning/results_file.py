@@ -4,12 +4,12 @@ from decimal import Decimal
 from pathlib import Path
 from unicodedata import normalize
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.cells import is_blank, quoted
+from ledger_pipeline.files.numbers import currency_of
+from ledger_pipeline.files.table import Row, Table, raise_all, read_table
+from ledger_pipeline.files.text import folded
 from ledger_pipeline.planning.sizing import Candidate, Target
-from ledger_pipeline.tabular.cells import is_blank, quoted
-from ledger_pipeline.tabular.numbers import currency_of
-from ledger_pipeline.tabular.table import Row, Table, raise_all, read_table
-from ledger_pipeline.tabular.text import folded
 
 MARK_HINT = "give --decimal-mark . or --decimal-mark ,"
 

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline.evidence.store import freeze
-from ledger_pipeline.jsontext import plain_decimal, to_json
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.planning.passages import Passage, Table, devices, figure
+from ledger_pipeline.core.jsontext import plain_decimal, to_json
+from ledger_pipeline.journal.evidence import freeze
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.render.passages import Passage, Table, devices, figure
 
 
 @dataclass(frozen=True)

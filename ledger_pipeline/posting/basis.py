@@ -1,6 +1,6 @@
 """The basis of a source's figures: all that decides them, apart from its evidence."""
 
-from ledger_pipeline.disk import digest_of
+from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.state import source_states
 from ledger_pipeline.settings.model import Settings

@@ -11,8 +11,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline.disk import read_cached, write_cached
-from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.core.disk import read_cached, write_cached
+from ledger_pipeline.journal.ledger import Ledger
 
 
 @dataclass

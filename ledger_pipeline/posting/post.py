@@ -4,17 +4,17 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ledger_pipeline.alerts.outbox import figures_head
-from ledger_pipeline.duck import Connection, connect, fetch_value, literal
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.duck import Connection, connect, fetch_value, literal
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.commit import ROW_TYPES, Record
 from ledger_pipeline.journal.entries import numbered
+from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
+from ledger_pipeline.journal.outbox import figures_head
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
-from ledger_pipeline.posting import inbox, modelling
+from ledger_pipeline.posting import inbox, observed_rows
 from ledger_pipeline.posting.basis import basis_of, is_rebased
-from ledger_pipeline.posting.comparing import compare_rows
-from ledger_pipeline.posting.modelling import Modelled
+from ledger_pipeline.posting.difference import compare_rows
+from ledger_pipeline.posting.observed_rows import Modelled
 from ledger_pipeline.posting.source import SourcePosting
 from ledger_pipeline.posting.state import (
     API_ONLY_REFUSAL,
@@ -41,8 +41,8 @@ def post(ledger: Ledger, folder: Path, repost_reason: str | None = None) -> Post
     """Post what the model stage left in `folder`, modelling again if the journal has moved on."""
     with ledger.writing() as journal:
         modelled = Modelled.load(folder)
-        if modelled is None or modelled.inputs != modelling.inputs_digest(ledger, journal):
-            dbt.require_sound(modelling.model(ledger, folder))
+        if modelled is None or modelled.inputs != observed_rows.inputs_digest(ledger, journal):
+            dbt.require_sound(observed_rows.model(ledger, folder))
         return commit_modelled(ledger, journal, folder, repost_reason)
 
 

@@ -8,10 +8,10 @@ line can bear on any month.
 from dataclasses import dataclass, field
 from typing import Any
 
-from ledger_pipeline.duck import Connection, literal
-from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.core.duck import Connection, literal
+from ledger_pipeline.core.months import add_months, first_day, this_month
+from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.months import add_months, first_day, this_month
 from ledger_pipeline.posting.basis import basis_of
 from ledger_pipeline.posting.state import posted_coverage, source_states
 from ledger_pipeline.settings.model import Settings

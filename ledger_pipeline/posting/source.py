@@ -5,19 +5,20 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline import clock, display
-from ledger_pipeline.disk import digest_of
-from ledger_pipeline.duck import Connection, fetch_dicts, literal
-from ledger_pipeline.evidence.facts import stored_facts_sql, write_changes
-from ledger_pipeline.evidence.measures import MEASURES
-from ledger_pipeline.evidence.store import freeze
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.duck import Connection, fetch_dicts, literal
+from ledger_pipeline.core.jsontext import plain_decimal
+from ledger_pipeline.core.months import month_of
 from ledger_pipeline.journal.commit import Record
+from ledger_pipeline.journal.evidence import freeze
+from ledger_pipeline.journal.facts import stored_facts_sql, write_changes
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.measures import MEASURES
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.jsontext import plain_decimal
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import month_of
-from ledger_pipeline.posting.comparing import MonthChange, row_records
+from ledger_pipeline.posting.difference import MonthChange, row_records
 from ledger_pipeline.posting.state import posted_coverage
+from ledger_pipeline.render import display
 
 _UNREPORTED: dict[str, Any] = {
     "is_covered": False,

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.commit import Record
+from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import SETTINGS_NAME, Ledger
-from ledger_pipeline.yamltext import suggestion
+from ledger_pipeline.settings.yamltext import suggestion
 
 API_ONLY_REFUSAL = "this ledger is API-only (`api_only: true`), so it cannot hold device-hours"
 

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ledger_pipeline.display import Number
+from ledger_pipeline.render.display import Number
 
 STATES = {
     "idle": "idle: known to be unused",

@@ -5,10 +5,10 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-from ledger_pipeline import display
-from ledger_pipeline.duck import Connection, fetch_dicts, literal
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.months import Window
+from ledger_pipeline.core.duck import Connection, fetch_dicts, literal
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.render import display
 from ledger_pipeline.trigger.verdict import Verdict, read_verdict
 
 Row = dict[str, Any]

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from ledger_pipeline import display
-from ledger_pipeline.display import Number
-from ledger_pipeline.months import first_day
+from ledger_pipeline.core.months import first_day
+from ledger_pipeline.render import display
+from ledger_pipeline.render.display import Number
 from ledger_pipeline.reports.charts import Chart, Column, Line
 from ledger_pipeline.reports.contents import Report, Row
 

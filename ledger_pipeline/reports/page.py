@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ledger_pipeline import display
-from ledger_pipeline.display import Number
+from ledger_pipeline.render import display
+from ledger_pipeline.render.display import Number
 from ledger_pipeline.reports import breakdowns, contents, monthly
 from ledger_pipeline.reports.charts import tick_label
 from ledger_pipeline.reports.contents import Report

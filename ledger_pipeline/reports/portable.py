@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
-from ledger_pipeline import display
+from ledger_pipeline.render import display
+from ledger_pipeline.render.markdown import escape
 from ledger_pipeline.reports.breakdowns import LEDGER_LINES
 from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
 from ledger_pipeline.trigger.verdict import describe_history
@@ -22,9 +22,6 @@ ROLLUP_HEADINGS = ("Month", "Owned hours", "Rented hours", "Rented spend", "Runn
 
 _MOST_NOTES = 3
 _FIGURES = {"Device-hours", "Spend", *ROLLUP_HEADINGS[1:5]}
-# An underscore inside a word is no markup, and account names are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]|~<>]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # These notes of a bill list its own names for what it charged, which give away device models.
 _BILLED_NAMES = re.compile(
     r"(unknown accelerator|prepaid lump|the money of) .+?(?=: its hours| is left out| is counted)"
@@ -49,12 +46,6 @@ def render(report: Report) -> bytes:
         f"Journal head: `{report.head['checkpoint']}`",
     ]
     return ("\n\n".join(blocks) + "\n").encode()
-
-
-@lru_cache(maxsize=4096)
-def escape(text: str | None) -> str:
-    """Text that no Markdown reader takes for markup, a tag or the end of a cell."""
-    return _MARKUP.sub(lambda m: _ENTITIES.get(m[0], "\\" + m[0]), display.one_line(text or ""))
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

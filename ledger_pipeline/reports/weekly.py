@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 
-from ledger_pipeline import display
-from ledger_pipeline.duck import fetch_value
-from ledger_pipeline.months import Window, first_day, month_of
+from ledger_pipeline.core.duck import fetch_value
+from ledger_pipeline.core.months import Window, first_day, month_of
+from ledger_pipeline.render import display
 from ledger_pipeline.reports.charts import Chart, Column, Line
 from ledger_pipeline.reports.contents import Report, Row
 from ledger_pipeline.reports.monthly import month_name

@@ -7,8 +7,8 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline import display
-from ledger_pipeline.duck import fetch_value
+from ledger_pipeline.core.duck import fetch_value
+from ledger_pipeline.render import display
 from ledger_pipeline.reports import breakdowns, decisions
 from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
 from ledger_pipeline.trigger.verdict import describe_history

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.months import MONTH_PATTERN, Window, month_of
-from ledger_pipeline.tabular.dates import parse_time
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import MONTH_PATTERN, Window, month_of
+from ledger_pipeline.files.dates import parse_time
 
 
 def _month(value: Any) -> str:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from ledger_pipeline.hosts import expand_hosts
-from ledger_pipeline.months import this_month
+from ledger_pipeline.core.hosts import expand_hosts
+from ledger_pipeline.core.months import this_month
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.telemetry import PrometheusSource
-from ledger_pipeline.yamltext import Place, suggestion
+from ledger_pipeline.settings.yamltext import Place, suggestion
 
 LOG_SOURCE = "log"
 """The source of the rows that the `log` command appends."""

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.text import decode
 from ledger_pipeline.settings.checks import cross_checks
 from ledger_pipeline.settings.model import Settings
-from ledger_pipeline.tabular.text import decode
-from ledger_pipeline.yamltext import faults_in, parse_yaml, refusal, spell_place
+from ledger_pipeline.settings.yamltext import faults_in, parse_yaml, refusal, spell_place
 
 
 def load_settings(path: Path) -> Settings:

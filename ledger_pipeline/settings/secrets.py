@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _URL_USER = re.compile(r"(?<=://)[^/\s@]+@")

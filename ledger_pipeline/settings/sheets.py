@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ledger_pipeline.files.text import folded
 from ledger_pipeline.settings.base import Source
-from ledger_pipeline.tabular.text import folded
 
 # Each field of a row, with its other names: as a key of `map` and `defaults`, and as a heading.
 FIELDS = {

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ledger_pipeline.disk import sha256_of
-from ledger_pipeline.duck import Connection, insert_rows
-from ledger_pipeline.errors import SourceMissing
-from ledger_pipeline.evidence.facts import stored_facts_sql
-from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.core.disk import sha256_of
+from ledger_pipeline.core.duck import Connection, insert_rows
+from ledger_pipeline.core.errors import SourceMissing
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.journal.fact_tables import FactTable
+from ledger_pipeline.journal.facts import stored_facts_sql
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window
 from ledger_pipeline.settings.base import Source
 from ledger_pipeline.sources.local import find_files
 from ledger_pipeline.sources.memory import Memory
@@ -100,7 +100,7 @@ class Collection(Generic[S]):
         from rich.markup import escape
         from rich.progress import Progress
 
-        from ledger_pipeline.terminal import terminal_stream
+        from ledger_pipeline.render.terminal import terminal_stream
 
         console = Console(file=terminal_stream())
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:

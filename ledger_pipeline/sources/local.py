@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ledger_pipeline.ledger import SCHEMA_NAME, SETTINGS_NAME, Ledger
+from ledger_pipeline.journal.ledger import SCHEMA_NAME, SETTINGS_NAME, Ledger
 
 # Editors' and file managers' litter, and a download still in progress.
 _LITTER_PREFIXES = (".", "~$")

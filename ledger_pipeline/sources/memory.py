@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline.disk import digest_of, read_cached, write_cached
+from ledger_pipeline.core.disk import digest_of, read_cached, write_cached
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import Ledger
-from ledger_pipeline.months import Window
 
 # For each input: its stamp, and the windows that it was read for while it had that stamp.
 Inputs = dict[str, dict[str, Any]]

@@ -5,22 +5,22 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.journal.fact_tables import FactTable
 
 if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
 
 READERS = {
-    "sheet": "typed.sheet",
+    "sheet": "sheet.reader",
     "aws-cur": "bills.aws_cur",
     "focus": "bills.focus",
     "azure-cost": "bills.azure_cost",
-    "gcp-billing": "gcp.billing",
-    "slurm": "schedulers.slurm",
-    "pbs": "schedulers.pbs",
-    "kubernetes": "telemetry.kubernetes",
-    "dcgm": "telemetry.dcgm",
-    "nvidia-smi": "telemetry.nvidia_smi",
+    "gcp-billing": "gcp.reader",
+    "slurm": "slurm.reader",
+    "pbs": "pbs.reader",
+    "kubernetes": "prometheus.kubernetes",
+    "dcgm": "prometheus.dcgm",
+    "nvidia-smi": "nvidia_smi.reader",
 }
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ledger_pipeline import display
-from ledger_pipeline.duck import Connection, fetch_dicts
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.render import display
 
 Row = Mapping[str, Any]
 

@@ -15,8 +15,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from ledger_pipeline.disk import digest_of
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.warehouse.project import project_digest, project_folder
 
 Stage = Literal["model", "rollup"]

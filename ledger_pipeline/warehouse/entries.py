@@ -4,12 +4,12 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from ledger_pipeline.disk import sha256_of
-from ledger_pipeline.duck import Connection, file_literal, insert_rows, literal, parquet_sql
+from ledger_pipeline.core.disk import sha256_of
+from ledger_pipeline.core.duck import Connection, file_literal, insert_rows, literal, parquet_sql
 from ledger_pipeline.journal.commit import Commit
 from ledger_pipeline.journal.entries import AMOUNTS, ROW_FIELDS
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.warehouse.project import project_digest
 
 SNAPSHOT_AFTER_BYTES = 16 * 2**20

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ledger_pipeline.duck import Connection, insert_rows
-from ledger_pipeline.evidence.facts import stored_facts_sql
-from ledger_pipeline.evidence.measures import MEASURES
+from ledger_pipeline.core.duck import Connection, insert_rows
+from ledger_pipeline.journal.facts import stored_facts_sql
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.measures import MEASURES
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.ledger import Ledger
 from ledger_pipeline.warehouse.entries import load_entries
 
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from ledger_pipeline import __version__
-from ledger_pipeline.disk import digest_of
+from ledger_pipeline.core.disk import digest_of
 
 _PACKAGE = Path(__file__).parents[1]
 CATALOGUE = _PACKAGE / "sources" / "bills" / "accelerators.csv"

@@ -4,8 +4,8 @@ import csv
 from datetime import date
 from typing import Any
 
-from ledger_pipeline.duck import Connection, insert_rows
-from ledger_pipeline.hosts import expand_hosts
+from ledger_pipeline.core.duck import Connection, insert_rows
+from ledger_pipeline.core.hosts import expand_hosts
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.warehouse.project import CATALOGUE
 

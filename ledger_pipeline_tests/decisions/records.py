@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import yaml
 
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline_tests.core.inputs import configure, sheet
+from ledger_pipeline_tests.inputs import configure, sheet
 
 PAGE = "decisions/CDR-0001-reserve.md"
 RATIONALE = "A commitment of 1,800 hours stays under the low case."

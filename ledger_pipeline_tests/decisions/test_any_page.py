@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ledger_pipeline.decisions.checks import check_figures, check_record
+from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.comparison_text import comparison_passages
-from ledger_pipeline.decisions.costing import compare
-from ledger_pipeline.decisions.listing import summarise
+from ledger_pipeline.decisions.index import summarise
 from ledger_pipeline.decisions.pages import parse_page
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.decisions.traces import Trace
-from ledger_pipeline.planning.passages import Money
+from ledger_pipeline.render.passages import Money
 from ledger_pipeline_tests.decisions.records import PURCHASE, QUOTE, option, page_text, record
 
 OPTIONS = [

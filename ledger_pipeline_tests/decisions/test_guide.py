@@ -6,8 +6,8 @@ from pathlib import Path
 import yaml
 
 from ledger_pipeline.decisions.pages import find_page
-from ledger_pipeline_tests.core.inputs import configure
 from ledger_pipeline_tests.decisions.records import job_log, write_page
+from ledger_pipeline_tests.inputs import configure
 
 GUIDE = Path(__file__).parents[2] / "docs" / "buying.md"
 

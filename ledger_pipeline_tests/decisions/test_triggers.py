@@ -5,7 +5,6 @@ from decimal import Decimal
 import pytest
 
 from ledger_pipeline.decisions import metrics
-from ledger_pipeline_tests.core.inputs import configure
 from ledger_pipeline_tests.decisions.records import (
     job_log,
     record,
@@ -13,6 +12,7 @@ from ledger_pipeline_tests.decisions.records import (
     trigger,
     write_page,
 )
+from ledger_pipeline_tests.inputs import configure
 
 # April has no row, so it is incomplete. The errors against 2,400 are 0.15, 0.25, 0.25, -, 0.25, 0.
 HOURS = {"2026-01": 2040, "2026-02": 1800, "2026-03": 1800, "2026-05": 3000, "2026-06": 2400}

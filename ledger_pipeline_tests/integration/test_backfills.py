@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger_pipeline_tests.core.inputs import SACCT_HEADER, configure, cur, sheet
+from ledger_pipeline_tests.inputs import SACCT_HEADER, configure, cur, sheet
 from ledger_pipeline_tests.installed import RealLab, serving
 from ledger_pipeline_tests.lab import Lab
 from ledger_pipeline_tests.servers import free_port, wait_for

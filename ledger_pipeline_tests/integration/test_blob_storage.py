@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.sources.stores import ObjectReplaced, list_objects, read_object
-from ledger_pipeline_tests.gcp.ledgers import totals
-from ledger_pipeline_tests.stores.deliveries import azure_run
-from ledger_pipeline_tests.stores.sources import source_at
+from ledger_pipeline_tests.sources.gcp.ledgers import totals
+from ledger_pipeline_tests.sources.stores.deliveries import azure_run
+from ledger_pipeline_tests.sources.stores.sources import source_at
 
 pytestmark = pytest.mark.integration
 blob = pytest.importorskip("azure.storage.blob")

@@ -7,8 +7,8 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from ledger_pipeline.months import add_months, this_month
-from ledger_pipeline_tests.core.inputs import configure, cur, sacct
+from ledger_pipeline.core.months import add_months, this_month
+from ledger_pipeline_tests.inputs import configure, cur, sacct
 from ledger_pipeline_tests.installed import RealLab, serving
 from ledger_pipeline_tests.servers import Webhook, free_port, wait_for
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ledger_pipeline_tests.conftest import SHARED
-from ledger_pipeline_tests.core.inputs import cur
+from ledger_pipeline_tests.inputs import cur
 
 pytestmark = pytest.mark.integration
 

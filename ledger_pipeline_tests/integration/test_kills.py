@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from ledger_pipeline_tests.core.inputs import configure, cur, log_line, sacct, sheet
+from ledger_pipeline_tests.inputs import configure, cur, log_line, sacct, sheet
 from ledger_pipeline_tests.installed import RealLab
 
 pytestmark = pytest.mark.integration

@@ -8,9 +8,9 @@ import time
 import pytest
 import requests
 
-from ledger_pipeline_tests.telemetry import scenarios
-from ledger_pipeline_tests.telemetry.checks import busy_seconds, configure, states
-from ledger_pipeline_tests.telemetry.traces import gpu, node, series
+from ledger_pipeline_tests.sources.telemetry import scenarios
+from ledger_pipeline_tests.sources.telemetry.checks import busy_seconds, configure, states
+from ledger_pipeline_tests.sources.telemetry.traces import gpu, node, series
 
 pytestmark = pytest.mark.integration
 

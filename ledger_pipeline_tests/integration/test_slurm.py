@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger_pipeline.months import add_months, this_month
+from ledger_pipeline.core.months import add_months, this_month
 from ledger_pipeline_tests.integration.slurm_cluster import running_cluster, wait_until
 
 pytestmark = pytest.mark.integration

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from ledger_pipeline import clock, duck
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core import clock, duck
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.planning.demand import NoHourlyDemand, warehouse_demand
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.inventory import inventory_for
-from ledger_pipeline.planning.licence import read_licence
 from ledger_pipeline.planning.saturation import saturated_months
 from ledger_pipeline.settings.model import Settings
+from ledger_pipeline.trigger.licence import read_licence
 
 # Synthetic. The cluster holds 8 A100s through February's first 10 days and is idle in March.
 TABLES = """

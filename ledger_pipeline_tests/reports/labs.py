@@ -15,8 +15,8 @@ from html.parser import HTMLParser
 
 import openpyxl
 
-from ledger_pipeline_tests.bills.synthetic import as_csv, cur
-from ledger_pipeline_tests.schedulers.logs import job, sacct
+from ledger_pipeline_tests.sources.bills.synthetic import as_csv, cur
+from ledger_pipeline_tests.sources.schedulers.logs import job, sacct
 
 HOSTILE = "=SUM(A1) | <script>alert(1)</script> {{ 7*7 }} [x](y) *b* _i_ &amp; \\"
 A100 = "gres/gpu:a100={0},gres/gpu={0}"

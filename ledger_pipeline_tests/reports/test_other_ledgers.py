@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ledger_pipeline.files.grids import markdown_grids
 from ledger_pipeline.reports.charts import Chart, Column, Line
 from ledger_pipeline.reports.portable import escape
-from ledger_pipeline.tabular.grids import markdown_grids
-from ledger_pipeline_tests.bills.synthetic import as_csv, cur
 from ledger_pipeline_tests.lab import SHEET_HEADER
 from ledger_pipeline_tests.reports.labs import Page, markdown_rows, read, workbook
+from ledger_pipeline_tests.sources.bills.synthetic import as_csv, cur
 
 NODE = '"rented, single-GPU node"'
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ledger_pipeline.sources.bills import reading
+from ledger_pipeline.sources.bills import reader
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, letters, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
 
@@ -153,6 +153,6 @@ LAYOUT = Layout(
 )
 
 TABLES = BILL_TABLES
-collect = partial(reading.collect, LAYOUT)
-probe = partial(reading.probe, LAYOUT)
-recognise = partial(reading.recognise, LAYOUT)
+collect = partial(reader.collect, LAYOUT)
+probe = partial(reader.probe, LAYOUT)
+recognise = partial(reader.recognise, LAYOUT)

@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from ledger_pipeline import __version__
-from ledger_pipeline.disk import digest_of, read_cached, sha256_of, write_atomically, write_cached
-from ledger_pipeline.duck import beside
+from ledger_pipeline.core.disk import (
+    digest_of,
+    read_cached,
+    sha256_of,
+    write_atomically,
+    write_cached,
+)
+from ledger_pipeline.core.duck import beside
 from ledger_pipeline.sources.bills.deliveries import Part
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
-from ledger_pipeline.sources.bills.opening import BillFile, ends_cleanly
+from ledger_pipeline.sources.bills.relation import BillFile, ends_cleanly
 from ledger_pipeline.sources.bills.scan import scan
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.stores import StoredObject, fetched

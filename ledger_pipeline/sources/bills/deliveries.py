@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.months import Window, add_months
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window, add_months
 from ledger_pipeline.sources.bills.manifests import (
     Manifest,
     find_parts,

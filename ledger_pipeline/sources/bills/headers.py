@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from itertools import islice
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files import limits
+from ledger_pipeline.files.cells import quoted
+from ledger_pipeline.files.grids import DELIMITERS
+from ledger_pipeline.files.text import tidy
 from ledger_pipeline.sources.bills.layout import Columns, Layout, plain
-from ledger_pipeline.tabular import limits
-from ledger_pipeline.tabular.cells import quoted
-from ledger_pipeline.tabular.grids import DELIMITERS
-from ledger_pipeline.tabular.text import tidy
 
 _OTHER_KINDS = {
     "costmycost": "OCI's own cost report, which is not FOCUS and is not read. Use the files "

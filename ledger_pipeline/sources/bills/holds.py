@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 
-from ledger_pipeline.disk import digest_of
-from ledger_pipeline.duck import fetch_dicts, fetch_value
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.months import first_day
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.duck import fetch_dicts, fetch_value
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import first_day
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import Scanned
 from ledger_pipeline.sources.bills.delivered import LINE_FACTS

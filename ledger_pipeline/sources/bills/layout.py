@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ledger_pipeline.duck import literal
+from ledger_pipeline.core.duck import literal
 
 
 def plain(heading: str) -> str:

@@ -1,6 +1,6 @@
 """The accelerator lines of a bill, in the provider's own words."""
 
-from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.sources.bills.totals import AMOUNT, TOTALS
 
 # What a layout says about a line that it keeps. All are text, and any may be null.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.months import month_of
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import month_of
 from ledger_pipeline.sources.stores import StoredObject, read_object
 
 _PERIOD_FOLDER = re.compile(

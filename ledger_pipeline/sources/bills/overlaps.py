@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import Scanned
 from ledger_pipeline.sources.bills.deliveries import CUMULATIVE

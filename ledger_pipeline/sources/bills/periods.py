@@ -3,8 +3,8 @@
 import json
 from datetime import date
 
-from ledger_pipeline.disk import digest_of
-from ledger_pipeline.duck import fetch_value
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import Scanned
 from ledger_pipeline.sources.bills.delivered import DELIVERED, IS_NEAR, LINE_FACTS, TOTAL_FACTS

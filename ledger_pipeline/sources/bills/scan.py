@@ -5,12 +5,11 @@ from pathlib import Path
 
 import duckdb
 
-from ledger_pipeline.duck import Connection, fetch_value, literal
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.duck import Connection, fetch_value, literal
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.sources.bills.layout import Reading, Wanted
 from ledger_pipeline.sources.bills.lines import LABELS, QUANTITIES
-from ledger_pipeline.sources.bills.mending import mended_table
-from ledger_pipeline.sources.bills.opening import (
+from ledger_pipeline.sources.bills.relation import (
     BillFile,
     NeedsMending,
     Table,
@@ -20,6 +19,7 @@ from ledger_pipeline.sources.bills.opening import (
     parquet_table,
     without_tar,
 )
+from ledger_pipeline.sources.bills.repair import mended_table
 from ledger_pipeline.sources.bills.times import read_times
 from ledger_pipeline.sources.bills.totals import AMOUNT
 

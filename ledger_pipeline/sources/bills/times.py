@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from ledger_pipeline.duck import Connection, insert_rows
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.duck import Connection, insert_rows
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.values import date_order_of, parse_time
 from ledger_pipeline.sources.bills.layout import TIMES
-from ledger_pipeline.sources.bills.opening import BillFile, Table
-from ledger_pipeline.tabular.values import date_order_of, parse_time
+from ledger_pipeline.sources.bills.relation import BillFile, Table
 
 _ISO = r"20\d\d-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d(:\d\d)?| UTC)?)?"
 

@@ -1,6 +1,6 @@
 """What a whole bill adds up to: the facts behind coverage and reconciliation, for every biller."""
 
-from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.journal.fact_tables import FactTable
 
 AMOUNT = "DECIMAL(38, 12)"
 

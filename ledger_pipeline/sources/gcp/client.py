@@ -13,7 +13,7 @@ from google.auth import exceptions as auth
 from google.auth.credentials import AnonymousCredentials
 from google.cloud import bigquery
 
-from ledger_pipeline.errors import LedgerError, SourceMissing
+from ledger_pipeline.core.errors import LedgerError, SourceMissing
 from ledger_pipeline.settings.gcp import GcpBilling, table_parts
 from ledger_pipeline.sources.gcp.query import Export
 

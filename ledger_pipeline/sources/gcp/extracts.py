@@ -3,9 +3,9 @@
 from datetime import date
 from pathlib import Path
 
-from ledger_pipeline.display import counted
-from ledger_pipeline.duck import fetch_value
-from ledger_pipeline.errors import SourceMissing
+from ledger_pipeline.core.duck import fetch_value
+from ledger_pipeline.core.errors import SourceMissing
+from ledger_pipeline.render.display import counted
 from ledger_pipeline.settings.gcp import GcpBilling
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.gcp import facts

@@ -8,9 +8,9 @@ line or a correction comes in another batch and adds, and the view with most lin
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from ledger_pipeline.duck import literal
-from ledger_pipeline.evidence.tables import FactTable
-from ledger_pipeline.months import Window
+from ledger_pipeline.core.duck import literal
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.journal.fact_tables import FactTable
 
 if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import duckdb
 
-from ledger_pipeline.duck import identifier, literal
-from ledger_pipeline.tabular.text import folded
+from ledger_pipeline.core.duck import identifier, literal
+from ledger_pipeline.files.text import folded
 
 TIMES = ("usage_start_time", "usage_end_time", "export_time")
 NUMBERS = ("cost", "usage.amount", "usage.amount_in_pricing_units")

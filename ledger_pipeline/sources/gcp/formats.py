@@ -11,12 +11,12 @@ from pathlib import Path
 
 import duckdb
 
-from ledger_pipeline.duck import Connection, file_literal, literal, parquet_sql
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.duck import Connection, file_literal, literal, parquet_sql
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files import limits
+from ledger_pipeline.files.archives import compression_of
+from ledger_pipeline.files.text import folded, head_text, plain_text_file
 from ledger_pipeline.sources.gcp import fields
-from ledger_pipeline.tabular import limits
-from ledger_pipeline.tabular.archives import compression_of
-from ledger_pipeline.tabular.text import folded, head_text, plain_text_file
 
 _NOT_AN_EXPORT = (
     "this is not a Google Cloud billing extract: it has no usage_start_time. Move it out of "

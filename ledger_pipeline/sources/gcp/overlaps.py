@@ -7,7 +7,7 @@ same lines, so each counts as often as it does in the extract that has it most o
 import re
 from datetime import date
 
-from ledger_pipeline.duck import Connection, insert_rows
+from ledger_pipeline.core.duck import Connection, insert_rows
 
 # BigQuery numbers the files of one extract with twelve digits; Spark and its like with five.
 _SHARD_NUMBER = re.compile(r"(?<!\d)(0{6}\d{6}|(?<=part-)0\d{4})(?![\d/])(?=[^/]*$)")

@@ -6,14 +6,14 @@ from typing import Any
 
 import duckdb
 
-from ledger_pipeline.duck import Connection, fetch_value
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.duck import Connection, fetch_value
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.cells import quoted
+from ledger_pipeline.files.text import folded
 from ledger_pipeline.sources.gcp.fields import MACROS, Fields
 from ledger_pipeline.sources.gcp.formats import Extract, opened, unreadable
-from ledger_pipeline.sources.gcp.respelling import respell
 from ledger_pipeline.sources.gcp.selection import Selection, is_a_line
-from ledger_pipeline.tabular.cells import quoted
-from ledger_pipeline.tabular.text import folded
+from ledger_pipeline.sources.gcp.spelling import respell
 
 _REQUIRED = ("usage_start_time", "sku.description", "cost", "currency")
 

@@ -6,13 +6,13 @@ is parsed from those; and the columns of `gcp_lines`.
 
 from dataclasses import dataclass
 
-from ledger_pipeline.disk import digest_of
-from ledger_pipeline.duck import identifier, literal
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.duck import identifier, literal
+from ledger_pipeline.files.text import folded
 from ledger_pipeline.sources.gcp import facts
 from ledger_pipeline.sources.gcp.fields import PATHS, Fields
 from ledger_pipeline.sources.gcp.formats import Extract
 from ledger_pipeline.sources.gcp.skus import ATTACHED_PATTERN, PLAIN_HOST_PATTERN
-from ledger_pipeline.tabular.text import folded
 
 # With its start, batch and invoice, these tell a line from others when extracts overlap.
 _IDENTITY = """hash(

@@ -3,8 +3,8 @@
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from ledger_pipeline.errors import LedgerError, SourceMissing
-from ledger_pipeline.months import month_of
+from ledger_pipeline.core.errors import LedgerError, SourceMissing
+from ledger_pipeline.core.months import month_of
 from ledger_pipeline.settings.gcp import GcpBilling
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.gcp import facts, query

@@ -1,1 +1,1 @@
-"""Readers of batch schedulers' job logs. All of them end in the tables of `tables.py`."""
+"""What all schedulers' readers share: their facts, and their months."""

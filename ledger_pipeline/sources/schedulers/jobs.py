@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ledger_pipeline.duck import literal
+from ledger_pipeline.core.duck import literal
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.schedulers.tables import JOBS
 

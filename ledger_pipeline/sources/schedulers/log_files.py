@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from ledger_pipeline.disk import stamp_of
-from ledger_pipeline.errors import LedgerError
+from ledger_pipeline.core.disk import stamp_of
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files import limits
+from ledger_pipeline.files.archives import compression_of
+from ledger_pipeline.files.text import plain_text_file
 from ledger_pipeline.sources.collection import Collection
-from ledger_pipeline.tabular import limits
-from ledger_pipeline.tabular.archives import compression_of
-from ledger_pipeline.tabular.text import plain_text_file
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ledger_pipeline import clock
-from ledger_pipeline.duck import fetch_dicts
-from ledger_pipeline.errors import located
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.duck import fetch_dicts
+from ledger_pipeline.core.errors import located
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.schedulers.jobs import EARLIEST, LATEST
 from ledger_pipeline.sources.schedulers.sightings import Stretch, months_between

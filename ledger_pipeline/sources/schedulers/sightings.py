@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from ledger_pipeline.duck import Connection, fetch_dicts
-from ledger_pipeline.months import Window, add_months, first_day, month_of
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.core.months import Window, add_months, first_day, month_of
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.schedulers.tables import SIGHTINGS
 

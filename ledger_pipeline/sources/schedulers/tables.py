@@ -3,7 +3,7 @@
 Times are as the log wrote them: UTC, or with `is_local` the wall clock of the source's `timezone`.
 """
 
-from ledger_pipeline.evidence.tables import FactTable
+from ledger_pipeline.journal.fact_tables import FactTable
 
 _FIRST_AT = "least(submit_at, eligible_at, start_at)"
 _RUN_SECONDS = "coalesce(elapsed_seconds, 0) + coalesce(suspended_seconds, 0)"

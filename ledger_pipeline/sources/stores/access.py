@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from ledger_pipeline.errors import LedgerError, SourceMissing
+from ledger_pipeline.core.errors import LedgerError, SourceMissing
 from ledger_pipeline.sources.stores.base import (
     ATTEMPTS,
     Bucket,

@@ -10,7 +10,7 @@ from azure.core import MatchConditions
 from azure.core import exceptions as azure
 from azure.storage.blob import BlobServiceClient
 
-from ledger_pipeline.errors import LedgerError, SourceMissing
+from ledger_pipeline.core.errors import LedgerError, SourceMissing
 from ledger_pipeline.sources.stores.base import (
     ATTEMPTS,
     CONNECT_SECONDS,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ledger_pipeline.disk import stamp_of
-from ledger_pipeline.errors import LedgerError
-from ledger_pipeline.ledger import Ledger
+from ledger_pipeline.core.disk import stamp_of
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.sources.local import find_files
 from ledger_pipeline.sources.stores.base import CHUNK_BYTES, ObjectReplaced, Store, StoredObject
 

@@ -7,7 +7,7 @@ import boto3
 from botocore import exceptions as boto
 from botocore.config import Config
 
-from ledger_pipeline.errors import LedgerError, SourceMissing
+from ledger_pipeline.core.errors import LedgerError, SourceMissing
 from ledger_pipeline.sources.stores.base import (
     ATTEMPTS,
     CHUNK_BYTES,

@@ -1,0 +1,196 @@
+"""Which alerts the ledger's present state calls for.
+
+Everything here looks at state and not at events, so asking twice, or after a crash, gives the
+same answer and raises nothing twice.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from ledger_pipeline.alerts.targets import targets_for
+from ledger_pipeline.core.duck import Connection, fetch_dicts, fetch_value
+from ledger_pipeline.core.months import add_months
+from ledger_pipeline.decisions.due import reviews_due, standing_episodes
+from ledger_pipeline.journal.commit import Record
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.outbox import Alert, read_outbox
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.posting.state import failures, source_states
+from ledger_pipeline.render import display
+from ledger_pipeline.trigger.verdict import PERMITS, describe_rule, read_verdict
+
+PIPELINE_TOPIC = "pipeline"
+"""The topic of a run that broke as a whole, rather than in one source."""
+_MOST_MONTHS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: str
+    topic: str
+    subject: str
+    body: str
+    owner: str | None = None
+
+
+def records_due(ledger: Ledger, journal: Journal, db: Connection) -> list[Record]:
+    """New verdicts, the alerts that come with them, and the ends of episodes."""
+    outbox = read_outbox(journal)
+    known = {record["month"]: record["verdict"] for record in journal.records("verdict")}
+    verdicts, changes = _verdict_changes(db, known, journal.seq)
+    ongoing = [*_incomplete_months(db), *_failed_sources(journal)]
+    causes = [*_firings(db, outbox, known), *_serving(db, journal), *changes, *_reviews(db)]
+    causes += ongoing
+    over = _ended_episodes(db, outbox, ongoing)
+    recoveries = [{"type": "recovery", "keys": over}] if over else []
+    return [*verdicts, *recoveries, *alert_records(ledger, outbox, causes)]
+
+
+def _ended_episodes(db: Connection, outbox: dict[str, Alert], ongoing: list[Cause]) -> list[str]:
+    """The keys of the alerts whose cause has gone."""
+    topics = {(cause.kind, cause.topic) for cause in ongoing}
+    topics |= {("decision-review", episode) for episode in standing_episodes(db)}
+    last_month = fetch_value(db, "select max(month) from monthly_rollup") or ""
+    through = fetch_value(db, "select through_month from journal_head")
+    return [
+        alert.key
+        for alert in outbox.values()
+        if not alert.is_over
+        and alert.topic != PIPELINE_TOPIC
+        and (alert.kind, alert.topic) not in topics
+        # What lies beyond `--through` is out of sight, not mended.
+        and (
+            alert.kind == "run-failed"
+            or (alert.kind == "month-incomplete" and alert.topic <= last_month)
+            or (alert.kind == "decision-review" and not through)
+        )
+    ]
+
+
+def alert_records(ledger: Ledger, outbox: dict[str, Alert], causes: list[Cause]) -> list[Record]:
+    """An alert for each cause whose present episode has none."""
+    records = []
+    for cause in causes:
+        episodes = [a for a in outbox.values() if (a.kind, a.topic) == (cause.kind, cause.topic)]
+        if all(alert.is_over for alert in episodes):
+            again = f"#{len(episodes) + 1}" if episodes else ""
+            records.append(
+                {
+                    "type": "alert",
+                    "key": f"{cause.kind}:{cause.topic}{again}",
+                    **vars(cause),
+                    "targets": [target.id for target in targets_for(ledger.settings, cause.owner)],
+                }
+            )
+    return records
+
+
+def _months_behind(db: Connection, first: str, last: str) -> str:
+    currency = fetch_value(db, "select currency from ledger_settings")
+    rows = fetch_dicts(
+        db, "from monthly_rollup where month between ? and ? order by 1", [first, last]
+    )
+    return "\n".join(
+        f"  {row['month']} ({row['state']}): {display.hours(row['owned_hours'])} owned and "
+        f"{display.hours(row['rented_hours'])} rented hours, "
+        + (f"{display.hours(row['queued_hours'])} queued, " if row["queued_hours"] else "")
+        + f"{display.money(row['rented_spend'], currency)}, count {row['running_count']}"
+        for row in rows[-_MOST_MONTHS_SHOWN:]
+    )
+
+
+def _firings(db: Connection, outbox: dict[str, Alert], known: dict[str, str]) -> Iterator[Cause]:
+    currency = fetch_value(db, "select currency from ledger_settings")
+    told = [alert.topic for alert in outbox.values() if alert.kind == "purchase-trigger"]
+    told += [month for month, verdict in known.items() if verdict == "fired"]
+    streaks = """
+        select fired_since, max(month) as last_month, max(answered_by) as answered_by,
+            last(reconstructed_share order by month) as reconstructed_share, trigger_history.*
+        from trigger_evaluations join trigger_history using (trigger_seq)
+        where fired_since is not null group by all order by fired_since
+    """
+    for streak in fetch_dicts(db, streaks):
+        since, last = streak["fired_since"], streak["last_month"]
+        first = add_months(since, 1 - streak["months_needed"])
+        # A restatement can move the month in which a streak first fired. It is the same streak
+        # if any of its months was already told as fired.
+        if any(since <= month <= last for month in told):
+            continue
+        backdated = " (backdated)" * streak["is_backdated"]
+        share = streak["reconstructed_share"]
+        body = [
+            f"Rule: {describe_rule(streak, currency)}, committed on {streak['committed_on']}{backdated}.",
+            _months_behind(db, first, last),
+            *([f"{max(share, 0.01):.0%} of these rows are reconstructed."] if share else []),
+            PERMITS["fired"],
+            "Next: compute-ledger plan, then compute-ledger size FILE",
+        ]
+        yield Cause(
+            "purchase-trigger", since, f"The purchase trigger fired in {since}", "\n".join(body)
+        )
+
+
+def _serving(db: Connection, journal: Journal) -> Iterator[Cause]:
+    """A commitment that only revises one that had fired, and is unanswered, is the same firing."""
+    verdict = read_verdict(db)
+    if verdict.status["is_fired_by_serving"]:
+        since, threshold = (
+            verdict.status["serving_seq"],
+            verdict.triggers[-1]["device_hours_threshold"],
+        )
+        for record in reversed(journal.records("serving", "answer")):
+            if record["seq"] < since:
+                if record["type"] == "answer" or Decimal(record["hours_per_month"]) < threshold:
+                    break
+                since = record["seq"]
+        topic = f"serving-{since}-{verdict.status['trigger_seq']}"
+        body = [*verdict.lines(), "Next: compute-ledger size FILE"]
+        subject = "A serving commitment fired the purchase trigger"
+        yield Cause("purchase-trigger", topic, subject, "\n".join(body))
+
+
+def _verdict_changes(
+    db: Connection, known: dict[str, str], seq: int
+) -> tuple[list[Record], list[Cause]]:
+    """Journal each month's verdict, and alert if one that was journalled has changed."""
+    current = db.execute(
+        "select month, count_verdict from trigger_evaluations where trigger_seq is not null order by 1"
+    ).fetchall()
+    new = {month: verdict for month, verdict in current if known.get(month) != verdict}
+    records = [{"type": "verdict", "month": m, "verdict": verdict} for m, verdict in new.items()]
+    if not (changed := [month for month in new if month in known]):
+        return records, []
+    changes = [f"{month} from {known[month]} to {new[month]}" for month in changed]
+    more = f", and {display.counted(len(changed) - 1, 'earlier month')}" * (len(changed) > 1)
+    needed = fetch_value(db, "select max(months_needed) from trigger_history")
+    body = [
+        f"New figures changed the verdict of {'; '.join(changes)}.",
+        _months_behind(db, add_months(changed[0], 1 - needed), changed[-1]),
+        f"Next: compute-ledger explain {changed[0]}",
+    ]
+    subject = f"The verdict changed: {changes[-1]}{more}"
+    topic = f"{changed[-1]}@{seq}"
+    return records, [Cause("verdict-changed", topic, subject, "\n".join(body))]
+
+
+def _incomplete_months(db: Connection) -> Iterator[Cause]:
+    for row in fetch_dicts(db, "from monthly_rollup where state = 'incomplete' order by month"):
+        body = f"{row['notes']}\nNext: compute-ledger explain {row['month']}"
+        yield Cause("month-incomplete", row["month"], f"{row['month']} is incomplete", body)
+
+
+def _failed_sources(journal: Journal) -> Iterator[Cause]:
+    states = source_states(journal)
+    for name, failure in failures(journal).items():
+        state, step = "failed", "doctor, then compute-ledger run"
+        if states[name]["held"]:
+            state, step = "is held", "run --repost --reason REASON"
+        body = f"{failure}\nNext: compute-ledger {step}"
+        yield Cause("run-failed", f"source/{name}", f"The source {name} {state}", body)
+
+
+def _reviews(db: Connection) -> Iterator[Cause]:
+    for review in reviews_due(db):
+        body = f"{review.detail}\nNext: compute-ledger decision review {review.decision_id}"
+        yield Cause("decision-review", review.episode, review.summary, body, review.owner)

@@ -1,0 +1,131 @@
+"""`run`, `restate` and `ui`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger_pipeline.cli.common import (
+    JsonFlag,
+    complain,
+    open_ledger,
+    print_json,
+    reason_text,
+    warn,
+)
+from ledger_pipeline.cli.logbook import MonthArgument, Reason, SourceName
+from ledger_pipeline.core.errors import UsageError
+from ledger_pipeline.core.months import Window, parse_month
+from ledger_pipeline.render import display
+
+if TYPE_CHECKING:
+    from ledger_pipeline.defs.request import Outcome
+    from ledger_pipeline.journal.ledger import Ledger
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    months: Annotated[
+        str | None,
+        typer.Option(metavar="A..B", help="Collect only these months, such as 2026-01..2026-03."),
+    ] = None,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Collect only this source; may be repeated."),
+    ] = None,
+    through: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM", help="End the rollup here until the next run.")
+    ] = None,
+    repost: Annotated[
+        bool, typer.Option("--repost", help="Let changed settings alter closed months.")
+    ] = False,
+    reason: Annotated[
+        str | None,
+        typer.Option(parser=reason_text, metavar="TEXT", help="Why; goes with --repost."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Collect, post, roll up, evaluate, alert and render."""
+    from ledger_pipeline.defs import runs
+    from ledger_pipeline.defs.request import Request
+
+    if repost != (reason is not None):
+        raise UsageError("--repost and --reason go together")
+    request = Request(
+        months=None if months is None else Window.parse(months),
+        sources=tuple(dict.fromkeys(source or ())),
+        through=None if through is None else parse_month(through),
+        repost_reason=reason,
+    )
+    ledger = open_ledger(context)
+    finish(ledger, runs.run(ledger, request), as_json)
+
+
+@app.command()
+def restate(
+    context: typer.Context,
+    month: MonthArgument,
+    source: SourceName,
+    reason: Reason,
+    force: Annotated[
+        bool, typer.Option("--force", help="Go ahead even if coverage is lost.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Read a month of a source again, in place of the facts collected so far."""
+    from ledger_pipeline.alerts.delivery import dispatch
+    from ledger_pipeline.defs.request import Outcome
+    from ledger_pipeline.posting import restatement
+    from ledger_pipeline.reports.formats import write_reports
+
+    month, ledger = parse_month(month), open_ledger(context)
+    posted = restatement.restate(ledger, source, month, reason, force=force)
+    outcome = Outcome.of(posted, dispatch(ledger))
+    write_reports(ledger)
+    finish(ledger, outcome, as_json)
+
+
+@app.command()
+def ui(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 3000,
+) -> None:
+    """Start the Dagster UI and its daemon, with the schedules and sensors on."""
+    from ledger_pipeline.defs.instance import serve
+
+    serve(open_ledger(context), port)
+
+
+def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: bool = False) -> None:
+    """Print what a run did and where the ledger stands, and end with the right status."""
+    from ledger_pipeline.cli.overview import RECENT_MONTHS, notes_by_span, print_overview
+    from ledger_pipeline.journal.outbox import describe, read_outbox
+    from ledger_pipeline.reports.formats import FILE_NAMES
+    from ledger_pipeline.reports.overview import read_overview
+
+    overview = read_overview(ledger)
+    reports = [ledger.reports_folder / name for name in FILE_NAMES.values()]
+    if as_json:
+        shown = ("entries", "reversals", "failures", "warnings", "alerts")
+        result = {name: getattr(outcome, name) for name in shown}
+        print_json(result | overview.as_json() | {"reports": reports})
+    else:
+        entries = display.counted(outcome.entries, "entry", "entries")
+        posted = f"Posted {entries} and {display.counted(outcome.reversals, 'reversal')}."
+        print(posted if outcome.entries or outcome.reversals else "No new rows.", end="\n\n")
+        outbox = read_outbox(ledger.journal()) if outcome.alerts else {}
+        for alert in (outbox[key] for key in outcome.alerts):
+            if alert.kind not in ("month-incomplete", "run-failed"):
+                print(f"ALERT: {describe(alert)}", end="\n\n")
+        print_overview(overview, None if every_month else RECENT_MONTHS)
+        print("Reports:", *reports, sep="\n  ", flush=True)
+    incomplete = [m if m["state"] == "incomplete" else m | {"notes": None} for m in overview.months]
+    for message in [*outcome.warnings, *outcome.undelivered]:
+        warn(message)
+    for message in [] if every_month and not as_json else notes_by_span(incomplete):
+        warn(f"incomplete: {message}")
+    for name, failure in outcome.failures.items():
+        complain(f"source {name}: {failure}")
+    raise typer.Exit(1 if outcome.failures else 0)

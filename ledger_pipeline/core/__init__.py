@@ -1,0 +1,1 @@
+"""Errors, the clock, months, the disk and DuckDB: what every layer stands on."""

@@ -1,0 +1,203 @@
+"""One record, accepted or not: its comparison, and all that is known about it."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.decisions.bundle import Bundle, frozen_bundle, gather
+from ledger_pipeline.decisions.checks import check_figures
+from ledger_pipeline.decisions.comparison import Comparison, compare
+from ledger_pipeline.decisions.comparison_text import (
+    comparison_notes,
+    comparison_passages,
+    describe_option,
+    operations_passages,
+    oversized,
+    price_caveat,
+)
+from ledger_pipeline.decisions.index import summarise
+from ledger_pipeline.decisions.log import Decision, named, read_decisions
+from ledger_pipeline.decisions.metrics import BUILT_IN
+from ledger_pipeline.decisions.pages import find_page
+from ledger_pipeline.decisions.record import Assumption, Evidence, Record
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.render.passages import Bullet, Command, Heading, Money, Passage, Table, figure
+from ledger_pipeline.settings.yamltext import refusal
+from ledger_pipeline.warehouse.queries import open_warehouse
+
+_LATEST_READINGS = """
+select trigger_name, rule, owner, period, observed, verdict,
+    bool_or(is_due) over (partition by trigger_name) as is_due
+from review_evaluations where decision_id = ?
+qualify row_number() over (partition by trigger_name order by period desc) = 1
+order by trigger_name
+"""
+
+
+@dataclass(frozen=True)
+class Costed:
+    comparison: Comparison
+    bundle: Bundle
+    decision: Decision | None
+
+    @property
+    def day(self) -> date:
+        """When its quotes are judged."""
+        return self.decision.accepted_on if self.decision else clock.today()
+
+    def passages(self, money: Money) -> list[Passage]:
+        figures, opening = self.comparison.figures, []
+        if self.decision:
+            amended = any(review["outcome"] == "amend" for review in self.decision.reviews)
+            opening = [
+                f"As accepted on {self.day}, from the frozen evidence."
+                + f" It was amended since: see `decision review {figures.id}`." * amended,
+                *self.decision.override_notice,
+            ]
+        return [
+            ": ".join(filter(None, [figures.id, figures.title])),
+            *opening,
+            *comparison_passages(self.comparison, self.day, money),
+            *operations_passages(self.bundle.operations),
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        figures = self.comparison.figures
+        options = [
+            option.model_dump(include={"name", "kind", "status_quo", "unavailable"})
+            | {
+                "is_hypothetical": None
+                if option.unavailable
+                else bool(option.quote_fault(self.day))
+            }
+            for option in figures.options
+        ]
+        notes = [*oversized(self.comparison), *comparison_notes(self.comparison)]
+        return {
+            "id": figures.id,
+            "chosen": figures.chosen,
+            "override_reason": self.decision.override_reason if self.decision else None,
+            "options": options,
+            **self.comparison.as_json(),
+            "notes": [*notes, price_caveat(figures)],
+        }
+
+
+def cost_record(ledger: Ledger, wanted: str) -> Costed:
+    """An accepted record from its frozen evidence; a draft from the ledger as it is now."""
+    if decision := named(read_decisions(ledger.journal()), wanted):
+        bundle = frozen_bundle(ledger, decision)
+        return Costed(compare(decision.original, bundle.demand), bundle, decision)
+    page = find_page(ledger, wanted)
+    figures, faults = check_figures(page.document)
+    if figures is None:
+        raise refusal(page.name, faults)
+    with open_warehouse(ledger) as db:
+        bundle = gather(ledger, db, figures.evidence)
+    return Costed(compare(figures, bundle.demand), bundle, None)
+
+
+def latest_readings(db: Connection, decision_id: str) -> list[dict[str, Any]]:
+    return fetch_dicts(db, _LATEST_READINGS, [decision_id])
+
+
+def readings_table(readings: list[dict[str, Any]]) -> Table:
+    rows = [
+        [
+            *(row[key] for key in ("trigger_name", "rule", "owner", "period")),
+            "" if row["observed"] is None else figure(row["observed"], 4),
+            row["verdict"] + ", review due" * row["is_due"],
+        ]
+        for row in readings
+    ]
+    headings = ["Trigger", "Fires when", "Owner", "Period", "Observed", "Verdict"]
+    return Table(headings, rows, ("Fires when", "Owner", "Period", "Verdict"))
+
+
+def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], list[Passage]]:
+    """As JSON and in words. A draft is shown as it is written."""
+    if not (decision := named(read_decisions(ledger.journal()), wanted)):
+        page = find_page(ledger, wanted)
+        shown = summarise(page, None) | {"record": page.data, "rationale": page.rationale}
+        return shown, [f"{page.name} is not accepted.", Command(page.text.rstrip())]
+    record, accepted = decision.in_force, decision.acceptance
+    with open_warehouse(ledger) as db:
+        readings = latest_readings(db, decision.id)
+    reviews = [
+        {"date": review["recorded_at"].date()}
+        | {k: review[k] for k in ("outcome", "reason", "file")}
+        for review in decision.reviews
+    ]
+    shown = summarise(decision.page(ledger), decision) | {
+        "record": record.as_data(),
+        **{key: accepted[key] for key in ("rationale", "overridden", "traces", "files")},
+        "triggers": readings,
+        "reviews": reviews,
+    }
+    cited = {trigger.metric for trigger in record.review_triggers}
+    definitions = {name: text for name, text in BUILT_IN.items() if name in cited}
+    passages: list[Passage] = [
+        *_identity(decision, record),
+        Heading("Rationale"),
+        Command(accepted["rationale"] or "None was given."),
+        Heading("Options"),
+        *(Bullet(describe_option(record, o, decision.accepted_on)) for o in record.options),
+        Heading("Evidence"),
+        *(Bullet(_evidence(decision, *item)) for item in decision.original.evidence.items()),
+        *operations_passages(frozen_bundle(ledger, decision).operations),
+        Heading("Assumptions"),
+        *(Bullet(_assumption(assumption)) for assumption in record.assumptions),
+        Heading("Review triggers"),
+        readings_table(readings),
+        *(Bullet(f"{name}: {text}") for name, text in (record.metrics | definitions).items()),
+        Heading("Limits"),
+        f"Confidence is {record.confidence}. {price_caveat(record)}",
+    ]
+    if reviews:
+        rows = [[str(review[key] or "") for key in review] for review in reviews]
+        headings = ["Date", "Outcome", "Reason", "Page"]
+        passages += [Heading("Reviews"), Table(headings, rows, tuple(headings))]
+    return shown, passages
+
+
+def _identity(decision: Decision, record: Record) -> list[Passage]:
+    capacity, scope = record.capacity, record.scope
+    reviewers = record.reviewers.model_dump(exclude_none=True)
+    facts = [
+        f"Status: {decision.status}"
+        + (f" by {decision.superseded_by}" if decision.superseded_by else "")
+        + f"; dated {record.date}, accepted on {decision.accepted_on}"
+        + (f"; supersedes {record.supersedes}" if record.supersedes else ""),
+        *decision.override_notice,
+        f"Owner: {record.owner}; next review: {record.review_date or 'none, the period is over'}",
+        f"Reviewers: {', '.join(f'{name} ({role})' for role, name in reviewers.items())}",
+        f"Scope: {', '.join(scope.workloads)}, {scope.from_}..{scope.to}",
+        f"Capacity: {figure(capacity.gpu_hours_per_month)} GPU-hours a month, "
+        f"{figure(capacity.simultaneous_accelerators)} at once; {capacity.hardware_family}, "
+        f"{capacity.node_shape}; {capacity.provider}, {capacity.region}, {capacity.service_tier}",
+        f"Chosen: {record.chosen}; `decision compare {record.id}` has the costs",
+    ]
+    return [Heading(f"{record.id}: {record.title}"), *map(Bullet, facts)]
+
+
+def _evidence(decision: Decision, name: str, item: Evidence) -> str:
+    if item.unavailable:
+        return f"{name}: unavailable. {item.unavailable}"
+    sha256 = decision.acceptance["files" if item.file else "traces"][name]
+    return f"{name}: {item.file or f'the ledger, {item.from_}..{item.to}'}, in evidence/{sha256}"
+
+
+def assumed(assumption: Assumption) -> str:
+    return f"{' to '.join(figure(end, 4) for end in assumption.value)} {assumption.unit}"
+
+
+def _assumption(item: Assumption) -> str:
+    facts = [
+        f"{item.kind}, {assumed(item)}" + (f" in {item.window}" if item.window else ""),
+        f"source: {item.source}; owner: {item.owner}; confidence: {item.confidence}",
+        f"expires on {item.expires}" if item.expires else None,
+        f"watched by {item.trigger}" if item.trigger else None,
+    ]
+    return f"{item.name}: {'; '.join(filter(None, facts))}"

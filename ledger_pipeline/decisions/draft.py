@@ -1,0 +1,152 @@
+"""Starting a decision page."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.disk import write_atomically
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.decisions.gate import Gate
+from ledger_pipeline.decisions.layout import Inline, Raw, front_matter
+from ledger_pipeline.decisions.log import Decision, named, read_decisions
+from ledger_pipeline.decisions.metrics import MONTHLY
+from ledger_pipeline.decisions.pages import Page, page_files, parse_page, read_pages
+from ledger_pipeline.decisions.prefill import Data, Measured, measure, prefill
+from ledger_pipeline.decisions.record import Record
+from ledger_pipeline.files.text import tidy
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.render.markdown import escape
+from ledger_pipeline.warehouse.queries import open_warehouse
+
+_FILE_OR_REASON = "{file: PATH} or {unavailable: REASON}"
+_HINTS = {
+    "owner": "who answers for this decision",
+    "workload": "who vouches for the workload",
+    "budget": "someone else, for the budget or the service",
+    "scope": "the months that it covers",
+    "simultaneous_accelerators": "the most in use at once",
+    "service_tier": "such as on-demand, reserved or owned",
+    "chosen": "an option's name; `decision compare` costs them",
+    "confidence": "low, medium or high",
+    "limitations": "what the evidence cannot show",
+    "demand": "{from: MONTH, to: MONTH}, " + _FILE_OR_REASON,
+    "operations": "{from: MONTH, to: MONTH}, " + _FILE_OR_REASON,
+    "benchmark": _FILE_OR_REASON,
+    "commercial": _FILE_OR_REASON,
+    "demand_cases": "GPU-hours a month: the lowest, mean and highest measured. Add your forecast",
+    "owned_devices": "these serve demand before any option does",
+    "options": "rates are per GPU-hour. To rule one out, give it `unavailable: REASON`",
+    "committed_hours": "a month",
+    "committed_rate": "per committed hour, used or not",
+    "quote": "{id: Q-1, date: YYYY-MM-DD, valid_until: YYYY-MM-DD, approver: NAME}",
+    "price": "of the whole purchase",
+    "salvage": "optional",
+    "power_kw": "of the whole purchase, working",
+    "electricity_price": "per kWh",
+    "reduction": "the share of hours saved, such as 0.10",
+    "review_triggers": "suggestions; the demand bounds are 10% outside what was measured",
+}
+_BODY = "<!-- Say in a few sentences why the chosen option wins, and what was given up. -->"
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    page: Page
+    measured: Measured
+
+
+def new_draft(
+    ledger: Ledger,
+    title: str | None = None,
+    *,
+    owner: str | None = None,
+    kinds: Sequence[str] = (),
+    window: Window | None = None,
+    supersedes: Record | str | None = None,
+) -> Draft:
+    """`supersedes` is an accepted record's id, or that record with today's inputs in it."""
+    with ledger.lock():
+        journal = ledger.journal()
+        decisions = read_decisions(journal)
+        old = _standing(decisions, supersedes) if isinstance(supersedes, str) else supersedes
+        with open_warehouse(ledger) as db:
+            measured = measure(db, ledger.settings, window)
+            gate = Gate.read(db, journal, ledger.settings)
+        if window and not measured.window:
+            raise LedgerError(f"the ledger has no closed month in {window.first}..{window.last}")
+        decision_id = _next_id(ledger, decisions)
+        title = tidy(title or "") or (f"Revisit {old.id}" if old else "Capacity decision")
+        owner = tidy(owner or "") or (old.owner if old else None)
+        is_open = gate.status["verdict"] == "fired" and not gate.status["is_answered"]
+        kinds = list(dict.fromkeys(kinds)) or ["reservation", *["dedicated"] * is_open]
+        data = {"id": decision_id, "title": title, "status": "proposed", "date": clock.today()}
+        # Without a name, an anchor lets it be typed once for every assumption and trigger.
+        data |= ({"supersedes": old.id} if old else {}) | {"owner": owner or Raw("&owner")}
+        data |= prefill(measured, ledger.settings, owner or Raw("*owner"), kinds, gate.sizing)
+        hints = _HINTS | ({} if owner else {"owner": "type a name after &owner; it is used below"})
+        header = front_matter(_carried_over(data, old) if old else data, hints)
+        text = f"{header}\n\n# {escape(title)}\n\n{_BODY}\n"
+        path = ledger.decisions_folder / f"{decision_id}-{_slug(title)}.md"
+        write_atomically(path, text.encode())
+    return Draft(decision_id, parse_page(text, ledger.name_of(path)), measured)
+
+
+def _standing(decisions: dict[str, Decision], wanted: str) -> Record:
+    if (decision := named(decisions, wanted)) is None:
+        raise LedgerError(f"{wanted} was never accepted, so there is nothing to supersede")
+    if decision.superseded_by:
+        raise LedgerError(f"{decision.id} is already superseded, by {decision.superseded_by}")
+    return decision.in_force
+
+
+def _carried_over(fresh: Data, old: Record) -> Data:
+    """What people wrote stays; what the ledger measures is measured again. The choice and the
+    confidence in it are left blank, to be made anew."""
+    written = old.as_data()
+    kept = ("reviewers", "limitations", "owned_devices", "metrics")
+    data = fresh | {key: written[key] for key in kept if key in written}
+    data["options"] = [
+        {key: value for key, value in option.items() if key not in ("from", "to")}
+        for option in written["options"]
+    ]
+    data["scope"]["workloads"] = old.scope.workloads
+    data["capacity"] = written["capacity"] | {
+        key: fresh["capacity"][key]
+        for key in ("gpu_hours_per_month", "simultaneous_accelerators")
+        if fresh["capacity"][key] is not None
+    }
+    watched = [t for t in written["review_triggers"] if t.get("metric") not in MONTHLY]
+    data["review_triggers"] = _by_name(fresh["review_triggers"], watched)
+    constraints = [
+        _renewed(item) for item in written["assumptions"] if item["kind"] == "constraint"
+    ]
+    data["assumptions"] = _by_name(fresh["assumptions"], constraints)
+    return data
+
+
+def _renewed(assumption: Data) -> Data:
+    """An expiry that has passed is left blank, for its owner to confirm the constraint again."""
+    ends = assumption["value"]
+    has_expired = assumption.get("expires", "9999") <= clock.today().isoformat()
+    value = {"value": ends if ends[1:] else ends[0]}
+    return assumption | value | ({"expires": None} if has_expired else {})
+
+
+def _by_name(*lists: list[Data]) -> list[Data]:
+    return list({item["name"]: Inline(item) for items in lists for item in items}.values())
+
+
+def _next_id(ledger: Ledger, decisions: dict[str, Decision]) -> str:
+    ids = [str(page.data.get("id")) for page in read_pages(ledger)[0]]
+    names = [*decisions, *ids, *(path.name for path in page_files(ledger))]
+    taken = [int(m[1]) for name in names if (m := re.match(r"CDR-(\d{1,9})", name, re.IGNORECASE))]
+    return f"CDR-{max(taken, default=0) + 1:04}"
+
+
+def _slug(title: str) -> str:
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:60].rstrip("-") or "decision"

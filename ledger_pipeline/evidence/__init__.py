@@ -1,1 +1,0 @@
-"""Immutable files named by their SHA-256: collected facts and decision bundles."""

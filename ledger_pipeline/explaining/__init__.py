@@ -1,1 +1,0 @@
-"""Tracing a figure to its entries, evidence and source files."""

@@ -1,0 +1,1 @@
+"""Opening a saved file as a table, whatever its spelling."""

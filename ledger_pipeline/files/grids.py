@@ -1,0 +1,188 @@
+"""Delimited text, Markdown and workbooks as plain grids of cells, before any header is found."""
+
+import csv
+import html
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files import limits
+from ledger_pipeline.files.cells import Cell
+from ledger_pipeline.files.text import tidy
+
+DELIMITERS = ",;\t|"
+
+Line = tuple[int, list[Cell]]
+
+_RULE = re.compile(r"\|? ?:?-+:? ?(\| ?:?-+:? ?)*\|?")
+_FENCE = re.compile(r"\s*(```|~~~)")
+
+
+@dataclass
+class Grid:
+    place: str
+    """The file's name, with the worksheet's if there are several."""
+    lines: Iterator[Line]
+    delimiter: str | None = None
+    is_ragged: bool = False
+    """Rows may end early, as in a workbook, which stores no trailing empty cells."""
+    open_line: int | None = None
+    """The last line, if no line end follows it, so that it may have been cut."""
+    formats: dict[tuple[int, int], str] = field(default_factory=dict)
+    """A workbook's number formats by line and column, where they may name a currency."""
+
+
+def delimited_grids(text: str, name: str) -> list[Grid]:
+    """One reading of the text for each delimiter that it may have."""
+    declared = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
+    open_line = None if text.endswith("\n") else text.count("\n") + 1
+    return [
+        Grid(name, _delimited_lines(text, delimiter, name), delimiter, open_line=open_line)
+        for delimiter in (declared[1].strip('"') if declared else "") or DELIMITERS
+    ]
+
+
+def _delimited_lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
+    rows = io.StringIO(text).readlines()
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
+    reader = csv.reader(rows, strict=True, **dialect)
+    while (line := reader.line_num + 1) <= len(rows):
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            # Text after a closing quote is harmless, unless the quote has swallowed other rows.
+            is_harmless = reader.line_num == line and len(rows[line - 1]) <= limits.CELL_CHARACTERS
+            if "expected after" not in str(error) or not is_harmless:
+                raise LedgerError(_csv_cause(str(error)), file=name, line=line) from None
+            cells = next(csv.reader([rows[line - 1]], **dialect))
+        if not (cells and _FENCE.match(cells[0])):
+            yield line, [_without_formula(tidy(cell)) for cell in cells]
+
+
+def _csv_cause(error: str) -> str:
+    if "field limit" in error:
+        return f"a cell is longer than {limits.CELL_CHARACTERS:,} characters, or lacks a quote"
+    return "a quote is never closed; add it, or put back the whole file if it was cut short"
+
+
+def _without_formula(text: str) -> str:
+    """Exports write `="007"` to stop a spreadsheet from reformatting a value."""
+    return text[2:-1] if text.startswith('="') and text.endswith('"') else text
+
+
+def markdown_grids(text: str, name: str) -> list[Grid]:
+    """The page's tables. Those in code fences are examples, unless there are no others."""
+    if "|" not in text or "-" not in text:
+        return []
+    rows = [tidy(row) for row in _without_comments(text).split("\n")]
+    tables: dict[bool, list[list[Line]]] = {False: [], True: []}
+    table: list[Line] | None = None
+    is_fenced = False
+    for number, (row, following) in enumerate(zip(rows, [*rows[1:], ""], strict=True), 1):
+        if _FENCE.match(row):
+            is_fenced, table = not is_fenced, None
+        elif "|" in row and "|" in following and _RULE.fullmatch(following):
+            table = [(number, _markdown_cells(row))]
+            tables[is_fenced].append(table)
+        elif table and not _RULE.fullmatch(row) and _continues(table, number, row):
+            table.append((number, _markdown_cells(row)))
+    last = rows[-1]
+    open_line = len(rows) if last and not last.endswith("|") else None
+    return [Grid(name, iter(t), open_line=open_line) for t in tables[False] or tables[True]]
+
+
+def _continues(table: list[Line], number: int, row: str) -> bool:
+    """A row that a blank line or a remark has parted from its table still belongs to it."""
+    is_next = number == table[-1][0] + (2 if len(table) == 1 else 1)
+    return row.startswith("|") or (is_next and "|" in row)
+
+
+def _without_comments(text: str) -> str:
+    first, *parts = text.split("<!--")
+    kept = [first]
+    for part in parts:
+        comment, end, rest = part.partition("-->")
+        is_escaped = kept[-1].endswith("\\")
+        kept.append("\n" * comment.count("\n") + rest if end and not is_escaped else f"<!--{part}")
+    return "".join(kept)
+
+
+def _markdown_cells(row: str) -> list[Cell]:
+    cells = re.findall(r"((?:\\.|[^|\\])*+\\?)(?:\||$)", row.removeprefix("|"))[:-1]
+    return [_markdown_text(cell.strip()) for cell in cells]
+
+
+def _markdown_text(cell: str) -> str:
+    cell = re.sub(r"(?<!\\)(\*\*|`)([^*`]+)\1", r"\2", cell)
+    if wrapped := re.fullmatch(r"(__|\*|_)([^*_]+)\1", cell):
+        cell = wrapped[2]
+    cell = re.sub(r"(?<!\\)<br ?/?>", " ", cell)
+    escape = r"\\([!-/:-@\[-`{-~])|&#?\w{1,8};"
+    return tidy(re.sub(escape, lambda found: found[1] or html.unescape(found[0]), cell))
+
+
+def workbook_grids(path: Path, name: str) -> list[Grid]:
+    """The visible worksheets, with formulas as their last computed values."""
+    from openpyxl import load_workbook
+
+    try:
+        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+            _check_unpacked_size(stream, name)
+            book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            return [
+                _worksheet(sheet, name if len(sheets) == 1 else f"{name}, sheet {sheet.title!r}")
+                for sheet in sheets
+            ]
+    except LedgerError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever damaged XML makes it raise.
+        raise LedgerError(
+            f"the workbook is damaged ({type(error).__name__}). Save it again", file=name
+        ) from None
+
+
+def _check_unpacked_size(stream: Any, name: str) -> None:
+    if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > limits.WORKBOOK_BYTES:
+        raise LedgerError(
+            f"the workbook unpacks to more than {limits.WORKBOOK_BYTES // limits.MEBIBYTE} MiB, "
+            "the limit. Save the table alone, as CSV",
+            file=name,
+        )
+
+
+def _worksheet(sheet: Any, place: str) -> Grid:
+    sheet.reset_dimensions()  # Some writers declare a wrong size, which would hide rows.
+    lines: list[Line] = []
+    formats = {}
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        if number > limits.TABLE_ROWS:
+            raise LedgerError(f"has more than {limits.TABLE_ROWS:,} rows, the limit", file=place)
+        cells = [_workbook_cell(cell.value) for cell in row[: limits.TABLE_COLUMNS]]
+        for column, value in enumerate(cells):
+            if isinstance(value, Decimal) and row[column].number_format != "General":
+                formats[number, column] = row[column].number_format
+        if cells:
+            lines.append((number, cells))
+    return Grid(place, iter(lines), is_ragged=True, formats=formats)
+
+
+def _workbook_cell(value: Any) -> Cell:
+    if value is None or isinstance(value, str | bool):
+        return "" if value is None else tidy(str(value).replace("_x000D_", " "))
+    if isinstance(value, int | float):
+        # A spreadsheet keeps 15 digits; the rest is binary noise, as in 0.30000000000000004.
+        return Decimal(f"{value:.15g}")
+    if isinstance(value, time):
+        return datetime.combine(date.min, value) - datetime.min
+    if isinstance(value, datetime | timedelta):
+        return value
+    return datetime.combine(value, time())

@@ -1,0 +1,94 @@
+"""The state of every alert, folded from the journal's records."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from ledger_pipeline.journal.store import Journal
+
+if TYPE_CHECKING:
+    from ledger_pipeline.core.duck import Connection
+
+KINDS = ("purchase-trigger", "verdict-changed", "decision-review", "month-incomplete", "run-failed")
+
+OUTBOX_RECORDS = frozenset({"alert", "delivery", "acknowledgement", "recovery", "verdict"})
+"""These serve to notice change and never feed the rollup."""
+
+
+def figures_head(journal: Journal) -> str:
+    """The last commit that can bear on a figure. Those after it only concern alerts."""
+    for commit in reversed(journal.commits):
+        if commit.has_rows or any(r["type"] not in OUTBOX_RECORDS for r in commit.records):
+            return commit.checkpoint
+    return ""
+
+
+@dataclass
+class Alert:
+    key: str
+    kind: str
+    topic: str
+    """What it is about. There is one alert per episode of a topic."""
+    subject: str
+    body: str
+    owner: str | None
+    targets: list[str]
+    """Ids of the targets that were configured when it was raised; later ones get no history."""
+    raised_at: datetime
+    delivered: set[str] = field(default_factory=set)
+    is_acknowledged: bool = False
+    is_over: bool = False
+    """Its cause has gone, so that a recurrence is a new episode."""
+
+    @property
+    def waiting(self) -> list[str]:
+        return [target for target in self.targets if target not in self.delivered]
+
+    @property
+    def is_delivered(self) -> bool:
+        """With no target to send it to, nobody has been told."""
+        return bool(self.targets) and not self.waiting
+
+    def as_row(self) -> dict[str, object]:
+        return {
+            "alert_key": self.key,
+            "kind": self.kind,
+            "subject": self.subject,
+            "raised_at": self.raised_at.replace(tzinfo=None),
+            "is_delivered": self.is_delivered,
+            "is_acknowledged": self.is_acknowledged,
+            "owner": self.owner,
+            "body": self.body,
+        }
+
+
+def describe(alert: Alert) -> str:
+    owner = f"\nOwner: {alert.owner}" if alert.owner else ""
+    return f"{alert.subject} [{alert.kind}]{owner}\n{alert.body}"
+
+
+def read_outbox(journal: Journal) -> dict[str, Alert]:
+    """Every alert by its key, oldest first."""
+    alerts: dict[str, Alert] = {}
+    for record in journal.records(*OUTBOX_RECORDS - {"verdict"}):
+        if record["type"] == "alert":
+            fields = ("key", "kind", "topic", "subject", "body", "owner", "targets")
+            alerts[record["key"]] = Alert(
+                **{name: record[name] for name in fields}, raised_at=record["recorded_at"]
+            )
+            continue
+        for alert in (alerts[key] for key in record["keys"]):
+            if record["type"] == "delivery":
+                alert.delivered.add(record["target"])
+            alert.is_acknowledged |= record["type"] == "acknowledgement"
+            alert.is_over |= record["type"] == "recovery"
+    return alerts
+
+
+def load_alerts_table(db: "Connection", journal: Journal) -> None:
+    from ledger_pipeline.core.duck import insert_rows
+
+    db.execute("""create or replace table alerts (alert_key varchar, kind varchar, subject varchar,
+        raised_at timestamp, is_delivered boolean, is_acknowledged boolean, owner varchar,
+        body varchar)""")
+    insert_rows(db, "alerts", [alert.as_row() for alert in read_outbox(journal).values()])

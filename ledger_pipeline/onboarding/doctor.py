@@ -1,0 +1,50 @@
+"""Trying every source and alert target, without posting or sending anything."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ledger_pipeline.alerts.targets import Target, all_targets
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.posting.batches import explain_failure, open_collection
+from ledger_pipeline.posting.state import require_known_sources
+from ledger_pipeline.sources.registry import reader_for
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    is_ok: bool
+    detail: str
+
+
+def examine(ledger: Ledger) -> Iterator[Finding]:
+    trials: dict[str, Callable[[], str]] = {"journal": partial(_try_journal, ledger)}
+    for name in ledger.settings.sources:
+        trials[f"source {name}"] = partial(_try_source, ledger, name)
+    for target_id, target in all_targets(ledger.settings).items():
+        trials[f"target {target_id}"] = partial(_try_target, target)
+    for subject, trial in trials.items():
+        try:
+            yield Finding(subject, True, trial())
+        except Exception as error:  # One finding must not hide the next.
+            yield Finding(subject, False, explain_failure(ledger, error))
+
+
+def _try_journal(ledger: Ledger) -> str:
+    journal = ledger.journal()
+    require_known_sources(ledger, journal)
+    return f"its chain holds, up to {journal.head}"
+
+
+def _try_source(ledger: Ledger, name: str) -> str:
+    with open_collection(ledger, Journal(ledger.journal_folder, []), name) as collection:
+        found = reader_for(collection.source.kind).probe(collection)
+    return "; ".join([found, *collection.warnings])
+
+
+def _try_target(target: Target) -> str:
+    service = target.check().service_name
+    reach = "it accepts connections" if target.is_reachable() else "its address is well formed"
+    return f"{service}: {reach}. `alerts test` sends it a message"

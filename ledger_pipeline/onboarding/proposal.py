@@ -1,0 +1,105 @@
+"""From a survey of files to the settings that read them."""
+
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import MONTH_PATTERN, this_month
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.onboarding.draft import Draft, DraftSource, Question
+from ledger_pipeline.onboarding.patterns import patterns_for
+from ledger_pipeline.onboarding.survey import Survey
+from ledger_pipeline.render import display
+from ledger_pipeline.sources.registry import Recognised
+
+_NAMES = {"aws-cur": "aws", "azure-cost": "azure", "gcp-billing": "gcp"}
+_EXAMPLES = {
+    "timezone": "America/Chicago",
+    "date_order": "dmy",
+    "decimal_mark": '"."',
+    "columns": "[FIRST, SECOND]",
+}
+
+
+def propose(ledger: Ledger, survey: Survey, fleet: str, start: str | None) -> Draft:
+    """One source for each kind of file. Without `start`, the earliest month in any of them."""
+    unrecognised = [ledger.name_of(path) for path in sorted(survey.unrecognised)]
+    if not survey.found:
+        tried = ", ".join(unrecognised[:5] + ["..."] * (len(unrecognised) > 5)) or "no files there"
+        raise LedgerError(
+            f"no export was recognised ({display.one_line(tried)}), so nothing was written. Check "
+            "the paths, or start without --from; a vendor's usage download needs a `sheet` source "
+            "with a `map`"
+        )
+    everything = [found.learned for found in survey.found.values()]
+    draft = Draft(
+        fleet, start or min([*_months(everything), this_month()]), unrecognised=unrecognised
+    )
+    counts = Counter(learned.currency for learned in everything if learned.currency)
+    codes = [code.upper() for code, _ in counts.most_common() if re.fullmatch("[A-Za-z]{3}", code)]
+    draft.currency, *draft.foreign_currencies = list(dict.fromkeys(codes)) or [draft.currency]
+    for name, files in _groups(survey).items():
+        draft.sources[name] = _source(ledger, survey, files, draft.start)
+    _ask_about_overlaps(draft)
+    return draft
+
+
+def _months(learned: list[Recognised]) -> list[str]:
+    ends = [end for one in learned for end in (one.first_month, one.last_month)]
+    return sorted(end for end in ends if end and re.fullmatch(MONTH_PATTERN, end))
+
+
+def _groups(survey: Survey) -> dict[str, list[Path]]:
+    """Files of one kind part ways only where they need different settings."""
+    alike: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for path, found in sorted(survey.found.items()):
+        alike[_NAMES.get(found.kind, found.kind)][digest_of(found.learned.settings)].append(path)
+    return {
+        name if number == 1 else f"{name}-{number}": files
+        for name, groups in sorted(alike.items())
+        for number, files in enumerate(groups.values(), 1)
+    }
+
+
+def _source(ledger: Ledger, survey: Survey, files: list[Path], start: str) -> DraftSource:
+    first = survey.found[files[0]]
+    learned = [survey.found[path].learned for path in files]
+    unknown = {key: why for one in learned for key, why in one.unknown.items()}
+    questions = [Question(key, why, _EXAMPLES.get(key, "VALUE")) for key, why in unknown.items()]
+    months = _months(learned)
+    if not months:
+        why = "its months could not be read, so make sure that `start` is early enough"
+        questions.append(Question("since", why, start))
+    elif months[0] > start:
+        # Files that begin late do not show that nothing was used before.
+        why = f"its files begin in {months[0]}; earlier months are incomplete unless it was unused"
+        questions += [Question("since", why, months[0])] * (first.kind != "sheet")
+    span = " to ".join(dict.fromkeys(months[:1] + months[-1:]))
+    paths = patterns_for(ledger, survey, files)
+    return DraftSource(
+        {"kind": first.kind, "path": paths if len(paths) > 1 else paths[0]}
+        | first.learned.settings,
+        display.counted(len(files), "file") + (f", {span}" if span else ""),
+        questions,
+    )
+
+
+def _ask_about_overlaps(draft: Draft) -> None:
+    """No file says whether another source saw the same devices, yet an hour must count once."""
+
+    def named(*kinds: str) -> list[str]:
+        return [name for name, source in draft.sources.items() if source.settings["kind"] in kinds]
+
+    schedulers, bills = named("slurm", "pbs"), named(*_NAMES, "focus")
+    holders = schedulers + bills
+    for name in named("nvidia-smi") if holders else []:
+        why = f"if these GPUs are also in {' or '.join(holders)}, say so, or they count twice"
+        draft.sources[name].questions.append(Question("observes", why, holders[0]))
+    for name in schedulers if bills else []:
+        why = f"if it runs on machines billed in {' or '.join(bills)}, say so, or they count twice"
+        draft.sources[name].questions.append(Question("billed_by", why, bills[0]))
+    for name in named("focus") if named(*_NAMES) else []:
+        why = f"if it repeats the bill in {' or '.join(named(*_NAMES))}, remove or end it"
+        draft.sources[name].questions.append(Question("until", why, draft.start))

@@ -1,0 +1,117 @@
+"""Telling by their content what the files under some paths are."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.sources.bills import manifests
+from ledger_pipeline.sources.local import find_files
+from ledger_pipeline.sources.registry import READERS, Recognised, reader_for
+from ledger_pipeline.sources.stores.folder import LocalStore
+
+DELIVERED_KINDS = ("aws-cur", "focus", "azure-cost")
+"""The kinds whose files may come under a manifest."""
+
+
+@dataclass(frozen=True)
+class Found:
+    kind: str
+    learned: Recognised
+
+
+@dataclass
+class Survey:
+    roots: list[Path]
+    """The files and folders that the user named."""
+    found: dict[Path, Found] = field(default_factory=dict)
+    unrecognised: list[Path] = field(default_factory=list)
+
+
+def take_survey(ledger: Ledger, paths: list[Path]) -> Survey:
+    survey = Survey([_located(path) for path in paths])
+    files = find_files(ledger, map(str, survey.roots))
+    parts = {path: _parts(ledger, path) for path in files if manifests.is_manifest(path.as_posix())}
+    previous: tuple[Path, Found] | None = None
+    for path in sorted(set(files).union(*parts.values()) - set(parts)):
+        if found := _identify(path, previous):
+            survey.found[path], previous = found, (path, found)
+        else:
+            survey.unrecognised.append(path)
+    for manifest, named in parts.items():
+        if kind := _kind_delivered(survey, manifest, named):
+            survey.found[manifest] = Found(kind, Recognised(None, None))
+        else:
+            survey.unrecognised.append(manifest)
+    return survey
+
+
+def _located(path: Path) -> Path:
+    """A link to a file keeps its own name, since it may later point at a newer one."""
+    if not path.exists():
+        cause = "there is no such file or folder. A bucket or a server is added in ledger.yaml"
+        raise LedgerError(cause, file=path)
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _parts(ledger: Ledger, manifest: Path) -> list[Path]:
+    """The files that a manifest names; none if any is amiss, which a run will explain."""
+    with suppress(LedgerError):
+        if listed := LocalStore(ledger).find(manifest.as_posix()):
+            found = manifests.find_parts(manifests.read_manifest(listed), {})
+            return [Path(part.key) for part in found]
+    return []
+
+
+def _identify(path: Path, previous: tuple[Path, Found] | None) -> Found | None:
+    if previous and _is_next_part(path, *previous):
+        return previous[1]
+    # Neighbours tend to be alike. A sheet asks least of a file, so it is always tried last.
+    likely = previous[1].kind if previous else None
+    for kind in sorted(READERS, key=lambda kind: (kind == "sheet", kind != likely)):
+        with suppress(LedgerError, OSError):
+            if learned := reader_for(kind).recognise(path):
+                return Found(kind, learned)
+    return None
+
+
+def _is_next_part(path: Path, last: Path, found: Found) -> bool:
+    """One part of a delivery speaks for the others, which may be gigabytes."""
+    return (
+        found.kind in DELIVERED_KINDS
+        and found.learned.first_month is not None
+        and manifests.month_in(path.as_posix()) is not None
+        and (path.parent, _without_digits(path.name)) == (last.parent, _without_digits(last.name))
+    )
+
+
+def _without_digits(name: str) -> str:
+    return "".join(character for character in name if not character.isdigit())
+
+
+def _kind_delivered(survey: Survey, manifest: Path, named: list[Path]) -> str | None:
+    """The kind of the files that it names, else of the bills in its export's folder. A broken
+    delivery must keep its manifest, or its parts would pass for the whole."""
+    home = export_folder(manifest) or manifest.parent
+    near = named or [path for path in survey.found if path.is_relative_to(home)]
+    kinds = Counter(survey.found[path].kind for path in near if path in survey.found)
+    is_a_bills = bool(named or export_folder(manifest)) or _lists_parts(manifest)
+    delivered = [kind for kind, _ in kinds.most_common() if kind in DELIVERED_KINDS]
+    return delivered[0] if delivered and is_a_bills else None
+
+
+def _lists_parts(manifest: Path) -> bool:
+    with suppress(OSError), manifest.open("rb") as stream:
+        head = stream.read(1 << 20)
+        return any(key in head for key in (b'"reportKeys"', b'"dataFiles"', b'"blobs"'))
+    return False
+
+
+def export_folder(path: Path) -> Path | None:
+    """The folder into which the provider delivers every period of this file's export."""
+    if not manifests.month_in(path.as_posix()):
+        return None
+    folder = Path(manifests.split_at_period(path.as_posix())[0] or "/")
+    return folder.parent if folder.name in ("data", "metadata") else folder

@@ -1,0 +1,196 @@
+"""What a person records directly: logged rows, their corrections, and attestations."""
+
+from dataclasses import asdict, dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.errors import LedgerError, UsageError
+from ledger_pipeline.core.months import month_of, this_month
+from ledger_pipeline.journal.commit import Record
+from ledger_pipeline.journal.entries import (
+    ROW_FIELDS,
+    entry,
+    find_entry,
+    numbered,
+    reversal,
+    rows_holding,
+)
+from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.posting.state import API_ONLY_REFUSAL, new_renames, require_owed
+from ledger_pipeline.settings.checks import LOG_SOURCE
+from ledger_pipeline.sources.sheet import fields
+
+
+@dataclass(frozen=True)
+class Typed:
+    """The fields of `log`, each None where it was not given."""
+
+    usage_date: date | None = None
+    project: str | None = None
+    node: str | None = None
+    purpose: str | None = None
+    hours: Decimal | None = None
+    clock: str | None = None
+    spend: Decimal | None = None
+    notes: str | None = None
+
+    def over(self, defaults: dict[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return asdict(Typed()) | defaults | given
+
+
+def log(ledger: Ledger, typed: Typed) -> Record:
+    """Append one row, taking its project, node and clock from the last one if they are left out."""
+    with ledger.writing() as journal:
+        defaults = {"usage_date": clock.today()} | _last_labels(journal)
+        row = _row(ledger, typed.over(defaults))
+        [record] = numbered(journal, [entry(row)])
+        journal.append([*_footing(ledger, journal), record])
+    return record
+
+
+def correct(ledger: Ledger, entry_id: str, reason: str, typed: Typed | None) -> list[Record]:
+    """Reverse a logged entry and, unless `typed` is None, post it again with these changes."""
+    entry_id = entry_id.strip().upper()
+    with ledger.writing() as journal:
+        old = _standing_logged_entry(ledger, journal, entry_id)
+        records = [reversal(entry_id, reason)]
+        if typed:
+            row = _row(ledger, typed.over(_corrigible(old, typed)))
+            if all(_same(row.get(name), old.get(name)) for name in ROW_FIELDS):
+                raise LedgerError(f"{entry_id} already says that, so nothing was changed")
+            first_recorded_on = old.get("first_recorded_on", old["recorded_at"].date())
+            records.append(entry(row | {"first_recorded_on": first_recorded_on}))
+        footing = _footing(ledger, journal) if typed else []
+        journal.append([*footing, *numbered(journal, records)], reason)
+    return records
+
+
+def attest(ledger: Ledger, source: str, month: str, reason: str) -> bool:
+    """Record that a source's month is whole. False if the same was already recorded."""
+    if source == LOG_SOURCE:
+        raise LedgerError(
+            "logged rows need no attesting; record an idle month with `log --purpose NOT-RUN`"
+        )
+    require_owed(ledger, source, month)
+    if month >= this_month():
+        raise LedgerError(f"{month} has not ended, so more may still come")
+    record = {"type": "attestation", "source": source, "month": month, "reason": reason}
+    with ledger.writing() as journal:
+        if any(record.items() <= known.items() for known in journal.records("attestation")):
+            return False
+        journal.append([*new_renames(ledger, journal), record], reason)
+    return True
+
+
+def _footing(ledger: Ledger, journal: Journal) -> list[Record]:
+    """The changed settings that a logged row is read under. The others wait for a run, which can
+    hold what they would alter."""
+    if not (last := journal.last("settings")):
+        return []
+    was, now = last["settings"], ledger.settings
+    if was["currency"] != now.currency and _holds_money(journal):
+        raise LedgerError(
+            f"the journal's money is in {was['currency']}. Set `currency: {was['currency']}` again",
+            file=SETTINGS_NAME,
+        )
+    start = min(was["start"], now.start)
+    settings = was | {"currency": now.currency, "start": start, "api_only": now.api_only}
+    return [] if settings == was else [{"type": "settings", "settings": settings}]
+
+
+def _holds_money(journal: Journal) -> bool:
+    gone = {record["reverses"] for record in rows_holding(journal, '"type":"reversal"')}
+    entries = rows_holding(journal, '"type":"entry"')
+    return any(Decimal(record["spend"]) for record in entries if record["id"] not in gone)
+
+
+def _row(ledger: Ledger, values: dict[str, Any]) -> dict[str, Any]:
+    settings = ledger.settings
+    if settings.api_only:
+        raise LedgerError(API_ONLY_REFUSAL)
+    is_not_run = fields.parse_purpose(values["purpose"]) == fields.NOT_RUN
+    for name in ("node",) if is_not_run else ("project", "node", "purpose", "hours"):
+        if values[name] is None or not str(values[name]).strip():
+            raise UsageError(f"--{name} is needed for this row")
+    row = fields.typed_row(**values)
+    if month_of(row["usage_date"]) < settings.start:
+        raise LedgerError(f"{row['usage_date']} is before this ledger's start, {settings.start}")
+    row["project"] = row["project"] or "unassigned"
+    row["idle_hours"] = row["idle_hours"] or Decimal(0)
+    return {"source": LOG_SOURCE} | row
+
+
+def _typed_fields(record: Record) -> dict[str, Any]:
+    """An entry as the flags that would log it."""
+    wall, busy = record.get("wall_hours"), record.get("busy_hours")
+    has_clock = record["purpose"] not in (fields.NOT_RUN, fields.IDLE_RESERVATION)
+    is_idle = record["purpose"] == fields.IDLE_RESERVATION
+    return {
+        "usage_date": date.fromisoformat(record["usage_date"]),
+        "project": record["project"],
+        "node": f"{record['ownership']}, {record['node_class']}",
+        "purpose": record["purpose"],
+        "hours": Decimal(record["idle_hours"] if is_idle else wall or busy or 0),
+        "clock": (fields.WALL_CLOCK if wall else fields.DEVICE_BUSY) if has_clock else None,
+        "spend": Decimal(record["spend"]),
+        "notes": record.get("notes"),
+    }
+
+
+def _corrigible(old: Record, typed: Typed) -> dict[str, Any]:
+    """What a correction keeps. Amounts that only followed from a label go when it changes."""
+    kept = _typed_fields(old)
+    if typed.node and fields.parse_node(typed.node)[0] != old["ownership"]:
+        kept["spend"] = None
+    if typed.purpose and fields.NOT_RUN in (old["purpose"], fields.parse_purpose(typed.purpose)):
+        kept |= {"hours": None, "spend": None}
+    return kept
+
+
+def _last_labels(journal: Journal) -> dict[str, Any]:
+    """Those of the last row logged, as since corrected. A NOT-RUN row says nothing of the work in
+    hand, and nor does a voided row or the correction of an older one."""
+    # A correction's reversal and replacement share a commit, which their ids begin with.
+    replacements: dict[str, Record | None] = {}
+    for logged in rows_holding(journal, f'"source":"{LOG_SOURCE}"'):
+        record: Record | None = logged
+        if reversed_by := next(rows_holding(journal, f'"reverses":"{logged["id"]}"'), None):
+            record = replacements.get(reversed_by["id"].partition(".")[0])
+        if "first_recorded_on" in logged:
+            replacements[logged["id"].partition(".")[0]] = record
+        elif record and record["purpose"] != fields.NOT_RUN:
+            last = _typed_fields(record)
+            return {name: last[name] for name in ("project", "node", "clock")}
+    return {}
+
+
+def _standing_logged_entry(ledger: Ledger, journal: Journal, entry_id: str) -> Record:
+    record = find_entry(journal, entry_id)
+    if record["type"] == "reversal":
+        raise LedgerError(f"{entry_id} is a reversal; to bring its row back, log the row again")
+    if later := next(rows_holding(journal, f'"reverses":"{entry_id}"'), None):
+        raise LedgerError(f"{entry_id} was already reversed by {later['id']}: {later['reason']}")
+    name = journal.source_names().get(record["source"]) or str(record["source"])
+    if name == LOG_SOURCE:
+        return record
+    source = ledger.settings.sources.get(name)
+    if source and source.family == "typed":
+        raise LedgerError(
+            f"{entry_id} comes from the sheet {name} ({', '.join(source.path)}). Edit it there "
+            "and `run`; the run reverses this entry and posts the new one"
+        )
+    raise LedgerError(
+        f"{entry_id} was collected from {name}. Fix the export and `run`, or read the month again "
+        f"with `restate {record['usage_date'][:7]} --source {name} --reason REASON`. To change its "
+        "labels, edit `rules` in ledger.yaml and `run --repost --reason REASON`"
+    )
+
+
+def _same(new: Any, written: Any) -> bool:
+    if isinstance(new, Decimal) and written is not None:
+        return new == Decimal(written)
+    return bool(written == (new.isoformat() if isinstance(new, date) else new))

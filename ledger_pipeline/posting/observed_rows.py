@@ -1,0 +1,151 @@
+"""The model stage: stored facts plus waiting batches, through dbt, into observed rows."""
+
+import shutil
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.disk import digest_of, read_cached, write_cached
+from ledger_pipeline.core.duck import Connection, connect, identifier, literal, parquet_sql
+from ledger_pipeline.journal.fact_tables import FactTable
+from ledger_pipeline.journal.facts import settle_changes, standing_sql, stored_files, write_changes
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.journal.workspace import sweep
+from ledger_pipeline.posting import inbox
+from ledger_pipeline.posting.basis import basis_of
+from ledger_pipeline.posting.inbox import Batch
+from ledger_pipeline.posting.scope import Scope, is_too_narrow, narrowest_scope
+from ledger_pipeline.posting.state import present_journal, require_known_sources
+from ledger_pipeline.sources.registry import fact_tables
+from ledger_pipeline.warehouse import dbt
+from ledger_pipeline.warehouse.settings_tables import load_settings_tables
+
+
+@dataclass
+class Modelled:
+    """What a folder's observed rows were worked out from."""
+
+    inputs: str
+    batches: list[Batch]
+    changes: list[dict[str, Any]] = field(default_factory=list)
+    """A `facts` record for each file of new facts, with `file` in place of its hash."""
+    scope: Scope = field(default_factory=Scope)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Modelled | None":
+        if not (saved := read_cached(folder / "modelled.json")):
+            return None
+        batches = [Batch(**batch) for batch in saved["batches"]]
+        return cls(**saved | {"batches": batches, "scope": Scope(**saved["scope"])})
+
+    def latest_batches(self) -> dict[str, Batch]:
+        return {batch.source: batch for batch in self.batches}
+
+
+def inputs_digest(ledger: Ledger, journal: Journal) -> str:
+    """Changes when anything that the model stage read, other than the inbox, has changed."""
+    bearing = [record["seq"] for record in journal.records("facts", "attestation", "source")]
+    return digest_of([bearing, ledger.settings.figure_settings(), clock.today()])
+
+
+def model(
+    ledger: Ledger, folder: Path, extra: Batch | None = None, *, is_whole: bool = False
+) -> list[dbt.NodeResult]:
+    """Build the observed rows in `folder`. `extra` is a batch that bypasses the inbox."""
+    sweep(ledger)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    database = folder / dbt.DATABASE_NAME
+    # Under the lock, so that no other run posts and removes a batch while it is being read.
+    with ledger.lock(), connect(database) as db:
+        journal = ledger.journal()
+        require_known_sources(ledger, journal)
+        journal = present_journal(ledger, journal)
+        batches = _usable_batches(ledger) + ([extra] if extra else [])
+        modelled = Modelled(inputs_digest(ledger, journal), batches)
+        files = {
+            (table, source): _merge_batches(db, ledger, journal, table, source, modelled, folder)
+            for table in fact_tables().values()
+            for source in ledger.settings.sources
+        }
+        if not is_whole:
+            modelled.scope = narrowest_scope(ledger.settings, journal, modelled.changes)
+        load_settings_tables(db, ledger.settings.figure_settings(), journal, clock.today(), None)
+        load_evidence(db, files, modelled.scope)
+    results = dbt.build("model", database)
+    if any(result.is_broken for result in results):
+        return results
+    with connect(database) as db:
+        must_widen = is_too_narrow(modelled.scope, journal, db)
+    if must_widen:
+        return model(ledger, folder, extra, is_whole=True)
+    write_cached(folder / "modelled.json", asdict(modelled))
+    return results
+
+
+def load_evidence(
+    db: Connection, files: dict[tuple[FactTable, str], list[Path]], scope: Scope
+) -> None:
+    """Give dbt each table of facts. One large file is read in place, rather than copied."""
+    db.execute("create schema evidence")
+    for table in fact_tables().values():
+        parts = {
+            source: standing_sql(table, paths, scope.facts_condition(source, table))
+            for (owner, source), paths in files.items()
+            if owner is table and paths
+        }
+        union = " union all ".join(
+            f"select {literal(source)} as source, * from ({facts})"
+            for source, facts in (parts or {"": standing_sql(table, [])}).items()
+        )
+        is_plain = not scope.sources and all(len(files[table, source]) == 1 for source in parts)
+        db.execute(
+            f"create {'view' if parts and is_plain else 'table'} evidence.{table.name} as {union}"
+        )
+
+
+def _usable_batches(ledger: Ledger) -> list[Batch]:
+    """Batches read under other settings are of no use, and are dropped."""
+    settings, batches = ledger.settings, inbox.waiting(ledger)
+    bases = {name: basis_of(settings, name) for name in settings.sources}
+    inbox.discard(ledger, [batch for batch in batches if bases.get(batch.source) != batch.basis])
+    return [batch for batch in batches if bases.get(batch.source) == batch.basis]
+
+
+def _merge_batches(
+    db: Connection,
+    ledger: Ledger,
+    journal: Journal,
+    table: FactTable,
+    source: str,
+    modelled: Modelled,
+    folder: Path,
+) -> list[Path]:
+    """The files of a source's facts: those stored, then one for what each batch changes."""
+    files = stored_files(ledger, journal, table, source)
+    for batch in modelled.batches:
+        if batch.source != source or table.name not in batch.tables:
+            continue
+        offered = batch.folder(ledger) / f"{table.name}.parquet"
+        target = folder / f"facts-{len(modelled.changes)}.parquet"
+        if files:
+            stored, replaced = f"({standing_sql(table, files)})", _replaced(batch, table)
+            change = write_changes(db, table, stored, parquet_sql(offered), replaced, target)
+        else:
+            change = settle_changes(db, table, shutil.copyfile(offered, target))
+        if change:
+            files.append(target)
+            place = {"source": source, "table": table.name, "file": target.name}
+            modelled.changes.append(place | change | {"origins": batch.origins})
+    return files
+
+
+def _replaced(batch: Batch, table: FactTable) -> str:
+    conditions = [
+        f"{identifier(item['column'])} in ({', '.join(map(literal, item['values']))})"
+        for item in batch.replacements
+        if item["table"] == table.name and item["values"]
+    ]
+    return " or ".join(conditions) or "false"

@@ -1,0 +1,206 @@
+"""The steps of reading a bill, the same for every layout."""
+
+import os
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.duck import (
+    Connection,
+    connect,
+    fetch_value,
+    file_literal,
+    insert_rows,
+    parquet_sql,
+)
+from ledger_pipeline.core.errors import LedgerError, SourceMissing
+from ledger_pipeline.settings.bills import Bill
+from ledger_pipeline.sources.bills.cache import ScanCache, Scanned
+from ledger_pipeline.sources.bills.deliveries import Part, current_parts, has_other_months
+from ledger_pipeline.sources.bills.layout import Layout, Wanted
+from ledger_pipeline.sources.bills.periods import offer_period
+from ledger_pipeline.sources.bills.relation import BillFile, is_of_layout
+from ledger_pipeline.sources.bills.scan import scan
+from ledger_pipeline.sources.bills.totals import TOTALS
+from ledger_pipeline.sources.collection import Collection
+from ledger_pipeline.sources.registry import Recognised
+from ledger_pipeline.sources.stores import (
+    ObjectReplaced,
+    confirm_unchanged,
+    list_objects,
+    try_reading,
+)
+
+ATTEMPTS = 3
+# `doctor` reads one file through, if it is no larger than this.
+PROBE_BYTES = 64 << 20
+_MOST_AT_ONCE = 4
+
+
+def collect(layout: Layout, collection: Collection[Bill]) -> None:
+    if collection.source.timezone not in (None, "UTC"):
+        collection.warn("a bill's times are UTC, so `timezone` is not used")
+    files = _current_files(layout, collection)
+    db = collection.db
+    db.execute(f"create temp table stored_totals as {collection.stored(TOTALS)}")
+    periods = _gather(db, files) if files else []
+    _check_delivered(collection, files, periods)
+    for period in periods:
+        offer_period(collection, files, period)
+
+
+def _current_files(layout: Layout, collection: Collection[Bill]) -> list[Scanned]:
+    """Start again if a new delivery arrives meanwhile, so that two are never mixed."""
+    cache = ScanCache(layout, collection, _wanted(collection))
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return _scan_all(collection, cache)
+        except ObjectReplaced:
+            continue
+    return _scan_all(collection, cache)
+
+
+def _scan_all(collection: Collection[Bill], cache: ScanCache) -> list[Scanned]:
+    objects = list_objects(collection)
+    parts = current_parts(collection, objects)
+    files = []
+    # A shrinking AWS delivery leaves its surplus parts empty.
+    for part in (part for part in parts if not (part.listed.size or part.manifest)):
+        collection.warn(f"{part.listed.name} is empty, so it is taken as not delivered")
+    # One core reads an archive, so several are read at once. Downloads stay one at a time.
+    workers = min(os.cpu_count() or 1, _MOST_AT_ONCE) if collection.source.is_local else 1
+    with (
+        collection.progress("reading", sum(part.listed.size for part in parts)) as advance,
+        ThreadPoolExecutor(workers) as pool,
+    ):
+        for file in pool.map(cache.scanned, [part for part in parts if part.listed.size]):
+            files.append(file)
+            advance(file.part.listed.size)
+    confirm_unchanged({part.manifest.listed for part in parts if part.manifest})
+    cache.forget_all_but([*objects, *(part.listed for part in parts)])
+    _check_row_counts(collection.db, parts, files)
+    if not files and not has_other_months(collection, objects):
+        cause = "it is empty" if parts else "no current delivery is under `path`"
+        raise SourceMissing(_nothing(cause), file=parts[0].listed.name if parts else None)
+    return files
+
+
+def _wanted(collection: Collection[Bill]) -> Wanted:
+    settings = collection.ledger.settings
+    names = [accelerator.instance_type for accelerator in settings.accelerators]
+    names += [lump.match for lump in settings.prepaid if lump.source == collection.name]
+    return Wanted(
+        attributes=tuple(sorted(collection.attributes)),
+        names=tuple(sorted(name for name in names if name.strip("*"))),
+        needs_effective=collection.source.cost == "effective",
+    )
+
+
+def _check_row_counts(db: Connection, parts: list[Part], files: list[Scanned]) -> None:
+    counted: Counter[object] = Counter()
+    for file in files:
+        if file.part.manifest and file.part.manifest.rows is not None:
+            total = f"select coalesce(sum(lines), 0) from {parquet_sql(file.summary)}"
+            counted[file.part.manifest] += fetch_value(db, total)
+    for manifest in dict.fromkeys(part.manifest for part in parts):
+        if manifest and manifest.rows is not None and manifest.rows != counted[manifest]:
+            raise LedgerError(
+                f"it promises {manifest.rows:,} lines, but its files hold {counted[manifest]:,} "
+                f"({', '.join(part.listed.name for part in parts if part.manifest == manifest)}). "
+                "What was posted stands. Download the delivery again",
+                file=manifest.listed.name,
+            )
+
+
+def _gather(db: Connection, files: list[Scanned]) -> list[str]:
+    """Make the table `scanned`, of all the files' lines, and list their billing periods.
+
+    OCI delivers increments rather than the month so far, so each of its files is its own `batch`.
+    """
+    db.execute("create temp table files (number integer, month varchar, name varchar)")
+    rows = [
+        {"number": number, "month": file.part.month, "name": digest_of(file.name)}
+        for number, file in enumerate(files)
+    ]
+    insert_rows(db, "files", rows)
+    summaries = ", ".join(file_literal(file.summary) for file in files)
+    db.execute(f"""
+        create temp table scanned as
+        select
+            lines.*,
+            coalesce(billing_month, month, strftime(usage_start_at, '%Y-%m')) as period,
+            if(bool_and(provider is not distinct from 'oci') over (partition by number), name, '')
+                as batch
+        from (
+            select *, file_index::integer as number
+            from read_parquet([{summaries}], hive_partitioning = false)
+        ) as lines
+        inner join files using (number)
+        order by period
+    """)
+    return fetch_value(db, "select list(distinct period order by period) from scanned") or []
+
+
+def _check_delivered(
+    collection: Collection[Bill], files: list[Scanned], periods: list[str]
+) -> None:
+    if files and not periods:
+        raise SourceMissing(_nothing("it has a header and no lines"), file=files[0].name)
+    stored = collection.db.execute(
+        "select distinct period from stored_totals order by 1"
+    ).fetchall()
+    gone = [period for (period,) in stored if period in collection.window and period not in periods]
+    if gone:
+        collection.warn(
+            f"the bill for {', '.join(gone)} is no longer under `path`; what was posted stands"
+        )
+
+
+def _nothing(cause: str) -> str:
+    return (
+        f"{cause}, which counts as not delivered. What was posted stands. Check the export and "
+        "`path`, or set `until` if the source has ended"
+    )
+
+
+def probe(layout: Layout, collection: Collection[Bill]) -> str:
+    parts = [
+        part for part in current_parts(collection, list_objects(collection)) if part.listed.size
+    ]
+    if not parts:
+        raise SourceMissing(_nothing("no current delivery is under `path`"))
+    smallest = min(parts, key=lambda part: part.listed.size)
+    found = f"{len(parts):,} current file{'s' * (len(parts) > 1)}"
+    if months := sorted({part.month for part in parts if part.month}):
+        found += f" for {months[0]} to {months[-1]}"
+    if smallest.listed.size > PROBE_BYTES:
+        try_reading(smallest.listed)
+        return f"{found}; {smallest.listed.name} can be opened, but is too large to check here"
+    file = ScanCache(layout, collection, _wanted(collection)).scanned(smallest)
+    if not _gather(collection.db, [file]) and len(parts) == 1:
+        raise SourceMissing(_nothing("it has a header and no lines"), file=file.name)
+    return f"{found}; {file.name} is {layout.title}"
+
+
+def recognise(layout: Layout, path: Path) -> Recognised | None:
+    with tempfile.TemporaryDirectory() as folder, connect(spill=Path(folder) / "spill") as db:
+        file = BillFile(
+            layout, path, path.name, Bill(kind=layout.kind, path=[path.name]), Path(folder)
+        )
+        try:
+            if not is_of_layout(db, file):
+                return None
+        except (LedgerError, OSError):
+            return None
+        try:
+            scan(db, file, Wanted(), file.scratch / "summary.parquet")
+        except LedgerError as error:
+            open_keys = [key for key in ("date_order", "decimal_mark") if key in error.cause]
+            return Recognised(None, None, unknown=dict.fromkeys(open_keys, error.cause))
+        # A bill may correct usage of long ago, which must not pull the ledger's start back.
+        month = "coalesce(billing_month, strftime(usage_start_at, '%Y-%m'))"
+        found = db.execute(f"select min({month}), max({month}), mode(currency) from dated")
+        first, last, currency = found.fetchall()[0]
+        return Recognised(first, last, currency=currency)

@@ -1,0 +1,1 @@
+"""Telemetry that Prometheus holds: DCGM and Kubernetes."""

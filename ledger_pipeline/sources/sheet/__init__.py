@@ -1,0 +1,1 @@
+"""Typed rows and vendors' usage downloads."""

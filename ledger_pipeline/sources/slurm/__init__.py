@@ -1,0 +1,1 @@
+"""Slurm: `sacct` output, from files or a live command."""

@@ -1,1 +1,0 @@
-"""Sources that sample devices: Prometheus and nvidia-smi logs."""

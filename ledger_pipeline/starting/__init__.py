@@ -1,1 +1,0 @@
-"""Starting a ledger: its folder, its first settings and their schema."""

@@ -1,1 +1,0 @@
-"""The one place that reads files as people and their spreadsheets save them."""

@@ -1,0 +1,157 @@
+"""Building the warehouse aside from the journal, and publishing it by rename."""
+
+import shutil
+from dataclasses import asdict, dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.disk import read_cached, stamp_of, write_cached
+from ledger_pipeline.core.duck import Connection, connect, insert_rows, literal
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.outbox import figures_head, load_alerts_table
+from ledger_pipeline.journal.store import Journal, commit_files
+from ledger_pipeline.journal.workspace import scratch_folder
+from ledger_pipeline.warehouse import dbt
+from ledger_pipeline.warehouse.project import mart_names, project_digest
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a warehouse was built from."""
+
+    head_file: str
+    figures_head: str
+    day: str
+    through: str | None
+    code: str
+
+
+def warehouse_file(ledger: Ledger) -> Path:
+    return ledger.cache / dbt.DATABASE_NAME
+
+
+def rollup_end(ledger: Ledger) -> str | None:
+    """The month at which the last run's `--through` ended the rollup."""
+    return read_cached(ledger.cache / "through.json").get("month")
+
+
+def set_rollup_end(ledger: Ledger, month: str | None) -> None:
+    write_cached(ledger.cache / "through.json", {"month": month})
+
+
+def is_current(ledger: Ledger) -> bool:
+    """Whether the warehouse reflects the journal's head, judged without reading the journal."""
+    files, published = commit_files(ledger.journal_folder), _published(ledger)
+    return bool(files and published and published.head_file == files[-1].name)
+
+
+def _published(ledger: Ledger) -> Contents | None:
+    """Its contents, if it is today's and as published: an analyst may have written to it."""
+    saved, path = read_cached(ledger.cache / "warehouse.json"), warehouse_file(ledger)
+    try:
+        contents = Contents(**saved["contents"])
+        is_untouched = saved["stamp"] == stamp_of(path) and not _log_of(path).exists()
+    except (KeyError, TypeError, OSError):
+        return None
+    wanted = (clock.today().isoformat(), rollup_end(ledger), project_digest())
+    is_fresh = (contents.day, contents.through, contents.code) == wanted
+    return contents if is_untouched and is_fresh else None
+
+
+def bring_up_to_date(ledger: Ledger) -> None:
+    """Rebuild what is out of date. After commits that only concern alerts, that needs no dbt."""
+    journal, published = ledger.journal(), _published(ledger)
+    contents = _contents(ledger, journal)
+    if not (journal.commits and published and published.figures_head == contents.figures_head):
+        dbt.require_sound(rebuild(ledger))
+        return
+    with scratch_folder(ledger) as scratch:
+        copy = scratch / dbt.DATABASE_NAME
+        with ledger.lock("warehouse"):
+            if is_same := _published(ledger) == published:
+                shutil.copyfile(warehouse_file(ledger), copy)
+        if is_same:
+            with connect(copy) as db:
+                _load_outside_dbt(db, journal, clock.today(), contents.through)
+            _publish(ledger, copy, contents)
+    if not is_same:
+        bring_up_to_date(ledger)
+
+
+def rebuild(ledger: Ledger) -> list[dbt.NodeResult]:
+    """Run the rollup stage on the journal's head, and publish it if it is sound."""
+    journal = ledger.journal()
+    contents = _contents(ledger, journal)
+    with scratch_folder(ledger) as scratch:
+        day = date.fromisoformat(contents.day)
+        results = build_warehouse(ledger, journal, day, contents.through, scratch)
+        if not any(result.is_broken for result in results):
+            _publish(ledger, scratch / dbt.DATABASE_NAME, contents)
+    return results
+
+
+def build_warehouse(
+    ledger: Ledger, journal: Journal, day: date, through: str | None, scratch: Path
+) -> list[dbt.NodeResult]:
+    """Build the marts for this journal and day, in a database in `scratch`."""
+    from ledger_pipeline.warehouse.journal_tables import load_journal_tables
+    from ledger_pipeline.warehouse.settings_tables import load_settings_tables
+
+    settings = (journal.last("settings") or ledger.settings.as_record())["settings"]
+    database = scratch / dbt.DATABASE_NAME
+    with connect() as db:
+        # The oldest storage version, so that an analyst's older DuckDB can open it.
+        db.execute(f"attach {literal(database)} as ledger (storage_version 'v1.0.0'); use ledger")
+        load_settings_tables(db, settings, journal, day, through)
+        load_journal_tables(db, ledger, journal, scratch)
+    results = dbt.build("rollup", database)
+    if not any(result.is_broken for result in results):
+        with connect(database) as db:
+            _keep_only_marts(db)
+            _load_outside_dbt(db, journal, day, through)
+    return results
+
+
+def _keep_only_marts(db: Connection) -> None:
+    """The rest is not promised to anyone, and some of it refers to files that are about to go."""
+    db.execute("drop schema journal cascade; drop schema settings cascade")
+    relations = db.execute(
+        "select table_name, table_type from information_schema.tables"
+    ).fetchall()
+    for name, kind in relations:
+        if name not in mart_names():
+            db.execute(f"drop {kind.removeprefix('BASE ')} {name}")
+
+
+def _load_outside_dbt(db: Connection, journal: Journal, day: date, through: str | None) -> None:
+    load_alerts_table(db, journal)
+    db.execute("""create or replace table journal_head
+        (seq integer, checkpoint varchar, as_of date, through_month varchar)""")
+    head = {"seq": journal.seq, "checkpoint": journal.head, "as_of": day, "through_month": through}
+    insert_rows(db, "journal_head", [head])
+
+
+def _contents(ledger: Ledger, journal: Journal) -> Contents:
+    return Contents(
+        head_file=journal.commits[-1].path.name if journal.commits else "",
+        figures_head=figures_head(journal),
+        day=clock.today().isoformat(),
+        through=rollup_end(ledger),
+        code=project_digest(),
+    )
+
+
+def _publish(ledger: Ledger, built: Path, contents: Contents) -> None:
+    path = warehouse_file(ledger)
+    with ledger.lock("warehouse"):
+        # A log left by someone writing to the old copy would be replayed into the new one.
+        _log_of(path).unlink(missing_ok=True)
+        built.replace(path)
+        saved: dict[str, Any] = {"contents": asdict(contents), "stamp": stamp_of(path)}
+        write_cached(ledger.cache / "warehouse.json", saved)
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.wal")
