@@ -1,15 +1,12 @@
 """The real assets, with real dbt, inside this process."""
 
-import ast
 import shutil
 import socket
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import dagster as dg
 import pytest
 
-import ledger_pipeline
 from ledger_pipeline.core import clock
 from ledger_pipeline.defs import automation
 from ledger_pipeline.defs.assembly import build_definitions
@@ -142,15 +139,3 @@ def test_the_sensor_launches_when_an_alert_is_due_and_retries_at_its_pace(tmp_pa
         hook.is_down = False
         assert [launches(7), launches(8), launches(20)] == [1, 0, 0]
         assert hook.titles == ["[lab] The purchase trigger fired in 2026-02"]
-
-
-def test_only_defs_imports_dagster():
-    package = Path(ledger_pipeline.__file__).parent
-    importers = {
-        path.relative_to(package).parts[0]
-        for path in package.rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        and (getattr(node, "module", None) or node.names[0].name).startswith("dagster")
-    }
-    assert importers == {"defs"}
