@@ -1,7 +1,8 @@
 """Figures as people read them. This is the only rounding that a figure meets."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
@@ -31,13 +32,54 @@ def money(value: Number | None, currency: str) -> str:
     if value is None:
         return UNKNOWN
     amount = rounded(value, 2)
-    digits = f"{abs(amount):,f}".removesuffix(".00")
+    return _in_currency(amount, f"{abs(amount):,f}".removesuffix(".00"), currency)
+
+
+@dataclass(frozen=True)
+class Money:
+    """Spells amounts in a ledger's currency, or bare where there is no ledger to name one."""
+
+    currency: str | None = None
+
+    def __call__(self, amount: Decimal) -> str:
+        """Always with cents, so that columns line up."""
+        amount = rounded(amount, 2)
+        return _in_currency(amount, f"{abs(amount):,f}", self.currency)
+
+    def rate(self, amount: Decimal) -> str:
+        amount = rounded(amount, 4)
+        digits = f"{abs(amount):,f}".removesuffix("0").removesuffix("0")
+        return _in_currency(amount, digits, self.currency)
+
+
+def _in_currency(amount: Decimal, digits: str, currency: str | None) -> str:
     sign = "-" if amount < 0 else ""
-    return (
-        f"{sign}{_SYMBOLS[currency]}{digits}"
-        if currency in _SYMBOLS
-        else f"{sign}{digits} {currency}"
-    )
+    if currency in _SYMBOLS:
+        return f"{sign}{_SYMBOLS[currency]}{digits}"
+    return f"{sign}{digits} {currency or ''}".rstrip()
+
+
+def figure(value: Number, places: int = 2) -> str:
+    """`16`, `2.5` or `1,024`."""
+    return f"{rounded(value, places).normalize():,f}"
+
+
+def devices(count: Decimal) -> str:
+    return f"{figure(count)} device{'' if count == 1 else 's'}"
+
+
+def percent(share: Number, places: int = 0) -> str:
+    return f"{rounded(share * 100, places):,f}%"
+
+
+def span(months: Sequence[str]) -> str:
+    """`2026-01`, or `2026-01..2026-03`."""
+    return months[0] if len(months) == 1 else f"{months[0]}..{months[-1]}"
+
+
+def printable(text: str) -> str:
+    """As `one_line`, but keeping line ends and tabs."""
+    return re.sub(r"[^\n\t]+", lambda run: one_line(run[0]), text)
 
 
 def one_line(text: object) -> str:

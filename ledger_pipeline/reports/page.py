@@ -2,12 +2,11 @@
 
 import base64
 import hashlib
-import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ledger_pipeline.render import display
+from ledger_pipeline.render import display, html
 from ledger_pipeline.render.display import Number
 from ledger_pipeline.reports import breakdowns, contents, monthly
 from ledger_pipeline.reports.charts import tick_label
@@ -58,21 +57,7 @@ def render(report: Report) -> bytes:
 
 
 def _environment(currency: str) -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-    from markupsafe import Markup, escape
-
-    def with_commands(text: str) -> Markup:
-        return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
-
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        finalize=_printable,
-    )
+    environment = html.environment(_TEMPLATES)
     environment.filters.update(
         hours=display.hours,
         money=lambda value, code=currency: display.money(value, code or currency),
@@ -83,22 +68,16 @@ def _environment(currency: str) -> "Environment":
         tick=tick_label,
         in_month=lambda figure, month: display.in_month(month, figure),
         figures=partial(display.month_figures, currency=currency),
-        with_commands=with_commands,
         review_state=state_in_words,
         reading=_reading,
     )
     return environment
 
 
-def _printable(value: Any) -> Any:
-    """Markup, which is the templates' own, is a subclass of `str` and passes as it is."""
-    return display.one_line(value) if type(value) is str else value
-
-
 def _percent(share: Number | None) -> str:
     if share is None:
         return display.UNKNOWN
-    return "<1%" if 0 < share < 0.005 else f"{display.rounded(share * 100, 0):,}%"
+    return "<1%" if 0 < share < 0.005 else display.percent(share)
 
 
 def _duration(seconds: Number | None) -> str:
@@ -113,4 +92,4 @@ def _reading(value: Number | None) -> str:
     """A metric of any size, from a forecast error to a month's hours."""
     if value is None:
         return ""
-    return f"{display.rounded(value, 1 if abs(float(value)) >= 100 else 4).normalize():,f}"
+    return display.figure(value, 1 if abs(float(value)) >= 100 else 4)
