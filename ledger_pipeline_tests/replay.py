@@ -1,6 +1,6 @@
 """Runs the pipeline's steps without Dagster, and its SQL without dbt, in a tenth of the time.
 
-The models use only `ref`, `source`, `config` and plain macros, so Jinja alone can render them.
+The models use only `ref`, `source`, `config`, `var` and plain macros, so Jinja alone can render them.
 Generic data tests are left to real dbt; `test_acceptance.py` checks that both give the same tables.
 """
 
@@ -19,9 +19,8 @@ from ledger_pipeline.journal.workspace import run_folder
 from ledger_pipeline.posting.batches import collect
 from ledger_pipeline.posting.post import post
 from ledger_pipeline.reports import formats
-from ledger_pipeline.warehouse import publication
+from ledger_pipeline.warehouse import project, publication
 from ledger_pipeline.warehouse.dbt import NodeResult
-from ledger_pipeline.warehouse.project import project_folder
 
 _FAMILIES = {
     "bills": "bill",
@@ -32,19 +31,23 @@ _FAMILIES = {
 }
 
 
-def _settings_for(path):
-    project = yaml.safe_load((project_folder() / "dbt_project.yml").read_text())
-    level, found = project["models"]["compute_ledger"], {}
-    for part in path.relative_to(project_folder() / "models").parts:
+def _settings_for(parts, level):
+    found = {}
+    for part in parts:
         found |= {key[1:]: value for key, value in level.items() if key.startswith("+")}
         level = level.get(part, {})
     return found
 
 
-@cache
 def nodes():
     """Each model's and singular test's SQL, parents and configuration, parents first."""
-    folder, found, current = project_folder(), {}, {}
+    return _nodes_in(project.project_folder())
+
+
+@cache
+def _nodes_in(folder):
+    found, current = {}, {}
+    layers = yaml.safe_load((folder / "dbt_project.yml").read_text())["models"]["compute_ledger"]
 
     def ref(name):
         current["node"]["parents"].add(name)
@@ -56,12 +59,14 @@ def nodes():
 
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
     environment.globals.update(ref=ref, config=config, source=lambda s, t: f"{s}.{t}")
+    environment.globals.update(var=project.variables().get)
     macros = "\n".join(path.read_text() for path in sorted((folder / "macros").glob("*.sql")))
     module = environment.from_string(macros).module
     environment.globals.update({k: v for k, v in vars(module).items() if not k.startswith("_")})
     for path in [*(folder / "models").rglob("*.sql"), *(folder / "tests").glob("*.sql")]:
         is_test = path.parent.name == "tests"
-        node = {"parents": set(), "is_test": is_test} | ({} if is_test else _settings_for(path))
+        node = {"parents": set(), "is_test": is_test}
+        node |= {} if is_test else _settings_for(path.relative_to(folder / "models").parts, layers)
         node["family"] = _FAMILIES.get(path.parent.name)
         current["node"] = found[path.stem] = node
         node["sql"] = environment.from_string(path.read_text()).render()

@@ -4,6 +4,7 @@ dagster-dbt's own resource starts `dbt --version`, which asks the network for th
 and then a new interpreter for each command. Calling dbt here avoids both.
 """
 
+import json
 import os
 import shutil
 import tempfile
@@ -17,7 +18,7 @@ from typing import Any, Literal
 
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.warehouse.project import project_digest, project_folder
+from ledger_pipeline.warehouse import project
 
 Stage = Literal["model", "rollup"]
 DATABASE_NAME = "ledger.duckdb"
@@ -43,7 +44,7 @@ class NodeResult:
 def build(stage: Stage, database: Path) -> list[NodeResult]:
     """Build and test one stage's models in a database that already holds their sources."""
     arguments = ["build", "--select", f"tag:{stage}", "--exclude-resource-type", "unit_test"]
-    outcome = invoke([*arguments, "--no-write-json"], database, _manifest())
+    outcome = invoke([*arguments, "--no-write-json"], database, _manifest(parsed_project()))
     return [
         NodeResult(r.node.unique_id, str(r.status), r.failures or 0, r.message or "")
         for r in outcome.result.results
@@ -64,10 +65,10 @@ def invoke(arguments: list[str], database: Path, manifest: Any = None) -> Any:
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
     from dbt.cli.main import dbtRunner
 
-    folder, target = str(project_folder()), str(database.parent / "target")
+    folder, target = str(project.project_folder()), str(database.parent / "target")
     options = [
         *("--project-dir", folder, "--profiles-dir", folder, "--target", "build"),
-        *("--target-path", target, "--log-path", target),
+        *("--target-path", target, "--log-path", target, "--vars", json.dumps(project.variables())),
         *("--log-level", "none", "--log-level-file", "none", "--no-send-anonymous-usage-stats"),
     ]
     try:
@@ -91,13 +92,15 @@ def _own_environment(database: Path) -> Iterator[None]:
         os.environ.update(hidden)
 
 
-@cache
 def parsed_project() -> Path:
     """A folder with the project's manifest. Parsing takes longer than a small run and depends on
     the installation alone, so all of a user's ledgers share the result."""
-    name = digest_of(
-        [project_digest(), version("dbt-core"), version("dbt-duckdb"), project_folder()]
-    )
+    return _parsed(project.project_folder())
+
+
+@cache
+def _parsed(folder: Path) -> Path:
+    name = digest_of([project.project_digest(), version("dbt-core"), version("dbt-duckdb"), folder])
     parsed = _cache_home() / name
     if not all((parsed / part).is_file() for part in ("manifest.json", "partial_parse.msgpack")):
         with tempfile.TemporaryDirectory(dir=parsed.parent) as scratch:
@@ -124,11 +127,11 @@ def _cache_home() -> Path:
 
 
 @cache
-def _manifest() -> Any:
+def _manifest(parsed: Path) -> Any:
     from dbt.contracts.graph.manifest import Manifest
     from dbt.parser.manifest import extended_mashumuro_decoder
 
-    content = (parsed_project() / "partial_parse.msgpack").read_bytes()
+    content = (parsed / "partial_parse.msgpack").read_bytes()
     manifest = Manifest.from_msgpack(content, decoder=extended_mashumuro_decoder)
     manifest.build_flat_graph()
     return manifest

@@ -16,17 +16,28 @@ def project_folder() -> Path:
     return installed if installed.is_dir() else _PACKAGE.parent / "dbt"
 
 
-@cache
+def _model_names(layer: str) -> list[str]:
+    return sorted(path.stem for path in (project_folder() / "models" / layer).rglob("*.sql"))
+
+
 def mart_names() -> list[str]:
     """The models that are published."""
-    return sorted(path.stem for path in (project_folder() / "models" / "marts").rglob("*.sql"))
+    return _model_names("marts")
 
 
-@cache
+def variables() -> dict[str, str]:
+    """What the models read through `var`. From it, each biller's staging model joins the union."""
+    return {"staging_models": " ".join(_model_names("staging"))}
+
+
 def project_digest() -> str:
     """Changes with the product's version, its models or its catalogue, and not with where or
     with which line ends it is installed."""
-    folder = project_folder()
+    return _digest_of_project(project_folder())
+
+
+@cache
+def _digest_of_project(folder: Path) -> str:
     files = [folder / "dbt_project.yml", CATALOGUE]
     for part in ("macros", "models", "tests"):
         files += sorted(p for p in (folder / part).rglob("*") if p.suffix in (".sql", ".yml"))

@@ -1,13 +1,7 @@
 {{ config(materialized='table') }}
 
 with staged as (
-    select * from {{ ref('stg_aws__lines') }}
-    union all by name
-    select * from {{ ref('stg_azure__lines') }}
-    union all by name
-    select * from {{ ref('stg_focus__lines') }}
-    union all by name
-    select * from {{ ref('stg_gcp__lines') }}
+    {{ union_of_billers('lines', example='stg_aws__lines') }}
 ),
 
 accelerators as (
