@@ -6,17 +6,16 @@ same answer and raises nothing twice.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 
 from ledger_pipeline.alerts.targets import targets_for
 from ledger_pipeline.core.duck import Connection, fetch_dicts, fetch_value
 from ledger_pipeline.core.months import add_months
 from ledger_pipeline.decisions.due import reviews_due, standing_episodes
-from ledger_pipeline.journal.commit import Record
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.outbox import Alert, read_outbox
+from ledger_pipeline.journal.records import Answer, MonthVerdict, Raised, Record, Recovery, Serving
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.posting.state import failures, source_states
+from ledger_pipeline.posting.state import failing_sources
 from ledger_pipeline.render import display
 from ledger_pipeline.trigger.verdict import PERMITS, describe_rule, read_verdict
 
@@ -37,13 +36,13 @@ class Cause:
 def records_due(ledger: Ledger, journal: Journal, db: Connection) -> list[Record]:
     """New verdicts, the alerts that come with them, and the ends of episodes."""
     outbox = read_outbox(journal)
-    known = {record["month"]: record["verdict"] for record in journal.records("verdict")}
+    known = {record.month: record.verdict for record in journal.records(MonthVerdict)}
     verdicts, changes = _verdict_changes(db, known, journal.seq)
     ongoing = [*_incomplete_months(db), *_failed_sources(journal)]
     causes = [*_firings(db, outbox, known), *_serving(db, journal), *changes, *_reviews(db)]
     causes += ongoing
     over = _ended_episodes(db, outbox, ongoing)
-    recoveries = [{"type": "recovery", "keys": over}] if over else []
+    recoveries = [Recovery(keys=over)] if over else []
     return [*verdicts, *recoveries, *alert_records(ledger, outbox, causes)]
 
 
@@ -68,21 +67,16 @@ def _ended_episodes(db: Connection, outbox: dict[str, Alert], ongoing: list[Caus
     ]
 
 
-def alert_records(ledger: Ledger, outbox: dict[str, Alert], causes: list[Cause]) -> list[Record]:
+def alert_records(ledger: Ledger, outbox: dict[str, Alert], causes: list[Cause]) -> list[Raised]:
     """An alert for each cause whose present episode has none."""
     records = []
     for cause in causes:
         episodes = [a for a in outbox.values() if (a.kind, a.topic) == (cause.kind, cause.topic)]
         if all(alert.is_over for alert in episodes):
             again = f"#{len(episodes) + 1}" if episodes else ""
-            records.append(
-                {
-                    "type": "alert",
-                    "key": f"{cause.kind}:{cause.topic}{again}",
-                    **vars(cause),
-                    "targets": [target.id for target in targets_for(ledger.settings, cause.owner)],
-                }
-            )
+            targets = [target.id for target in targets_for(ledger.settings, cause.owner)]
+            key = f"{cause.kind}:{cause.topic}{again}"
+            records.append(Raised(key=key, **vars(cause), targets=targets))
     return records
 
 
@@ -139,11 +133,11 @@ def _serving(db: Connection, journal: Journal) -> Iterator[Cause]:
             verdict.status["serving_seq"],
             verdict.triggers[-1]["device_hours_threshold"],
         )
-        for record in reversed(journal.records("serving", "answer")):
-            if record["seq"] < since:
-                if record["type"] == "answer" or Decimal(record["hours_per_month"]) < threshold:
+        for record in reversed(journal.records(Record)):
+            if isinstance(record, Serving | Answer) and record.seq < since:
+                if isinstance(record, Answer) or record.hours_per_month < threshold:
                     break
-                since = record["seq"]
+                since = record.seq
         topic = f"serving-{since}-{verdict.status['trigger_seq']}"
         body = [*verdict.lines(), "Next: compute-ledger size FILE"]
         subject = "A serving commitment fired the purchase trigger"
@@ -152,13 +146,13 @@ def _serving(db: Connection, journal: Journal) -> Iterator[Cause]:
 
 def _verdict_changes(
     db: Connection, known: dict[str, str], seq: int
-) -> tuple[list[Record], list[Cause]]:
+) -> tuple[list[MonthVerdict], list[Cause]]:
     """Journal each month's verdict, and alert if one that was journalled has changed."""
     current = db.execute(
         "select month, count_verdict from trigger_evaluations where trigger_seq is not null order by 1"
     ).fetchall()
     new = {month: verdict for month, verdict in current if known.get(month) != verdict}
-    records = [{"type": "verdict", "month": m, "verdict": verdict} for m, verdict in new.items()]
+    records = [MonthVerdict(month=m, verdict=verdict) for m, verdict in new.items()]
     if not (changed := [month for month in new if month in known]):
         return records, []
     changes = [f"{month} from {known[month]} to {new[month]}" for month in changed]
@@ -181,13 +175,14 @@ def _incomplete_months(db: Connection) -> Iterator[Cause]:
 
 
 def _failed_sources(journal: Journal) -> Iterator[Cause]:
-    states = source_states(journal)
-    for name, failure in failures(journal).items():
+    for source in failing_sources(journal):
         state, step = "failed", "doctor, then compute-ledger run"
-        if states[name]["held"]:
+        if source.held:
             state, step = "is held", "run --repost --reason REASON"
-        body = f"{failure}\nNext: compute-ledger {step}"
-        yield Cause("run-failed", f"source/{name}", f"The source {name} {state}", body)
+        body = f"{source.failure}\nNext: compute-ledger {step}"
+        yield Cause(
+            "run-failed", f"source/{source.source}", f"The source {source.source} {state}", body
+        )
 
 
 def _reviews(db: Connection) -> Iterator[Cause]:

@@ -7,6 +7,7 @@ from ledger_pipeline.alerts.targets import Target, all_targets
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.outbox import KINDS, Alert, describe, read_outbox
+from ledger_pipeline.journal.records import Acknowledgement, Delivery, Raised, Recovery
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.render import display
 from ledger_pipeline.warehouse.queries import open_warehouse
@@ -27,7 +28,7 @@ def dispatch(ledger: Ledger) -> Dispatch:
     with ledger.writing() as journal, open_warehouse(ledger) as db:
         records = records_due(ledger, journal, db)
         journal.append(records)
-    return deliver(ledger, [record["key"] for record in records if record["type"] == "alert"])
+    return deliver(ledger, [record.key for record in records if isinstance(record, Raised)])
 
 
 def report_breakdown(ledger: Ledger, cause: str) -> Dispatch:
@@ -37,7 +38,7 @@ def report_breakdown(ledger: Ledger, cause: str) -> Dispatch:
         failed = Cause("run-failed", PIPELINE_TOPIC, "A run failed", body)
         records = alert_records(ledger, read_outbox(journal), [failed])
         journal.append(records)
-    return deliver(ledger, [record["key"] for record in records])
+    return deliver(ledger, [record.key for record in records])
 
 
 def report_recovery(ledger: Ledger) -> None:
@@ -45,7 +46,7 @@ def report_recovery(ledger: Ledger) -> None:
     with ledger.writing() as journal:
         alerts = read_outbox(journal).values()
         keys = [a.key for a in alerts if a.topic == PIPELINE_TOPIC and not a.is_over]
-        journal.append([{"type": "recovery", "keys": keys}] if keys else [])
+        journal.append([Recovery(keys=keys)] if keys else [])
 
 
 def undelivered(ledger: Ledger, journal: Journal) -> dict[Target, list[Alert]]:
@@ -77,7 +78,7 @@ def deliver(ledger: Ledger, raised: list[str]) -> Dispatch:
                     break
                 keys = [alert.key for alert in batch]
                 with ledger.writing() as latest:
-                    latest.append([{"type": "delivery", "target": target.id, "keys": keys}])
+                    latest.append([Delivery(target=target.id, keys=keys)])
                 outcome.delivered += 1
     return outcome
 
@@ -120,5 +121,5 @@ def acknowledge(ledger: Ledger, keys: list[str] | None) -> list[str]:
         if unknown := [key for key in keys or [] if key not in outbox]:
             raise LedgerError(f"there is no alert {unknown[0]!r}; `alerts list` shows their keys")
         new = [key for key in dict.fromkeys(keys or outbox) if not outbox[key].is_acknowledged]
-        journal.append([{"type": "acknowledgement", "keys": new}] if new else [])
+        journal.append([Acknowledgement(keys=new)] if new else [])
     return new

@@ -125,7 +125,7 @@ def accept(
     if as_json:
         keys = ("file", "override_reason", "overridden", "evidence")
         outcome = {"id": decision.id, "answers_trigger": accepted.is_answer, "head": accepted.head}
-        print_json(outcome | {key: decision.acceptance[key] for key in keys})
+        print_json(outcome | {key: getattr(decision.acceptance, key) for key in keys})
         return
     watched = display.counted(len(record.review_triggers), "review trigger")
     lines = [

@@ -68,11 +68,12 @@ def log(
     The date defaults to today; project, node and clock to the last row logged; and spend to 0 on
     an owned node.
     """
+    from ledger_pipeline.journal.entries import values_of
     from ledger_pipeline.posting import logbook
 
     ledger = open_ledger(context)
     typed = logbook.Typed(usage_date, project, node, purpose, hours, clock, spend, notes)
-    record = logbook.log(ledger, typed)
+    record = values_of(logbook.log(ledger, typed))
     if as_json:
         print_json(_as_json(record))
     else:
@@ -96,13 +97,15 @@ def correct(
     as_json: JsonFlag = False,
 ) -> None:
     """Reverse a logged entry and post its replacement."""
+    from ledger_pipeline.journal.entries import values_of
     from ledger_pipeline.posting import logbook
 
     typed = logbook.Typed(usage_date, project, node, purpose, hours, clock, spend, notes)
     if void == (typed != logbook.Typed()):
         raise UsageError("give either --void or the fields to change, such as --hours")
     ledger = open_ledger(context)
-    reversal, *replacement = logbook.correct(ledger, entry_id, reason, None if void else typed)
+    rows = logbook.correct(ledger, entry_id, reason, None if void else typed)
+    reversal, *replacement = map(values_of, rows)
     if as_json:
         new = _as_json(replacement[0]) if replacement else None
         print_json({"reversal": _as_json(reversal), "replacement": new})
@@ -133,7 +136,7 @@ def attest(
 
 
 def _as_json(record: dict[str, Any]) -> dict[str, Any]:
-    return {"entry_id": record["id"]} | {k: v for k, v in record.items() if k not in ("type", "id")}
+    return {"entry_id": record["id"]} | {k: v for k, v in record.items() if k != "id"}
 
 
 def _describe(record: dict[str, Any], currency: str) -> str:

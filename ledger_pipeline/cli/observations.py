@@ -30,20 +30,22 @@ def observe(
 ) -> None:
     """Record a measurement or an event that no source collects, for review triggers to read."""
     from ledger_pipeline.decisions import observations
+    from ledger_pipeline.journal.records import Event, Observation
 
+    record: Event | Observation
     if event is not None and metric is None:
         ledger = open_ledger(context)
         record = observations.observe_event(ledger, event, on)
-        what = f"the event {record['name']}"
+        what = f"the event {record.name}"
     elif event is None and metric is not None and value is not None:
         ledger = open_ledger(context)
         record = observations.observe(ledger, metric, value, on)
-        what = f"{record['metric']} = {plain_decimal(value)}"
+        what = f"{record.metric} = {plain_decimal(value)}"
     else:
         raise UsageError("give either METRIC VALUE or --event NAME")
     if caution := observations.why_unwatched(ledger, record):
         warn(caution)
     if as_json:
-        print_json({key: item for key, item in record.items() if key != "type"})
+        print_json(record.as_json())
     else:
-        print(f"Recorded {what} on {record['date']}. The next run alerts on whatever it fires.")
+        print(f"Recorded {what} on {record.date}. The next run alerts on whatever it fires.")

@@ -62,10 +62,10 @@ def commit(
     ledger = open_ledger(context)
     record = commit_trigger(ledger, rule, committed_on, reason)
     if as_json:
-        print_json({key: value for key, value in record.items() if key != "type"})
+        print_json(record.as_json())
         return
     print(
-        f"Committed on {record['committed_on']}: {describe_rule(rule.as_row(), ledger.settings.currency)}."
+        f"Committed on {record.committed_on}: {describe_rule(rule.as_row(), ledger.settings.currency)}."
     )
     print(
         "It judges the months that begin on or after that day; earlier ones are only a back-test."
@@ -84,14 +84,16 @@ def serving(
     as_json: JsonFlag = False,
 ) -> None:
     """Record an always-on serving commitment."""
+    from ledger_pipeline.journal.records import Trigger
     from ledger_pipeline.trigger.rule import record_serving
 
     ledger = open_ledger(context)
     record = record_serving(ledger, hours_per_month, evidence)
-    if (ledger.journal().last("trigger") or {}).get("device_hours") is None:
+    trigger = ledger.journal().last(Trigger)
+    if trigger is None or trigger.device_hours is None:
         warn("no trigger with --device-hours is committed, so this commitment cannot fire one")
     if as_json:
-        print_json({key: value for key, value in record.items() if key != "type"})
+        print_json(record.as_json())
     else:
         print(
             f"Recorded a serving commitment of {display.hours(hours_per_month)} device-hours a month."

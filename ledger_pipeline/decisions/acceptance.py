@@ -19,9 +19,9 @@ from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.pages import Page, find_page
 from ledger_pipeline.decisions.record import Evidence, Record
 from ledger_pipeline.files.text import tidy
-from ledger_pipeline.journal import commit
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Accepted, OfDecision, Supersession
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.yamltext import Fault, refusal
 from ledger_pipeline.warehouse.queries import open_warehouse
@@ -97,7 +97,7 @@ def _warnings(found: Inspection, record: Record) -> list[str]:
         warnings.append(f"The record is dated {record.date}; nothing is watched before then.")
     if not found.page.rationale:
         warnings.append("The page gives no rationale below its front matter.")
-    sized = (found.gate.sizing or {}).get("devices")
+    sized = found.gate.sizing.devices if found.gate.sizing else None
     if is_purchase(record) and sized and float(sized) != chosen.purchase().devices:
         bought = chosen.purchase().devices
         warnings.append(f"The sizing pass chose {sized} devices, but {chosen.name} buys {bought}.")
@@ -118,14 +118,17 @@ def accept(ledger: Ledger, wanted: str, override: str | None = None) -> Acceptan
             found.warnings.append("Nothing needed overriding, so no override is recorded.")
         reason = tidy(override) if override and found.unmet else None
         text = found.page.stamped("accepted", override=reason, superseded_by=None)
-        records = [_acceptance_record(ledger, found, record, text, reason)]
+        records: list[OfDecision] = [_acceptance_record(ledger, found, record, text, reason)]
         records += filter(None, [answer := found.gate.answer(record)])
         old = decisions[record.supersedes] if record.supersedes else None
         if old:
             old_text = old.page(ledger).stamped("superseded", superseded_by=record.id)
             page = freeze(ledger, old_text.encode())
-            link = {"decision_id": old.id, "superseded_by": record.id, "page": page}
-            records.append({"type": "supersession"} | link | {"evidence": [page]})
+            records.append(
+                Supersession(
+                    decision_id=old.id, superseded_by=record.id, page=page, evidence=[page]
+                )
+            )
         # The page goes first: after a crash here it is still a draft, and is accepted again.
         write_atomically(ledger.folder / found.page.name, text.encode())
         journal.append(records, reason)
@@ -149,25 +152,22 @@ def _cleared(found: Inspection, override: str | None) -> Record:
 
 def _acceptance_record(
     ledger: Ledger, found: Inspection, record: Record, text: str, override: str | None
-) -> commit.Record:
+) -> Accepted:
     calculation = compare(record, found.bundle.demand).as_json()
-    frozen = {
-        "page": freeze(ledger, text.encode()),
-        "calculation": freeze(ledger, to_json(calculation).encode()),
-    }
+    page, figures = freeze(ledger, text.encode()), freeze(ledger, to_json(calculation).encode())
     bundle = found.bundle.freeze(ledger)
-    cited = {*frozen.values(), *bundle["traces"].values(), *bundle["files"].values()}
     sizing = found.gate.sizing if is_purchase(record) else None
-    return {
-        "type": "decision",
-        "decision_id": record.id,
-        "file": found.page.name,
-        "record": record.as_terms() | {"title": found.page.title, "status": "accepted"},
-        "rationale": found.page.rationale,
-        "override_reason": override,
-        "overridden": [unmet.condition for unmet in found.unmet],
-        "sizing_seq": sizing["seq"] if sizing else None,
-        **frozen,
-        **bundle,
-        "evidence": sorted(cited),
-    }
+    return Accepted(
+        decision_id=record.id,
+        file=found.page.name,
+        record=record.as_terms() | {"title": found.page.title, "status": "accepted"},
+        rationale=found.page.rationale,
+        override_reason=override,
+        overridden=[unmet.condition for unmet in found.unmet],
+        sizing_seq=sizing.seq if sizing else None,
+        page=page,
+        calculation=figures,
+        traces=bundle["traces"],
+        files=bundle["files"],
+        evidence=sorted({page, figures, *bundle["traces"].values(), *bundle["files"].values()}),
+    )

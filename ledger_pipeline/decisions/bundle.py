@@ -50,7 +50,7 @@ class Bundle:
 
 def frozen_bundle(ledger: Ledger, decision: Decision) -> Bundle:
     """The traces alone: no figure is computed from a file after acceptance."""
-    hashes = decision.acceptance["traces"]
+    hashes = decision.acceptance.traces
     return Bundle({n: Trace(evidence_path(ledger, sha).read_bytes()) for n, sha in hashes.items()})
 
 

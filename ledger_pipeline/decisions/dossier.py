@@ -50,7 +50,7 @@ class Costed:
     def passages(self, money: Money) -> list[Passage]:
         figures, opening = self.comparison.figures, []
         if self.decision:
-            amended = any(review["outcome"] == "amend" for review in self.decision.reviews)
+            amended = any(review.outcome == "amend" for review in self.decision.reviews)
             opening = [
                 f"As accepted on {self.day}, from the frozen evidence."
                 + f" It was amended since: see `decision review {figures.id}`." * amended,
@@ -126,13 +126,13 @@ def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], list[Passa
     with open_warehouse(ledger) as db:
         readings = latest_readings(db, decision.id)
     reviews = [
-        {"date": review["recorded_at"].date()}
-        | {k: review[k] for k in ("outcome", "reason", "file")}
+        {"date": review.recorded_at.date()}
+        | {"outcome": review.outcome, "reason": review.reason, "file": review.file}
         for review in decision.reviews
     ]
     shown = summarise(decision.page(ledger), decision) | {
         "record": record.as_data(),
-        **{key: accepted[key] for key in ("rationale", "overridden", "traces", "files")},
+        **{key: getattr(accepted, key) for key in ("rationale", "overridden", "traces", "files")},
         "triggers": readings,
         "reviews": reviews,
     }
@@ -141,7 +141,7 @@ def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], list[Passa
     passages: list[Passage] = [
         *_identity(decision, record),
         Heading("Rationale"),
-        Command(accepted["rationale"] or "None was given."),
+        Command(accepted.rationale or "None was given."),
         Heading("Options"),
         *(Bullet(describe_option(record, o, decision.accepted_on)) for o in record.options),
         Heading("Evidence"),
@@ -185,7 +185,7 @@ def _identity(decision: Decision, record: Record) -> list[Passage]:
 def _evidence(decision: Decision, name: str, item: Evidence) -> str:
     if item.unavailable:
         return f"{name}: unavailable. {item.unavailable}"
-    sha256 = decision.acceptance["files" if item.file else "traces"][name]
+    sha256 = (decision.acceptance.files if item.file else decision.acceptance.traces)[name]
     return f"{name}: {item.file or f'the ledger, {item.from_}..{item.to}'}, in evidence/{sha256}"
 
 

@@ -121,7 +121,7 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
     # Until a month has closed under the record, only a restatement can have moved the forecast.
     base = recent.mean_hours if since else _restated_base(original, frozen, recent)
     cases = _rebased(in_force.demand_cases, base)
-    calculation = evidence_path(ledger, decision.acceptance["calculation"])
+    calculation = evidence_path(ledger, decision.acceptance.calculation)
     return Findings(
         decision=decision,
         firings=[

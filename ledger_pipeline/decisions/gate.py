@@ -10,7 +10,7 @@ from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.core.months import add_months, first_day, month_of
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline.journal import commit
+from ledger_pipeline.journal.records import Answer, SizingPass
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.model import Settings
 
@@ -49,7 +49,7 @@ class Gate:
             days.append(self.journal.commits[status["serving_seq"] - 1].recorded_at.date())
         return max(min(days), status["committed_on"])
 
-    def answer(self, record: Record) -> commit.Record | None:
+    def answer(self, record: Record) -> Answer | None:
         """The journal record that restarts the count, if this decision answers a firing."""
         status = self.status
         is_open = status["verdict"] == "fired" and not status["is_answered"]
@@ -57,13 +57,13 @@ class Gate:
         if not (is_open and is_answering and record.date >= self.fired_on):
             return None
         month = status["month"] or add_months(self.settings.start, -1)
-        return {"type": "answer", "decision_id": record.id, "month": month}
+        return Answer(decision_id=record.id, month=month)
 
     @property
-    def sizing(self) -> commit.Record | None:
+    def sizing(self) -> SizingPass | None:
         """The latest pass, unless an earlier answer to the trigger has used it up."""
-        sizing, answer = self.journal.last("sizing"), self.journal.last("answer")
-        return None if sizing and answer and sizing["seq"] < answer["seq"] else sizing
+        sizing, answer = self.journal.last(SizingPass), self.journal.last(Answer)
+        return None if sizing and answer and sizing.seq < answer.seq else sizing
 
     def unmet(self, record: Record) -> list[Unmet]:
         if not is_purchase(record):
@@ -111,9 +111,9 @@ class Gate:
     def _sizing(self) -> Iterator[Unmet]:
         remedy = "Benchmark the candidates and run `size FILE`"
         if self.sizing is None:
-            since = " since the trigger was last answered" if self.journal.last("sizing") else ""
+            since = " since the trigger was last answered" if self.journal.last(SizingPass) else ""
             yield Unmet(f"there is no sizing pass{since}", remedy)
-        elif self.sizing["chosen"] is None:
+        elif self.sizing.chosen is None:
             yield Unmet(
                 "the last sizing pass found no configuration that clears its target", remedy
             )

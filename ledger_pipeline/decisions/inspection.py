@@ -49,7 +49,7 @@ def _fault(error: LedgerError) -> dict[str, Any]:
 
 def _accepted(ledger: Ledger, decision: Decision) -> Checked:
     found = edits(ledger, [decision])
-    file = str(found[0].file) if found else decision.acceptance["file"]
+    file = str(found[0].file) if found else decision.acceptance.file
     verdict = f"{decision.status}, {'but no longer' if found else 'and still'} as it was frozen"
     return Checked(decision.id, file, verdict, list(map(_fault, found)), decision.override_notice)
 

@@ -26,7 +26,7 @@ def edits(ledger: Ledger, decisions: list[Decision]) -> list[LedgerError]:
         restore = f"Restore it from evidence/{decision.pages[-1]}"
         if not intact and not claimants:
             cause = f"the page of the accepted decision {decision.id} is gone. {restore}"
-            faults.append(LedgerError(cause, file=decision.acceptance["file"]))
+            faults.append(LedgerError(cause, file=decision.acceptance.file))
         for name in claimants:
             if name not in intact:
                 cause = (

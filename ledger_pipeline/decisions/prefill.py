@@ -15,7 +15,7 @@ from ledger_pipeline.decisions.traces import (
     has_operations,
     operations_trace,
 )
-from ledger_pipeline.journal import commit
+from ledger_pipeline.journal.records import SizingPass
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.model import Settings
 
@@ -122,7 +122,7 @@ def prefill(
     settings: Settings,
     owner: str,
     kinds: list[str],
-    sizing: commit.Record | None,
+    sizing: SizingPass | None,
 ) -> Data:
     last = add_months(this_month(), MONTHS_AHEAD - 1)
     source = settings.sources.get(measured.top("source") or "")
@@ -153,13 +153,13 @@ def prefill(
     }
 
 
-def _evidence(measured: Measured, sizing: commit.Record | None) -> Data:
+def _evidence(measured: Measured, sizing: SizingPass | None) -> Data:
     window = measured.window
     span = Inline({"from": window.first, "to": window.last}) if window else None
     none = Inline(unavailable="No source reported jobs or utilisation in these months.")
     return {
         "demand": span,
-        "benchmark": Inline(file=sizing["file"]) if sizing else None,
+        "benchmark": Inline(file=sizing.file) if sizing else None,
         "operations": span if has_operations(measured.operations) else none if span else None,
         "commercial": None,
     }
@@ -205,14 +205,14 @@ def _status_quo(measured: Measured, kinds: list[str]) -> Data:
     }
 
 
-def _option(measured: Measured, kind: str, sizing: commit.Record | None) -> Data:
+def _option(measured: Measured, kind: str, sizing: SizingPass | None) -> Data:
     rate = None if kind == "on-demand" else measured.price
     option: Data = {"name": None, "kind": kind, "on_demand_rate": rate} | _KINDS[kind]
     rented = [Decimal(row["rented_hours"]) for row in measured.demand.rows("months")]
     if "committed_hours" in option:
         option["committed_hours"] = int(min(rented, default=0)) or None
     if "devices" in option and sizing:
-        option["devices"] = sizing["devices"]
+        option["devices"] = sizing.devices
     return option | {k: option.get(k) for k in ("lead_time", "workload_fit", "operational_burden")}
 
 

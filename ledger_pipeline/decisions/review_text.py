@@ -78,7 +78,7 @@ def _calculations(found: Findings, money: Money) -> Iterator[Passage]:
     else:
         yield (
             f"This version does NOT reproduce the figures accepted on {day}. Those are in "
-            f"evidence/{found.decision.acceptance['calculation']}; below is what it computes."
+            f"evidence/{found.decision.acceptance.calculation}; below is what it computes."
         )
     rows = [
         ["Base demand (h)", *(figure(c.cases["base"], 1) for c in (then, now))],

@@ -17,9 +17,9 @@ from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.pages import Page, find_page, parse_page, read_page, read_pages
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.decisions.review_text import review_passages
-from ledger_pipeline.journal import commit
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Reviewed
 from ledger_pipeline.render.markdown import escape
 from ledger_pipeline.render.passages import Heading, Money, Passage
 from ledger_pipeline.warehouse.queries import open_warehouse
@@ -80,11 +80,11 @@ def review(
         link = f"[the review]({page.name.removeprefix('decisions/')})"
         addition = f"## Review {number}, {clock.today()}\n\n{escape(verdict)} See {link}.\n"
         extended = f"{decision.page(ledger).text.rstrip()}\n\n{addition}"
-        closing = {"outcome": outcome, "reason": reason, "file": page.name}
+        closed = Review(found, passages, page.name, outcome)
         write_atomically(ledger.folder / page.name, text.encode())
-        journal.append([_review_record(ledger, found, record, text, extended) | closing], reason)
+        journal.append([_review_record(ledger, closed, reason, record, text, extended)], reason)
         rewrite_page(ledger, decision, extended)
-        return Review(found, passages, page.name, outcome)
+        return closed
 
 
 def _accepted(ledger: Ledger, decisions: dict[str, Decision], wanted: str) -> Decision:
@@ -173,20 +173,27 @@ def _successor(ledger: Ledger, found: Findings) -> str:
 
 
 def _review_record(
-    ledger: Ledger, found: Findings, record: Record | None, text: str, extended: str
-) -> commit.Record:
-    pages = {
-        "page": freeze(ledger, extended.encode()),
-        "review_page": freeze(ledger, text.encode()),
-    }
+    ledger: Ledger,
+    closed: Review,
+    reason: str | None,
+    record: Record | None,
+    text: str,
+    extended: str,
+) -> Reviewed:
+    assert closed.outcome
+    found = closed.findings
+    page, review_page = freeze(ledger, extended.encode()), freeze(ledger, text.encode())
     traces = {"recent": found.recent, "period": found.lived, "operations": found.operations}
     frozen = {name: freeze(ledger, trace.content) for name, trace in traces.items() if trace.data}
-    return {
-        "type": "review",
-        "decision_id": found.decision.id,
-        "firings": [{k: f[k] for k in ("trigger_name", "first", "last")} for f in found.firings],
-        **({"record": record.as_terms()} if record else {}),
-        **pages,
-        "traces": frozen,
-        "evidence": sorted({*pages.values(), *frozen.values()}),
-    }
+    return Reviewed(
+        decision_id=found.decision.id,
+        firings=[{k: f[k] for k in ("trigger_name", "first", "last")} for f in found.firings],
+        record=record.as_terms() if record else None,
+        page=page,
+        review_page=review_page,
+        traces=frozen,
+        evidence=sorted({page, review_page, *frozen.values()}),
+        outcome=closed.outcome,
+        reason=reason,
+        file=closed.file,
+    )

@@ -7,25 +7,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from ledger_pipeline import __version__
 from ledger_pipeline.core.disk import settled_stamp_of
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import to_json
+from ledger_pipeline.journal.records import Record, parse_record
 
 FORMAT_VERSION = 1
 NO_PREVIOUS = "0" * 64
 FILE_NAME = re.compile(r"(\d{8,})-([0-9a-f]{12})\.jsonl")
 RESTORE = "Restore the journal from version control or a backup"
 
-# Entries and reversals are nearly all of a journal. They come last in a file, so that Python can
-# stop at the first and leave them to DuckDB.
-ROW_TYPES = ("entry", "reversal")
 _FIRST_ROW = re.compile(rb'\n\{"type":"(?:entry|reversal)"')
 _SEAL_LENGTH = len(b'{"type":"seal","sha256":""}\n') + 64
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -98,13 +93,20 @@ def _read_commit(path: Path, stamp: object) -> Commit:
         raise LedgerError(f"renamed or rewritten: its name is not its own. {RESTORE}", file=name)
     first_row = _FIRST_ROW.search(content)
     lines = content[: first_row.start() if first_row else -_SEAL_LENGTH - 1].split(b"\n")
+    recorded_at, records = datetime.fromisoformat(header["recorded_at"]), []
+    for number, line in enumerate(lines[1:], 2):
+        try:
+            records.append(parse_record(json.loads(line), header["seq"], recorded_at))
+        except (KeyError, TypeError):
+            cause = f"version {header['version']} wrote a record that this one cannot read"
+            raise LedgerError(f"{cause}. Upgrade compute-ledger", file=name, line=number) from None
     return Commit(
         path=path,
         seq=header["seq"],
         sha256=sha256,
         previous=header["previous"],
-        recorded_at=datetime.fromisoformat(header["recorded_at"]),
+        recorded_at=recorded_at,
         reason=header["reason"],
-        records=[json.loads(line) for line in lines[1:]],
+        records=records,
         has_rows=first_row is not None,
     )

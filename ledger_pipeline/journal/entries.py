@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Any, TypeVar
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.journal.commit import ROW_TYPES, Record
+from ledger_pipeline.core.jsontext import spell
+from ledger_pipeline.journal.records import Entry, Row, parse_record
 from ledger_pipeline.journal.store import Journal
 
 LABELS = ("source", "usage_date", "project", "ownership", "node_class", "device_model", "purpose")
@@ -14,42 +16,38 @@ AMOUNTS = ("wall_hours", "busy_hours", "idle_hours", "spend", "credits")
 ROW_FIELDS = (*LABELS, *AMOUNTS, "notes")
 ENTRY_ID_PATTERN = r"E(\d{1,9})\.(\d{1,9})"
 
-
-def entry(row: Mapping[str, Any]) -> Record:
-    """An entry for a row. Unknown values are left out."""
-    return {"type": "entry", "id": None} | {k: v for k, v in row.items() if v is not None}
+R = TypeVar("R", bound=Row)
 
 
-def reversal(entry_id: str, reason: str) -> Record:
-    return {"type": "reversal", "id": None, "reverses": entry_id, "reason": reason}
+def entry_for(row: Mapping[str, Any]) -> Entry:
+    """An entry for a row whose dates and amounts are not yet text."""
+    spelled: dict[str, Any] = {k: spell(v) for k, v in row.items() if v is not None}
+    return Entry(**spelled)
 
 
-def numbered(journal: Journal, records: Iterable[Record]) -> list[Record]:
-    """Give records the ids that they will have in the journal's next commit."""
-    rows = list(records)
-    for position, record in enumerate(rows, 1):
-        record["id"] = f"E{journal.seq + 1}.{position}"
-    return rows
+def values_of(row: Row) -> dict[str, Any]:
+    """Its fields, with amounts as numbers."""
+    return {k: Decimal(v) if k in AMOUNTS else v for k, v in row.as_json().items()}
 
 
-def rows_holding(journal: Journal, text: str) -> Iterator[Record]:
-    """Entries and reversals whose line holds this text, newest first, each with its commit's
-    `recorded_at`. Searching the bytes spares parsing a large journal."""
+def rows_holding(journal: Journal, kind: type[R], text: str) -> Iterator[R]:
+    """Rows whose line holds this text, newest first. Searching the bytes spares parsing a large
+    journal."""
     wanted = text.encode()
     for commit in reversed(journal.commits):
         content = commit.path.read_bytes() if commit.has_rows else b""
         end = len(content)
         while (at := content.rfind(wanted, 0, end)) >= 0:
             end = content.rfind(b"\n", 0, at) + 1
-            record = json.loads(content[end : content.index(b"\n", at)])
-            if record["type"] in ROW_TYPES:
-                yield record | {"recorded_at": commit.recorded_at}
+            line = json.loads(content[end : content.index(b"\n", at)])
+            if isinstance(record := parse_record(line, commit.seq, commit.recorded_at), kind):
+                yield record
 
 
-def find_entry(journal: Journal, entry_id: str) -> Record:
+def find_row(journal: Journal, entry_id: str) -> Row:
     """The entry or reversal with this id."""
     if match := re.fullmatch(ENTRY_ID_PATTERN, entry_id):
         own_commit = Journal(journal.folder, journal.commits[: int(match[1])][-1:])
-        for record in rows_holding(own_commit, f'"id":"{entry_id}"'):
-            return record
+        for row in rows_holding(own_commit, Row, f'"id":"{entry_id}"'):
+            return row
     raise LedgerError(f"there is no entry {entry_id}; ids look like E12.1, as in `ledger_rows`")

@@ -11,6 +11,7 @@ from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.fact_files import MOST_ROWS_AS_TEXT, read_sql, rewrite_as_text
 from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Facts
 from ledger_pipeline.journal.store import Journal
 
 _PARQUET = "format parquet, compression zstd, write_bloom_filter false"
@@ -24,9 +25,9 @@ def stored_facts_sql(ledger: Ledger, journal: Journal, table: FactTable, source:
 def stored_files(ledger: Ledger, journal: Journal, table: FactTable, source: str) -> list[Path]:
     return [
         evidence_path(ledger, sha256)
-        for record in journal.records("facts")
-        if (record["source"], record["table"]) == (source, table.name)
-        for sha256 in record["evidence"]
+        for record in journal.records(Facts)
+        if (record.source, record.table) == (source, table.name)
+        for sha256 in record.evidence
     ]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.journal.records import SettingsChange
 from ledger_pipeline.journal.store import Journal
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class Ledger:
         with self.lock():
             journal = self.journal()
             if not journal.commits:
-                journal.preamble = [self.settings.as_record()]
+                journal.preamble = [SettingsChange(settings=self.settings.figure_settings())]
             yield journal
 
     def name_of(self, path: Path) -> str:

@@ -4,6 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from ledger_pipeline.journal.records import (
+    Acknowledgement,
+    Delivery,
+    OfAlerts,
+    OfOutbox,
+    Raised,
+    Recovery,
+)
 from ledger_pipeline.journal.store import Journal
 
 if TYPE_CHECKING:
@@ -11,14 +19,11 @@ if TYPE_CHECKING:
 
 KINDS = ("purchase-trigger", "verdict-changed", "decision-review", "month-incomplete", "run-failed")
 
-OUTBOX_RECORDS = frozenset({"alert", "delivery", "acknowledgement", "recovery", "verdict"})
-"""These serve to notice change and never feed the rollup."""
-
 
 def figures_head(journal: Journal) -> str:
     """The last commit that can bear on a figure. Those after it only concern alerts."""
     for commit in reversed(journal.commits):
-        if commit.has_rows or any(r["type"] not in OUTBOX_RECORDS for r in commit.records):
+        if commit.has_rows or not all(isinstance(r, OfOutbox) for r in commit.records):
             return commit.checkpoint
     return ""
 
@@ -70,18 +75,14 @@ def describe(alert: Alert) -> str:
 def read_outbox(journal: Journal) -> dict[str, Alert]:
     """Every alert by its key, oldest first."""
     alerts: dict[str, Alert] = {}
-    for record in journal.records(*OUTBOX_RECORDS - {"verdict"}):
-        if record["type"] == "alert":
-            fields = ("key", "kind", "topic", "subject", "body", "owner", "targets")
-            alerts[record["key"]] = Alert(
-                **{name: record[name] for name in fields}, raised_at=record["recorded_at"]
-            )
-            continue
-        for alert in (alerts[key] for key in record["keys"]):
-            if record["type"] == "delivery":
-                alert.delivered.add(record["target"])
-            alert.is_acknowledged |= record["type"] == "acknowledgement"
-            alert.is_over |= record["type"] == "recovery"
+    for record in journal.records(OfOutbox):
+        if isinstance(record, Raised):
+            alerts[record.key] = Alert(**record.as_json(), raised_at=record.recorded_at)
+        for key in record.keys if isinstance(record, OfAlerts) else ():
+            if isinstance(record, Delivery):
+                alerts[key].delivered.add(record.target)
+            alerts[key].is_acknowledged |= isinstance(record, Acknowledgement)
+            alerts[key].is_over |= isinstance(record, Recovery)
     return alerts
 
 

@@ -1,9 +1,10 @@
 """The chain of commits: opening it, reading it as of an earlier point, and appending."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import PARTIAL_PREFIX, write_atomically
@@ -13,12 +14,13 @@ from ledger_pipeline.journal.commit import (
     FILE_NAME,
     NO_PREVIOUS,
     RESTORE,
-    ROW_TYPES,
     Commit,
-    Record,
     encode_commit,
     read_commit,
 )
+from ledger_pipeline.journal.records import OfSource, Record, Rename, Row, SettingsChange
+
+R = TypeVar("R", bound=Record)
 
 
 def commit_files(folder: Path) -> list[Path]:
@@ -82,31 +84,23 @@ class Journal:
             raise LedgerError(f"there is no commit {point}; the journal ends at {self.seq}")
         return Journal(self.folder, self.commits[:point])
 
-    def records(self, *types: str) -> list[Record]:
-        """Records of these types (default: all but rows) in order, each with its commit's `seq`
-        and `recorded_at`, and with `source` under its present name."""
+    def records(self, kind: type[R]) -> list[R]:
+        """Records of this type in order, with `source` under its present name. Rows are not read."""
         names = self.source_names()
-        found = []
-        for commit in self.commits:
-            for record in commit.records:
-                if not types or record["type"] in types:
-                    stamped = record | {"seq": commit.seq, "recorded_at": commit.recorded_at}
-                    if record.get("source") in names:
-                        stamped["source"] = names[record["source"]]
-                    found.append(stamped)
-        return found
+        found = (r for commit in self.commits for r in commit.records if isinstance(r, kind))
+        return [_renamed(record, names) for record in found]
 
-    def last(self, type_: str) -> Record | None:
-        found = self.records(type_)
+    def last(self, kind: type[R]) -> R | None:
+        found = self.records(kind)
         return found[-1] if found else None
 
     def source_names(self) -> dict[str, str]:
         """Each former name of a source, with its present one."""
         recorded = [
-            (record["from"], record["to"])
+            (record.from_, record.to)
             for commit in self.commits
             for record in commit.records
-            if record["type"] == "rename"
+            if isinstance(record, Rename)
         ]
         names: dict[str, str] = {}
         for old, new in [*recorded, *self.pending_renames.items()]:
@@ -124,10 +118,9 @@ class Journal:
                 f"the system clock ({now:%Y-%m-%d %H:%M:%S} UTC) is behind the journal's last "
                 f"commit ({self.commits[-1].recorded_at:%Y-%m-%d %H:%M:%S} UTC). Set the clock"
             )
-        if not any(record["type"] == "settings" for record in records):
+        if not any(isinstance(record, SettingsChange) for record in records):
             records = [*self.preamble, *records]
-        ordered = sorted(records, key=lambda record: record["type"] in ROW_TYPES)
-        lines = "".join(to_json({"type": r["type"]} | r) + "\n" for r in ordered).encode()
+        lines = "".join(to_json(line) + "\n" for line in self._lines(records)).encode()
         previous = self.head.partition(":")[2]
         name, parts = encode_commit(self.seq + 1, previous, now, reason, lines)
         for leftover in self.folder.glob(f"{PARTIAL_PREFIX}*"):
@@ -136,3 +129,14 @@ class Journal:
         self.commits.append(read_commit(self.folder / name))
         self.preamble = []
         return self.commits[-1]
+
+    def _lines(self, records: Sequence[Record]) -> Iterator[dict[str, Any]]:
+        yield from ({"type": r.type} | r.as_json() for r in records if not isinstance(r, Row))
+        for position, row in enumerate((r for r in records if isinstance(r, Row)), 1):
+            yield {"type": row.type} | row.as_json() | {"id": f"E{self.seq + 1}.{position}"}
+
+
+def _renamed(record: R, names: dict[str, str]) -> R:
+    if isinstance(record, OfSource) and record.source in names:
+        return replace(record, source=names[record.source])
+    return record

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ledger_pipeline.core.errors import LedgerError, UsageError
 from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Record
 from ledger_pipeline.journal.store import Journal
 
 
@@ -31,7 +32,9 @@ def verify(
         journal = ledger.journal()
     except LedgerError as error:
         return Verification(None, 0, 0, [str(error)])
-    cited = {sha256 for record in journal.records() for sha256 in record.get("evidence", [])}
+    cited = {
+        sha256 for record in journal.records(Record) for sha256 in getattr(record, "evidence", [])
+    }
     # A crash can leave a file that nothing cites. That is harmless while it is what its name says.
     stored = {path.name for path in ledger.evidence_folder.glob("[!.]*")}
     faults = []

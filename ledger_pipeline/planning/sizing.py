@@ -8,6 +8,7 @@ from typing import Any
 from ledger_pipeline.core.jsontext import plain_decimal, to_json
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import SizingPass
 from ledger_pipeline.render.passages import Passage, Table, devices, figure
 
 
@@ -120,10 +121,10 @@ def record_sizing(ledger: Ledger, name: str, results: bytes, sizing: Sizing) -> 
     outcome = sizing.outcome()
     with ledger.writing() as journal:
         evidence = [freeze(ledger, results), freeze(ledger, to_json(outcome).encode())]
-        last = journal.last("sizing")
-        if last is None or (last["evidence"], last["file"]) != (evidence, name):
+        last = journal.last(SizingPass)
+        if last is None or (last.evidence, last.file) != (evidence, name):
             summary = {key: outcome[key] for key in ("target", "chosen", "devices")}
-            journal.append([{"type": "sizing", "evidence": evidence, "file": name} | summary])
+            journal.append([SizingPass(evidence=evidence, file=name, **summary)])
     return evidence
 
 

@@ -2,7 +2,7 @@
 
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.posting.state import source_states
+from ledger_pipeline.posting.state import state_of
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.warehouse.project import project_digest
 
@@ -16,4 +16,4 @@ def basis_of(settings: Settings, name: str) -> str:
 
 def is_rebased(settings: Settings, journal: Journal, name: str) -> bool:
     """Whether the source was last posted on another basis."""
-    return source_states(journal).get(name, {}).get("basis") not in (None, basis_of(settings, name))
+    return state_of(journal, name).basis not in (None, basis_of(settings, name))

@@ -98,5 +98,5 @@ def _has_ended(ledger: Ledger, journal: Journal, name: str) -> bool:
     window = ledger.settings.sources[name].window(ledger.settings.start)
     coverage = posted_coverage(journal)
     return window.last is not None and all(
-        coverage.get((name, month), {}).get("is_covered") for month in window.months()
+        (name, month) in coverage and coverage[name, month].is_covered for month in window.months()
     )

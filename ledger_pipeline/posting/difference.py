@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts
-from ledger_pipeline.journal.commit import Record
-from ledger_pipeline.journal.entries import AMOUNTS, ROW_FIELDS, entry, reversal
+from ledger_pipeline.journal.entries import AMOUNTS, ROW_FIELDS
+from ledger_pipeline.journal.records import Entry, Reversal, Row
 from ledger_pipeline.posting.scope import Scope
 
 _FIELDS = ", ".join(ROW_FIELDS)
@@ -74,7 +74,7 @@ def compare_rows(db: Connection, scope: Scope) -> list[MonthChange]:
     return [MonthChange(**change) for change in changes]
 
 
-def row_records(db: Connection, source: str, months: list[str], reason: str) -> list[Record]:
+def row_records(db: Connection, source: str, months: list[str], reason: str) -> list[Row]:
     """The reversals and then the entries that bring these months of a source up to date."""
     chosen = "from differences where source = $source and list_contains($months::varchar[], month)"
     parameters = {"source": source, "months": months}
@@ -101,4 +101,5 @@ def row_records(db: Connection, source: str, months: list[str], reason: str) -> 
         """,
         parameters,
     )
-    return [*(reversal(entry_id, reason) for (entry_id,) in reversed_ids), *map(entry, added)]
+    reversals = (Reversal(reverses=entry_id, reason=reason) for (entry_id,) in reversed_ids)
+    return [*reversals, *(Entry(**row) for row in added)]

@@ -1,6 +1,6 @@
 """What a person records directly: logged rows, their corrections, and attestations."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -8,16 +8,9 @@ from typing import Any
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError, UsageError
 from ledger_pipeline.core.months import month_of, this_month
-from ledger_pipeline.journal.commit import Record
-from ledger_pipeline.journal.entries import (
-    ROW_FIELDS,
-    entry,
-    find_entry,
-    numbered,
-    reversal,
-    rows_holding,
-)
+from ledger_pipeline.journal.entries import entry_for, find_row, rows_holding
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
+from ledger_pipeline.journal.records import Attestation, Entry, Reversal, Row, SettingsChange
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.state import API_ONLY_REFUSAL, new_renames, require_owed
 from ledger_pipeline.settings.checks import LOG_SOURCE
@@ -42,31 +35,33 @@ class Typed:
         return asdict(Typed()) | defaults | given
 
 
-def log(ledger: Ledger, typed: Typed) -> Record:
+def log(ledger: Ledger, typed: Typed) -> Row:
     """Append one row, taking its project, node and clock from the last one if they are left out."""
     with ledger.writing() as journal:
         defaults = {"usage_date": clock.today()} | _last_labels(journal)
-        row = _row(ledger, typed.over(defaults))
-        [record] = numbered(journal, [entry(row)])
-        journal.append([*_footing(ledger, journal), record])
-    return record
+        entry = entry_for(_row(ledger, typed.over(defaults)))
+        journal.append([*_footing(ledger, journal), entry])
+        return _just_appended(journal, 1)[0]
 
 
-def correct(ledger: Ledger, entry_id: str, reason: str, typed: Typed | None) -> list[Record]:
+def correct(ledger: Ledger, entry_id: str, reason: str, typed: Typed | None) -> list[Row]:
     """Reverse a logged entry and, unless `typed` is None, post it again with these changes."""
     entry_id = entry_id.strip().upper()
     with ledger.writing() as journal:
         old = _standing_logged_entry(ledger, journal, entry_id)
-        records = [reversal(entry_id, reason)]
+        rows: list[Row] = [Reversal(reverses=entry_id, reason=reason)]
         if typed:
-            row = _row(ledger, typed.over(_corrigible(old, typed)))
-            if all(_same(row.get(name), old.get(name)) for name in ROW_FIELDS):
+            new = entry_for(_row(ledger, typed.over(_corrigible(old, typed))))
+            if new == replace(old, id="", first_recorded_on=None):
                 raise LedgerError(f"{entry_id} already says that, so nothing was changed")
-            first_recorded_on = old.get("first_recorded_on", old["recorded_at"].date())
-            records.append(entry(row | {"first_recorded_on": first_recorded_on}))
-        footing = _footing(ledger, journal) if typed else []
-        journal.append([*footing, *numbered(journal, records)], reason)
-    return records
+            first_recorded_on = old.first_recorded_on or old.recorded_at.date().isoformat()
+            rows.append(replace(new, first_recorded_on=first_recorded_on))
+        journal.append([*(_footing(ledger, journal) if typed else []), *rows], reason)
+        return _just_appended(journal, len(rows))
+
+
+def _just_appended(journal: Journal, count: int) -> list[Row]:
+    return [find_row(journal, f"E{journal.seq}.{position + 1}") for position in range(count)]
 
 
 def attest(ledger: Ledger, source: str, month: str, reason: str) -> bool:
@@ -78,20 +73,20 @@ def attest(ledger: Ledger, source: str, month: str, reason: str) -> bool:
     require_owed(ledger, source, month)
     if month >= this_month():
         raise LedgerError(f"{month} has not ended, so more may still come")
-    record = {"type": "attestation", "source": source, "month": month, "reason": reason}
+    record = Attestation(source=source, month=month, reason=reason)
     with ledger.writing() as journal:
-        if any(record.items() <= known.items() for known in journal.records("attestation")):
+        if record in journal.records(Attestation):
             return False
         journal.append([*new_renames(ledger, journal), record], reason)
     return True
 
 
-def _footing(ledger: Ledger, journal: Journal) -> list[Record]:
+def _footing(ledger: Ledger, journal: Journal) -> list[SettingsChange]:
     """The changed settings that a logged row is read under. The others wait for a run, which can
     hold what they would alter."""
-    if not (last := journal.last("settings")):
+    if not (last := journal.last(SettingsChange)):
         return []
-    was, now = last["settings"], ledger.settings
+    was, now = last.settings, ledger.settings
     if was["currency"] != now.currency and _holds_money(journal):
         raise LedgerError(
             f"the journal's money is in {was['currency']}. Set `currency: {was['currency']}` again",
@@ -99,13 +94,13 @@ def _footing(ledger: Ledger, journal: Journal) -> list[Record]:
         )
     start = min(was["start"], now.start)
     settings = was | {"currency": now.currency, "start": start, "api_only": now.api_only}
-    return [] if settings == was else [{"type": "settings", "settings": settings}]
+    return [] if settings == was else [SettingsChange(settings=settings)]
 
 
 def _holds_money(journal: Journal) -> bool:
-    gone = {record["reverses"] for record in rows_holding(journal, '"type":"reversal"')}
-    entries = rows_holding(journal, '"type":"entry"')
-    return any(Decimal(record["spend"]) for record in entries if record["id"] not in gone)
+    gone = {record.reverses for record in rows_holding(journal, Reversal, '"type":"reversal"')}
+    entries = rows_holding(journal, Entry, '"type":"entry"')
+    return any(Decimal(record.spend) for record in entries if record.id not in gone)
 
 
 def _row(ledger: Ledger, values: dict[str, Any]) -> dict[str, Any]:
@@ -124,29 +119,29 @@ def _row(ledger: Ledger, values: dict[str, Any]) -> dict[str, Any]:
     return {"source": LOG_SOURCE} | row
 
 
-def _typed_fields(record: Record) -> dict[str, Any]:
+def _typed_fields(record: Entry) -> dict[str, Any]:
     """An entry as the flags that would log it."""
-    wall, busy = record.get("wall_hours"), record.get("busy_hours")
-    has_clock = record["purpose"] not in (fields.NOT_RUN, fields.IDLE_RESERVATION)
-    is_idle = record["purpose"] == fields.IDLE_RESERVATION
+    wall, busy = record.wall_hours, record.busy_hours
+    has_clock = record.purpose not in (fields.NOT_RUN, fields.IDLE_RESERVATION)
+    is_idle = record.purpose == fields.IDLE_RESERVATION
     return {
-        "usage_date": date.fromisoformat(record["usage_date"]),
-        "project": record["project"],
-        "node": f"{record['ownership']}, {record['node_class']}",
-        "purpose": record["purpose"],
-        "hours": Decimal(record["idle_hours"] if is_idle else wall or busy or 0),
+        "usage_date": date.fromisoformat(record.usage_date),
+        "project": record.project,
+        "node": f"{record.ownership}, {record.node_class}",
+        "purpose": record.purpose,
+        "hours": Decimal((record.idle_hours if is_idle else wall or busy) or 0),
         "clock": (fields.WALL_CLOCK if wall else fields.DEVICE_BUSY) if has_clock else None,
-        "spend": Decimal(record["spend"]),
-        "notes": record.get("notes"),
+        "spend": Decimal(record.spend),
+        "notes": record.notes,
     }
 
 
-def _corrigible(old: Record, typed: Typed) -> dict[str, Any]:
+def _corrigible(old: Entry, typed: Typed) -> dict[str, Any]:
     """What a correction keeps. Amounts that only followed from a label go when it changes."""
     kept = _typed_fields(old)
-    if typed.node and fields.parse_node(typed.node)[0] != old["ownership"]:
+    if typed.node and fields.parse_node(typed.node)[0] != old.ownership:
         kept["spend"] = None
-    if typed.purpose and fields.NOT_RUN in (old["purpose"], fields.parse_purpose(typed.purpose)):
+    if typed.purpose and fields.NOT_RUN in (old.purpose, fields.parse_purpose(typed.purpose)):
         kept |= {"hours": None, "spend": None}
     return kept
 
@@ -155,26 +150,26 @@ def _last_labels(journal: Journal) -> dict[str, Any]:
     """Those of the last row logged, as since corrected. A NOT-RUN row says nothing of the work in
     hand, and nor does a voided row or the correction of an older one."""
     # A correction's reversal and replacement share a commit, which their ids begin with.
-    replacements: dict[str, Record | None] = {}
-    for logged in rows_holding(journal, f'"source":"{LOG_SOURCE}"'):
-        record: Record | None = logged
-        if reversed_by := next(rows_holding(journal, f'"reverses":"{logged["id"]}"'), None):
-            record = replacements.get(reversed_by["id"].partition(".")[0])
-        if "first_recorded_on" in logged:
-            replacements[logged["id"].partition(".")[0]] = record
-        elif record and record["purpose"] != fields.NOT_RUN:
+    replacements: dict[str, Entry | None] = {}
+    for logged in rows_holding(journal, Entry, f'"source":"{LOG_SOURCE}"'):
+        record: Entry | None = logged
+        if reversed_by := next(rows_holding(journal, Reversal, f'"reverses":"{logged.id}"'), None):
+            record = replacements.get(reversed_by.id.partition(".")[0])
+        if logged.first_recorded_on:
+            replacements[logged.id.partition(".")[0]] = record
+        elif record and record.purpose != fields.NOT_RUN:
             last = _typed_fields(record)
             return {name: last[name] for name in ("project", "node", "clock")}
     return {}
 
 
-def _standing_logged_entry(ledger: Ledger, journal: Journal, entry_id: str) -> Record:
-    record = find_entry(journal, entry_id)
-    if record["type"] == "reversal":
+def _standing_logged_entry(ledger: Ledger, journal: Journal, entry_id: str) -> Entry:
+    record = find_row(journal, entry_id)
+    if not isinstance(record, Entry):
         raise LedgerError(f"{entry_id} is a reversal; to bring its row back, log the row again")
-    if later := next(rows_holding(journal, f'"reverses":"{entry_id}"'), None):
-        raise LedgerError(f"{entry_id} was already reversed by {later['id']}: {later['reason']}")
-    name = journal.source_names().get(record["source"]) or str(record["source"])
+    if later := next(rows_holding(journal, Reversal, f'"reverses":"{entry_id}"'), None):
+        raise LedgerError(f"{entry_id} was already reversed by {later.id}: {later.reason}")
+    name = journal.source_names().get(record.source) or record.source
     if name == LOG_SOURCE:
         return record
     source = ledger.settings.sources.get(name)
@@ -185,12 +180,6 @@ def _standing_logged_entry(ledger: Ledger, journal: Journal, entry_id: str) -> R
         )
     raise LedgerError(
         f"{entry_id} was collected from {name}. Fix the export and `run`, or read the month again "
-        f"with `restate {record['usage_date'][:7]} --source {name} --reason REASON`. To change its "
+        f"with `restate {record.usage_date[:7]} --source {name} --reason REASON`. To change its "
         "labels, edit `rules` in ledger.yaml and `run --repost --reason REASON`"
     )
-
-
-def _same(new: Any, written: Any) -> bool:
-    if isinstance(new, Decimal) and written is not None:
-        return new == Decimal(written)
-    return bool(written == (new.isoformat() if isinstance(new, date) else new))

@@ -11,6 +11,7 @@ from ledger_pipeline.core.duck import Connection, connect, identifier, literal, 
 from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.journal.facts import settle_changes, standing_sql, stored_files, write_changes
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Coverage, OfSource
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.journal.workspace import sweep
 from ledger_pipeline.posting import inbox
@@ -46,7 +47,7 @@ class Modelled:
 
 def inputs_digest(ledger: Ledger, journal: Journal) -> str:
     """Changes when anything that the model stage read, other than the inbox, has changed."""
-    bearing = [record["seq"] for record in journal.records("facts", "attestation", "source")]
+    bearing = [r.seq for r in journal.records(OfSource) if not isinstance(r, Coverage)]
     return digest_of([bearing, ledger.settings.figure_settings(), clock.today()])
 
 

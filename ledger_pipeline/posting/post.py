@@ -1,15 +1,14 @@
 """Comparing and appending, under one lock and in one commit."""
 
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ledger_pipeline.core.duck import Connection, connect, fetch_value, literal
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.journal.commit import ROW_TYPES, Record
-from ledger_pipeline.journal.entries import numbered
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.outbox import figures_head
+from ledger_pipeline.journal.records import Entry, Record, Reversal, SettingsChange, SourceState
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting import inbox, observed_rows
 from ledger_pipeline.posting.basis import basis_of, is_rebased
@@ -20,7 +19,7 @@ from ledger_pipeline.posting.state import (
     API_ONLY_REFUSAL,
     new_renames,
     present_journal,
-    source_states,
+    state_of,
 )
 from ledger_pipeline.sources.memory import memorise, recall
 from ledger_pipeline.warehouse import dbt
@@ -72,11 +71,10 @@ def commit_modelled(
         name: recall(ledger, present, name, batch.basis)
         for name, batch in modelled.latest_batches().items()
     }
-    rows = numbered(journal, (record for record in records if record["type"] in ROW_TYPES))
     journal.append(records, reason)
     posted.head = figures_head(journal)
-    posted.reversals = sum(record["type"] == "reversal" for record in rows)
-    posted.entries = len(rows) - posted.reversals
+    posted.reversals = sum(isinstance(record, Reversal) for record in records)
+    posted.entries = sum(isinstance(record, Entry) for record in records)
     for batch in modelled.batches:
         posted.warnings += [f"{batch.source}: {warning}" for warning in batch.warnings]
         if batch.source in plan.accepted:
@@ -105,12 +103,12 @@ class _Plan:
 
     def __post_init__(self) -> None:
         self.changes = compare_rows(self.db, self.modelled.scope)
-        self.states = source_states(self.journal)
         self.batches = self.modelled.latest_batches()
 
     def settings_records(self) -> list[Record]:
-        record, last = self.ledger.settings.as_record(), self.journal.last("settings")
-        was = last["settings"]["currency"] if last else self.ledger.settings.currency
+        record = SettingsChange(settings=self.ledger.settings.figure_settings())
+        last = self.journal.last(SettingsChange)
+        was = last.settings["currency"] if last else self.ledger.settings.currency
         if was != self.ledger.settings.currency and self._any_standing("spend != 0"):
             cause = f"the journal's money is in {was}, and one ledger has one currency"
             raise LedgerError(f"{cause}. Set `currency: {was}` and add `rates`", file=SETTINGS_NAME)
@@ -119,8 +117,8 @@ class _Plan:
         ):
             raise LedgerError(f"{API_ONLY_REFUSAL}, yet it has some", file=SETTINGS_NAME)
         if last and not self.is_repost:
-            self._require_rows_kept(last["settings"]["start"])
-        return [] if last and last["settings"] == record["settings"] else [record]
+            self._require_rows_kept(last.settings["start"])
+        return [] if last == record else [record]
 
     def _require_rows_kept(self, was: str) -> None:
         """A later start takes months out of the rollup and the verdict, whoever posted them."""
@@ -140,21 +138,18 @@ class _Plan:
     def source_records(self, name: str, posted: Posted) -> list[Record]:
         """A source that was not collected in this run is still compared, since an attestation or
         its observer may have changed its rows; but one that last failed is left as it is."""
-        was = self.states.get(name, {"basis": None, "failure": None, "held": []})
-        state = {key: was[key] for key in ("basis", "failure", "held")}
+        was = state_of(self.journal, name)
         records: list[Record] = []
-        if name not in self.batches and was["failure"] and not was["held"]:
+        if name not in self.batches and was.failure and not was.held:
             return records
         if failure := self._failure_of(name):
-            state["failure"] = failure
+            state = replace(was, failure=failure)
         else:
             records, state = self._post_source(name, was)
             self.accepted.add(name)
-        if state["failure"]:
-            posted.failures[name] = state["failure"]
-        if any(was[key] != value for key, value in state.items()):
-            records.append({"type": "source", "source": name, **state})
-        return records
+        if state.failure:
+            posted.failures[name] = state.failure
+        return records if state == was else [*records, state]
 
     def _failure_of(self, name: str) -> str | None:
         """Its own failure, or its observer's failed check: what that offered is not kept, so it
@@ -173,7 +168,7 @@ class _Plan:
     def _observers(self, name: str) -> list[str]:
         return [n for n, source in self.ledger.settings.sources.items() if source.observes == name]
 
-    def _post_source(self, name: str, was: Record) -> tuple[list[Record], Record]:
+    def _post_source(self, name: str, was: SourceState) -> tuple[list[Record], SourceState]:
         changes = [change for change in self.changes if change.source == name]
         posting = SourcePosting(
             self.ledger,
@@ -190,18 +185,19 @@ class _Plan:
             changing = [
                 m for m in posting.closed_months_that_change() if (name, m) != self.restated
             ]
-            posting.held = [month for month in changing if has_new_basis or month in was["held"]]
+            posting.held = [month for month in changing if has_new_basis or month in was.held]
         cause = "the settings changed" if has_new_basis else f"{name} now reports other figures"
-        records = [
+        records: list[Record] = [
             *(posting.facts_record(c) for c in self.modelled.changes if c["source"] == name),
             *posting.measure_records(),
             *posting.coverage_records(),
             *posting.row_records(self.reason or cause),
         ]
         # Settings may change what is read, so a new basis counts only once the source was read.
-        is_read = (name in self.batches and not self.restated) or was["basis"] is None
-        return records, {
-            "basis": basis_of(self.ledger.settings, name) if is_read else was["basis"],
-            "failure": posting.hold_message() if posting.held else None,
-            "held": posting.held,
-        }
+        is_read = (name in self.batches and not self.restated) or was.basis is None
+        return records, SourceState(
+            source=name,
+            basis=basis_of(self.ledger.settings, name) if is_read else was.basis,
+            failure=posting.hold_message() if posting.held else None,
+            held=posting.held,
+        )

@@ -47,7 +47,7 @@ def restate(ledger: Ledger, name: str, month: str, reason: str, *, force: bool) 
         lost = sorted(
             posted
             for (source, posted), record in posted_coverage(present).items()
-            if source == name and record["is_covered"] and (posted,) not in covered
+            if source == name and record.is_covered and (posted,) not in covered
         )
         if lost and not force:
             raise LedgerError(

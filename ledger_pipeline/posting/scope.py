@@ -11,9 +11,10 @@ from typing import Any
 from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.months import add_months, first_day, this_month
 from ledger_pipeline.journal.fact_tables import FactTable
+from ledger_pipeline.journal.records import Attestation
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.basis import basis_of
-from ledger_pipeline.posting.state import posted_coverage, source_states
+from ledger_pipeline.posting.state import posted_coverage, state_of
 from ledger_pipeline.settings.model import Settings
 
 
@@ -42,10 +43,10 @@ class Scope:
 def narrowest_scope(settings: Settings, journal: Journal, changes: list[dict[str, Any]]) -> Scope:
     """Sources can share jobs and watch each other, so all of them get the same first month."""
     logs = {n: s for n, s in settings.sources.items() if s.family in ("scheduler", "telemetry")}
-    states, coverage = source_states(journal), posted_coverage(journal)
+    posted_at = {key: record.seq for key, record in posted_coverage(journal).items()}
     for name, source in logs.items():
-        state = states.get(name, {})
-        is_as_posted = state.get("basis") == basis_of(settings, name) and not state["failure"]
+        state = state_of(journal, name)
+        is_as_posted = state.basis == basis_of(settings, name) and not state.failure
         watched = logs.get(source.observes or "")
         reaches_a_bill = source.observes and (watched is None or watched.billed_by)
         if reaches_a_bill or not is_as_posted:
@@ -54,9 +55,9 @@ def narrowest_scope(settings: Settings, journal: Journal, changes: list[dict[str
         change["months"][0] or settings.start for change in changes if change["source"] in logs
     ]
     attested = [
-        record["month"]
-        for record in journal.records("attestation")
-        if record["seq"] > coverage.get((record["source"], record["month"]), {}).get("seq", 0)
+        record.month
+        for record in journal.records(Attestation)
+        if record.seq > posted_at.get((record.source, record.month), 0)
     ]
     # A month's first record is what shows the month before to be whole.
     first_month = add_months(min([this_month(), *touched, *attested]), -1)
@@ -67,7 +68,7 @@ def is_too_narrow(scope: Scope, journal: Journal, db: Connection) -> bool:
     """Whether a new fact has reached back after all, as the first sign that a cluster records GPUs
     does. What a source is missing is worked out from small tables, which are loaded whole."""
     posted = {
-        key: record["missing"]
+        key: record.missing
         for key, record in posted_coverage(journal).items()
         if key[1] < scope.first_month_of(key[0])
     }

@@ -8,24 +8,16 @@ from typing import Any
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import Connection, fetch_dicts, literal
-from ledger_pipeline.core.jsontext import plain_decimal
 from ledger_pipeline.core.months import month_of
-from ledger_pipeline.journal.commit import Record
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.facts import stored_facts_sql, write_changes
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.measures import MEASURES
+from ledger_pipeline.journal.records import Coverage, Facts, Row
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.difference import MonthChange, row_records
 from ledger_pipeline.posting.state import posted_coverage
 from ledger_pipeline.render import display
-
-_UNREPORTED: dict[str, Any] = {
-    "is_covered": False,
-    "queued_hours": None,
-    "missing": None,
-    "notes": None,
-}
 
 
 @dataclass
@@ -42,30 +34,29 @@ class SourcePosting:
 
     def __post_init__(self) -> None:
         self.posted = {
-            month: {key: record[key] for key in _UNREPORTED}
+            month: record
             for (source, month), record in posted_coverage(self.journal).items()
             if source == self.name and month >= self.first_month
         }
         rows = fetch_dicts(
             self.db,
-            "from observed_coverage where source = ? and month >= ?",
+            """select source, month, is_covered, queued_hours, missing, notes
+            from observed_coverage where source = ? and month >= ?""",
             [self.name, self.first_month],
         )
-        self.observed = {
-            row["month"]: {
-                "is_covered": row["is_covered"],
-                "queued_hours": None
-                if row["queued_hours"] is None
-                else plain_decimal(row["queued_hours"]),
-                "missing": row["missing"],
-                "notes": row["notes"],
-            }
-            for row in rows
-        }
+        self.observed = {row["month"]: Coverage(**row) for row in rows}
 
-    def coverage_in(self, month: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    def coverage_in(self, month: str) -> tuple[Coverage, Coverage]:
         """As posted, and as observed now."""
-        return self.posted.get(month, _UNREPORTED), self.observed.get(month, _UNREPORTED)
+        unreported = Coverage(
+            source=self.name,
+            month=month,
+            is_covered=False,
+            queued_hours=None,
+            missing=None,
+            notes=None,
+        )
+        return self.posted.get(month, unreported), self.observed.get(month, unreported)
 
     def closed_months_that_change(self) -> list[str]:
         """Settled months that this source had covered, and whose figures would now differ."""
@@ -76,8 +67,11 @@ class SourcePosting:
         for month in sorted({*self.posted, *(change.month for change in self.row_changes)}):
             was, now = self.coverage_in(month)
             changes = [change for change in self.row_changes if change.month == month]
-            is_closed = was["is_covered"] or (is_typed and any(c.reversed_rows for c in changes))
-            is_changed = changes or any(was[k] != now[k] for k in ("is_covered", "queued_hours"))
+            is_closed = was.is_covered or (is_typed and any(c.reversed_rows for c in changes))
+            is_changed = changes or (was.is_covered, was.queued_hours) != (
+                now.is_covered,
+                now.queued_hours,
+            )
             if month < first_open and is_closed and is_changed:
                 months.append(month)
         return months
@@ -100,19 +94,15 @@ class SourcePosting:
                 lines.append(f"  {month}: its coverage or its queued hours change")
         return "\n".join(lines)
 
-    def coverage_records(self) -> list[Record]:
-        records = []
-        for month in sorted({*self.posted, *self.observed} - set(self.held)):
-            was, now = self.coverage_in(month)
-            if was != now:
-                records.append({"type": "coverage", "source": self.name, "month": month, **now})
-        return records
+    def coverage_records(self) -> list[Coverage]:
+        months = sorted({*self.posted, *self.observed} - set(self.held))
+        return [now for was, now in map(self.coverage_in, months) if was != now]
 
-    def row_records(self, reason: str) -> list[Record]:
+    def row_records(self, reason: str) -> list[Row]:
         months = [change.month for change in self.row_changes if change.month not in self.held]
         return row_records(self.db, self.name, months, reason) if months else []
 
-    def measure_records(self) -> list[Record]:
+    def measure_records(self) -> list[Facts]:
         records = []
         held = ", ".join(map(literal, ["", *self.held]))
         in_play = f"period >= {literal(self.first_month)} and period not in ({held})"
@@ -127,8 +117,8 @@ class SourcePosting:
                 records.append(self.facts_record(place | change))
         return records
 
-    def facts_record(self, change: dict[str, Any]) -> Record:
+    def facts_record(self, change: dict[str, Any]) -> Facts:
         """Move a file of changed facts into the evidence, and cite it."""
         sha256 = freeze(self.ledger, (self.folder / change["file"]).read_bytes())
         described = {key: value for key, value in change.items() if key != "file"}
-        return {"type": "facts", **described, "evidence": [sha256]}
+        return Facts(**described, evidence=[sha256])

@@ -3,27 +3,34 @@
 from dataclasses import replace
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.journal.commit import Record
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
+from ledger_pipeline.journal.records import (
+    Coverage,
+    Facts,
+    OfSource,
+    Rename,
+    SettingsChange,
+    SourceState,
+)
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.yamltext import suggestion
 
 API_ONLY_REFUSAL = "this ledger is API-only (`api_only: true`), so it cannot hold device-hours"
 
 
-def new_renames(ledger: Ledger, journal: Journal) -> list[Record]:
+def new_renames(ledger: Ledger, journal: Journal) -> list[Rename]:
     """Records for the `renamed_from` claims that the journal does not have yet."""
     journalled = _journalled_sources(journal)
     return [
-        {"type": "rename", "from": source.renamed_from, "to": name}
+        Rename(from_=source.renamed_from, to=name)
         for name, source in ledger.settings.sources.items()
-        if source.renamed_from in journalled and name not in journalled
+        if source.renamed_from and source.renamed_from in journalled and name not in journalled
     ]
 
 
 def present_journal(ledger: Ledger, journal: Journal) -> Journal:
     """The journal with sources under the names that `ledger.yaml` gives them now."""
-    renames = {record["from"]: record["to"] for record in new_renames(ledger, journal)}
+    renames = {record.from_: record.to for record in new_renames(ledger, journal)}
     return replace(journal, pending_renames=renames)
 
 
@@ -64,21 +71,22 @@ def require_owed(ledger: Ledger, name: str, month: str) -> None:
 
 
 def _journalled_sources(journal: Journal) -> set[str]:
-    return {record["source"] for record in journal.records("facts", "coverage")}
+    return {r.source for r in journal.records(OfSource) if isinstance(r, Facts | Coverage)}
 
 
-def posted_coverage(journal: Journal) -> dict[tuple[str, str], Record]:
+def posted_coverage(journal: Journal) -> dict[tuple[str, str], Coverage]:
     """The standing coverage record of each source and month."""
-    return {(r["source"], r["month"]): r for r in journal.records("coverage")}
+    return {(r.source, r.month): r for r in journal.records(Coverage)}
 
 
-def source_states(journal: Journal) -> dict[str, Record]:
-    """Each source's standing record: the basis that it was last posted on, and its failure."""
-    return {record["source"]: record for record in journal.records("source")}
+def state_of(journal: Journal, name: str) -> SourceState:
+    """A source's standing record: the basis that it was last posted on, and its failure."""
+    own = [state for state in journal.records(SourceState) if state.source == name]
+    return own[-1] if own else SourceState(source=name, basis=None, failure=None, held=[])
 
 
-def failures(journal: Journal) -> dict[str, str]:
-    """Why each source that is failing or held now is so."""
-    configured = (journal.last("settings") or {}).get("settings", {}).get("sources", {})
-    states = source_states(journal)
-    return {n: s["failure"] for n, s in states.items() if s["failure"] and n in configured}
+def failing_sources(journal: Journal) -> list[SourceState]:
+    """The sources that are failing or held now."""
+    last = journal.last(SettingsChange)
+    states = (state_of(journal, name) for name in (last.settings["sources"] if last else ()))
+    return [state for state in states if state.failure]

@@ -4,9 +4,9 @@ from datetime import timedelta
 from typing import Any
 
 from ledger_pipeline.core.duck import connect, fetch_dicts
-from ledger_pipeline.journal.commit import Record
 from ledger_pipeline.journal.facts import stored_facts_sql
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Facts, SettingsChange
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.sources.registry import reader_for
 
@@ -15,33 +15,33 @@ Row = dict[str, Any]
 LABELS = ("project", "ownership", "node_class", "device_model", "purpose")
 
 
-def facts_behind(journal: Journal, month: str, postings: set[tuple[str, int]]) -> list[Record]:
+def facts_behind(journal: Journal, month: str, postings: set[tuple[str, int]]) -> list[Facts]:
     """The collected facts that touch this month, or that arrived with these entries, which are
     given by source and commit: a later bill can correct an earlier month."""
     return [
         record
-        for record in journal.records("facts")
+        for record in journal.records(Facts)
         # Demand and operations are kept like facts, but are worked out rather than read.
-        if "origins" in record
-        and (_touches(record, month) or (record["source"], record["seq"]) in postings)
+        if record.origins is not None
+        and (_touches(record, month) or (record.source, record.seq) in postings)
     ]
 
 
-def _touches(record: Record, month: str) -> bool:
-    first, last = record["months"]
+def _touches(record: Facts, month: str) -> bool:
+    first, last = record.months
     return bool((first or month) <= month <= (last or month))
 
 
-def describe_facts(facts: list[Record]) -> Row:
+def describe_facts(facts: list[Facts]) -> Row:
     """The evidence files, and each version of a source file with the commit that first read it."""
     files: dict[tuple[str, str, str | None], Row] = {}
     evidence = []
     for record in facts:
-        stamp = {key: record[key] for key in ("source", "seq", "recorded_at")}
-        held = {key: record[key] for key in ("table", "rows", "months")}
-        evidence += [stamp | held | {"file": f"evidence/{name}"} for name in record["evidence"]]
-        for origin in record["origins"]:
-            version = (record["source"], origin["name"], origin.get("sha256"))
+        stamp = {"source": record.source, "seq": record.seq, "recorded_at": record.recorded_at}
+        held = {"table": record.table, "rows": record.rows, "months": record.months}
+        evidence += [stamp | held | {"file": f"evidence/{name}"} for name in record.evidence]
+        for origin in record.origins or ():
+            version = (record.source, origin["name"], origin.get("sha256"))
             files.setdefault(version, stamp | {"name": version[1], "sha256": version[2]})
     return {"evidence": evidence, "source_files": list(files.values())}
 
@@ -51,8 +51,8 @@ def journalled_sources(journal: Journal) -> dict[str, Row]:
     names = journal.source_names()
     return {
         names.get(name, name): source
-        for record in journal.records("settings")
-        for name, source in record["settings"]["sources"].items()
+        for record in journal.records(SettingsChange)
+        for name, source in record.settings["sources"].items()
     }
 
 

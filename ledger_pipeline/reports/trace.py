@@ -6,6 +6,7 @@ from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import month_of
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Attestation
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.reports import provenance
 from ledger_pipeline.reports.provenance import Row
@@ -93,7 +94,7 @@ def explain_entry(ledger: Ledger, entry_id: str, as_of: date | int | None = None
         "commit": ledger.name_of(then.commits[-1].path),
         "history": history,
         "attestations": [a for a in _attestations(then, month) if a["source"] == source],
-        **provenance.describe_facts([record for record in facts if record["source"] in bearing]),
+        **provenance.describe_facts([record for record in facts if record.source in bearing]),
         **about,
     }
 
@@ -119,9 +120,9 @@ def _refuse_month(db: Connection, month: str) -> list[Row]:
 
 def _attestations(journal: Journal, month: str) -> list[Row]:
     return [
-        {key: record[key] for key in ("source", "reason", "seq", "recorded_at")}
-        for record in journal.records("attestation")
-        if record["month"] == month
+        {key: getattr(record, key) for key in ("source", "reason", "seq", "recorded_at")}
+        for record in journal.records(Attestation)
+        if record.month == month
     ]
 
 

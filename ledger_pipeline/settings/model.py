@@ -107,6 +107,3 @@ class Settings(Section):
             for name, source in self.sources.items()
         }
         return shared | {"sources": sources}
-
-    def as_record(self) -> dict[str, Any]:
-        return {"type": "settings", "settings": self.figure_settings()}

@@ -8,6 +8,7 @@ from typing import Any
 from ledger_pipeline.core.disk import digest_of, read_cached, write_cached
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Facts
 from ledger_pipeline.journal.store import Journal
 
 # For each input: its stamp, and the windows that it was read for while it had that stamp.
@@ -56,4 +57,4 @@ def memorise(ledger: Ledger, journal: Journal, source: str, basis: str, inputs: 
 
 
 def _facts_digest(journal: Journal, source: str) -> str:
-    return digest_of([r["evidence"] for r in journal.records("facts") if r["source"] == source])
+    return digest_of([r.evidence for r in journal.records(Facts) if r.source == source])

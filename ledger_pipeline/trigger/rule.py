@@ -8,9 +8,9 @@ from typing import Any
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError, UsageError
-from ledger_pipeline.journal.commit import Record
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Serving, Trigger
 
 THRESHOLDS = ("rented_spend", "device_hours", "rented_hours", "queued_hours")
 
@@ -52,26 +52,26 @@ def _flag(name: str) -> str:
 
 def commit_trigger(
     ledger: Ledger, rule: Rule, committed_on: date | None, reason: str | None
-) -> Record:
+) -> Trigger:
     _require_devices(ledger)
     today = clock.today()
     if committed_on and committed_on > today:
         raise UsageError(f"--committed-on {committed_on} is in the future")
     with ledger.writing() as journal:
-        if previous := journal.last("trigger"):
+        if previous := journal.last(Trigger):
             if not reason:
                 raise LedgerError(
-                    f"a trigger has stood since {previous['committed_on']}. Changing it restarts "
+                    f"a trigger has stood since {previous.committed_on}. Changing it restarts "
                     "the count and takes a reason: add --reason"
                 )
             if committed_on not in (None, today):
                 raise LedgerError("only a ledger's first trigger may declare an earlier date")
-        record = {"type": "trigger", "committed_on": committed_on or today, "reason": reason}
-        journal.append([record := record | asdict(rule)], reason)
+        record = Trigger(committed_on=committed_on or today, reason=reason, **asdict(rule))
+        journal.append([record], reason)
     return record
 
 
-def record_serving(ledger: Ledger, hours_per_month: Decimal, evidence: Path) -> Record:
+def record_serving(ledger: Ledger, hours_per_month: Decimal, evidence: Path) -> Serving:
     """Record the always-on commitment now in force; it takes the place of any earlier one."""
     _require_devices(ledger)
     if hours_per_month < 0:
@@ -80,12 +80,8 @@ def record_serving(ledger: Ledger, hours_per_month: Decimal, evidence: Path) -> 
         cause = "there is no such file, or it is empty. A serving commitment needs its evidence"
         raise LedgerError(cause, file=evidence)
     with ledger.writing() as journal:
-        record = {
-            "type": "serving",
-            "hours_per_month": hours_per_month,
-            "file": evidence.name,
-            "evidence": [freeze(ledger, evidence.read_bytes())],
-        }
+        frozen = freeze(ledger, evidence.read_bytes())
+        record = Serving(hours_per_month=hours_per_month, file=evidence.name, evidence=[frozen])
         journal.append([record])
     return record
 

@@ -11,6 +11,7 @@ from ledger_pipeline.core.disk import read_cached, stamp_of, write_cached
 from ledger_pipeline.core.duck import Connection, connect, insert_rows, literal
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.outbox import figures_head, load_alerts_table
+from ledger_pipeline.journal.records import SettingsChange
 from ledger_pipeline.journal.store import Journal, commit_files
 from ledger_pipeline.journal.workspace import scratch_folder
 from ledger_pipeline.warehouse import dbt
@@ -99,7 +100,8 @@ def build_warehouse(
     from ledger_pipeline.warehouse.journal_tables import load_journal_tables
     from ledger_pipeline.warehouse.settings_tables import load_settings_tables
 
-    settings = (journal.last("settings") or ledger.settings.as_record())["settings"]
+    last = journal.last(SettingsChange)
+    settings = last.settings if last else ledger.settings.figure_settings()
     database = scratch / dbt.DATABASE_NAME
     with connect() as db:
         # The oldest storage version, so that an analyst's older DuckDB can open it.

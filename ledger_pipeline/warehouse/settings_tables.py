@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.core.hosts import expand_hosts
+from ledger_pipeline.journal.records import Attestation
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.warehouse.project import CATALOGUE
 
@@ -45,7 +46,7 @@ def load_settings_tables(
         "today": today,
         "through_month": through,
     }
-    attested = {(r["source"], r["month"]): r["reason"] for r in journal.records("attestation")}
+    attested = {(r.source, r.month): r.reason for r in journal.records(Attestation)}
     rows: dict[str, Rows] = {
         "ledger": [ledger],
         "sources": [_source(name, s, settings["start"]) for name, s in settings["sources"].items()],

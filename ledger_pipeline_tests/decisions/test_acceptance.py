@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from ledger_pipeline.journal.records import Accepted
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline_tests.decisions.records import (
     PAGE,
@@ -39,11 +40,11 @@ def page(log):
 
 
 def test_the_page_and_its_files_are_frozen_under_their_hashes(log):
-    frozen = log.ledger.journal().last("decision")
+    frozen = log.ledger.journal().last(Accepted)
     assert "\nstatus: accepted\n" in (log.folder / PAGE).read_text()
-    for name, sha256 in ((PAGE, frozen["page"]), ("benchmark.csv", frozen["files"]["benchmark"])):
+    for name, sha256 in ((PAGE, frozen.page), ("benchmark.csv", frozen.files["benchmark"])):
         assert hashlib.sha256((log.folder / name).read_bytes()).hexdigest() == sha256
-        assert sha256 in frozen["evidence"]
+        assert sha256 in frozen.evidence
     columns = "status, chosen, chosen_kind, workloads, provider, rationale"
     assert log.query(f"select {columns} from decisions") == [
         ("accepted", "reserve", "reservation", "fine-tuning", "example-cloud", RATIONALE)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ledger_pipeline.journal.records import Raised
 from ledger_pipeline_tests.decisions.records import (
     PAGE,
     RATIONALE,
@@ -52,11 +53,11 @@ def base_costs(calculation):
 
 
 def test_a_firing_alerts_its_owner_with_the_months_behind_it(sagged):
-    alert = next(a for a in sagged.ledger.journal().records("alert") if "low" in a["subject"])
-    assert alert["owner"] == "platform-lead"
-    assert "2026-02: 1,500 (clear)\n  2026-03: 1,500 (fired)" in alert["body"]
-    assert "2026-01" not in alert["body"]
-    assert "decision review CDR-0001" in alert["body"]
+    alert = next(a for a in sagged.ledger.journal().records(Raised) if "low" in a.subject)
+    assert alert.owner == "platform-lead"
+    assert "2026-02: 1,500 (clear)\n  2026-03: 1,500 (fired)" in alert.body
+    assert "2026-01" not in alert.body
+    assert "decision review CDR-0001" in alert.body
 
 
 def test_a_restated_ledger_leaves_the_original_figures_exact(fired):

@@ -2,10 +2,14 @@ import hashlib
 import json
 import random
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.decisions.integrity import page_faults
+from ledger_pipeline.journal.commit import NO_PREVIOUS, encode_commit
+from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.journal.verification import verify
 from ledger_pipeline_tests.inputs import configure, log_line, sheet
 from ledger_pipeline_tests.lab import Lab
@@ -122,3 +126,11 @@ def test_the_ledger_reads_as_it_stood(written, point, spend):
         "query", "select sum(spend) as s from ledger_rows", "--json", "--as-of", point
     )
     assert found.json == [{"s": spend}]
+
+
+@pytest.mark.parametrize("line", [b'{"type":"budget"}', b'{"type":"recovery","keys":[],"why":1}'])
+def test_a_record_of_a_later_version_is_refused_rather_than_passed_over(tmp_path, line):
+    name, parts = encode_commit(1, NO_PREVIOUS, datetime.now(UTC), None, line + b"\n")
+    (tmp_path / name).write_bytes(b"".join(parts))
+    with pytest.raises(LedgerError, match=r"line 2: .* cannot read. Upgrade"):
+        Journal.open(tmp_path)

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from ledger_pipeline.journal.records import SizingPass
+
 HEADER = "configuration,devices,throughput,p95_latency_seconds,quality_gate,cost,quote\n"
 # Synthetic. The fastest and largest comes first, and the smallest three each miss in one way.
 RESULTS = HEADER + (
@@ -100,9 +102,9 @@ def test_a_ledger_freezes_each_distinct_pass_once(lab):
     assert lab.record() == before
     lab.ok(f"size {path} --min-throughput 5000")
 
-    first, second = lab.ledger.journal().records("sizing")
-    assert (first["file"], first["chosen"], first["devices"]) == ("inputs/r.csv", "four", "4")
-    assert first["target"] == {"min_throughput": "400", "max_latency": "2"}
-    assert first["evidence"][0] == hashlib.sha256(RESULTS.encode()).hexdigest()
-    assert json.loads(before[f"evidence/{first['evidence'][1]}"])["chosen"] == "four"
-    assert second["chosen"] is None
+    first, second = lab.ledger.journal().records(SizingPass)
+    assert (first.file, first.chosen, first.devices) == ("inputs/r.csv", "four", 4)
+    assert first.target == {"min_throughput": "400", "max_latency": "2"}
+    assert first.evidence[0] == hashlib.sha256(RESULTS.encode()).hexdigest()
+    assert json.loads(before[f"evidence/{first.evidence[1]}"])["chosen"] == "four"
+    assert second.chosen is None

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from ledger_pipeline.journal.records import SettingsChange
 from ledger_pipeline.posting import basis, observed_rows
 from ledger_pipeline.posting.batches import collect
 from ledger_pipeline.posting.post import post
@@ -79,7 +80,7 @@ def test_undoing_the_change_lifts_the_hold(lab):
 def test_a_harmless_change_is_journalled_and_holds_no_later_evidence(lab):
     configure(lab, "cluster", extra="rules: [{when: {partition: other}, purpose: x}]")
     lab.run()
-    assert lab.ledger.journal().last("settings")["settings"]["rules"][0]["purpose"] == "x"
+    assert lab.ledger.journal().last(SettingsChange).settings["rules"][0]["purpose"] == "x"
     lab.write("logs/late.txt", sacct((9, "2026-01-20", 1, 1)))
     lab.run()
     assert lab.query(HOURS)[0] == ("2026-01", "closed", 9)

@@ -15,6 +15,7 @@ from html.parser import HTMLParser
 
 import openpyxl
 
+from ledger_pipeline.journal.records import Accepted
 from ledger_pipeline_tests.sources.bills.synthetic import as_csv, cur
 from ledger_pipeline_tests.sources.schedulers.logs import job, sacct
 
@@ -77,10 +78,17 @@ def decide(lab, decision_id, title, rationale, override_reason):
         "chosen": "as-is",
         "confidence": "low",
     }
-    about = {"rationale": rationale, "override_reason": override_reason}
-    place = {"decision_id": decision_id, "file": f"decisions/{decision_id}.md"}
+    accepted = Accepted(
+        decision_id=decision_id,
+        file=f"decisions/{decision_id}.md",
+        record=terms,
+        rationale=rationale,
+        override_reason=override_reason,
+        **{"overridden": [], "sizing_seq": None, "page": "", "calculation": ""},
+        **{"traces": {}, "files": {}, "evidence": []},
+    )
     with lab.clock(), lab.ledger.writing() as journal:
-        journal.append([{"type": "decision", "record": terms, **about, **place}])
+        journal.append([accepted])
 
 
 def read(lab, name):
