@@ -17,6 +17,7 @@ from ledger_pipeline.decisions.traces import (
 )
 from ledger_pipeline.journal.records import SizingPass
 from ledger_pipeline.render import display
+from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.settings.model import Settings
 
 Data = dict[str, Any]
@@ -25,7 +26,6 @@ MONTHS_MEASURED = 6
 MONTHS_AHEAD = 6
 _MOST_WORKLOADS = 8
 _UNIT = "GPU-hours/month"
-_PROVIDERS = {"aws-cur": "AWS", "gcp-billing": "Google Cloud", "azure-cost": "Azure"}
 _MOST_USED = """
 select {0} from ledger_rows
 where strftime(usage_date, '%Y-%m') between ? and ? and {0} is not null and device_hours > 0
@@ -138,7 +138,7 @@ def prefill(
             "gpu_hours_per_month": measured.cases["base"],
             "simultaneous_accelerators": None if peak is None else display.rounded(peak, 2),
             "node_shape": measured.top("node_class"),
-            "provider": _PROVIDERS.get(source.kind) if source else None,
+            "provider": KINDS[source.kind].provider if source else None,
             "region": None,
             "hardware_family": measured.top("device_model"),
             "service_tier": None,

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.onboarding.survey import DELIVERED_KINDS, Survey, export_folder
+from ledger_pipeline.onboarding.survey import Survey, export_folder
 from ledger_pipeline.sources.bills.deliveries import may_be_data
 from ledger_pipeline.sources.local import find_files
 
@@ -25,7 +25,7 @@ _EXTENSION = re.compile(r"(?<=.)(\.[a-z][a-z0-9]{0,6}){1,2}$", re.IGNORECASE)
 def patterns_for(ledger: Ledger, survey: Survey, files: list[Path]) -> list[str]:
     """For each file, the widest candidate that today matches nothing outside `files`."""
     own = {path.resolve() for path in files}
-    is_bill = survey.found[files[0]].kind in DELIVERED_KINDS
+    is_bill = survey.found[files[0]].kind.is_delivered
 
     @cache
     def matched_if_safe(pattern: str) -> set[Path]:

@@ -12,9 +12,9 @@ from ledger_pipeline.onboarding.draft import Draft, DraftSource, Question
 from ledger_pipeline.onboarding.patterns import patterns_for
 from ledger_pipeline.onboarding.survey import Survey
 from ledger_pipeline.render import display
+from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.sources.registry import Recognised
 
-_NAMES = {"aws-cur": "aws", "azure-cost": "azure", "gcp-billing": "gcp"}
 _EXAMPLES = {
     "timezone": "America/Chicago",
     "date_order": "dmy",
@@ -55,7 +55,9 @@ def _groups(survey: Survey) -> dict[str, list[Path]]:
     """Files of one kind part ways only where they need different settings."""
     alike: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path, found in sorted(survey.found.items()):
-        alike[_NAMES.get(found.kind, found.kind)][digest_of(found.learned.settings)].append(path)
+        alike[found.kind.source_name or found.kind.name][digest_of(found.learned.settings)].append(
+            path
+        )
     return {
         name if number == 1 else f"{name}-{number}": files
         for name, groups in sorted(alike.items())
@@ -75,11 +77,11 @@ def _source(ledger: Ledger, survey: Survey, files: list[Path], start: str) -> Dr
     elif months[0] > start:
         # Files that begin late do not show that nothing was used before.
         why = f"its files begin in {months[0]}; earlier months are incomplete unless it was unused"
-        questions += [Question("since", why, months[0])] * (first.kind != "sheet")
+        questions += [Question("since", why, months[0])] * (first.kind.family != "typed")
     span = " to ".join(dict.fromkeys(months[:1] + months[-1:]))
     paths = patterns_for(ledger, survey, files)
     return DraftSource(
-        {"kind": first.kind, "path": paths if len(paths) > 1 else paths[0]}
+        {"kind": first.kind.name, "path": paths if len(paths) > 1 else paths[0]}
         | first.learned.settings,
         display.counted(len(files), "file") + (f", {span}" if span else ""),
         questions,
@@ -89,17 +91,20 @@ def _source(ledger: Ledger, survey: Survey, files: list[Path], start: str) -> Dr
 def _ask_about_overlaps(draft: Draft) -> None:
     """No file says whether another source saw the same devices, yet an hour must count once."""
 
-    def named(*kinds: str) -> list[str]:
-        return [name for name, source in draft.sources.items() if source.settings["kind"] in kinds]
+    kinds = {name: KINDS[source.settings["kind"]] for name, source in draft.sources.items()}
 
-    schedulers, bills = named("slurm", "pbs"), named(*_NAMES, "focus")
+    def named(family: str) -> list[str]:
+        return [name for name, kind in kinds.items() if kind.family == family]
+
+    schedulers, bills = named("scheduler"), named("bill")
+    native = [name for name in bills if kinds[name].provider]
     holders = schedulers + bills
-    for name in named("nvidia-smi") if holders else []:
+    for name in named("telemetry") if holders else []:
         why = f"if these GPUs are also in {' or '.join(holders)}, say so, or they count twice"
         draft.sources[name].questions.append(Question("observes", why, holders[0]))
     for name in schedulers if bills else []:
         why = f"if it runs on machines billed in {' or '.join(bills)}, say so, or they count twice"
         draft.sources[name].questions.append(Question("billed_by", why, bills[0]))
-    for name in named("focus") if named(*_NAMES) else []:
-        why = f"if it repeats the bill in {' or '.join(named(*_NAMES))}, remove or end it"
+    for name in [name for name in bills if native and name not in native]:
+        why = f"if it repeats the bill in {' or '.join(native)}, remove or end it"
         draft.sources[name].questions.append(Question("until", why, draft.start))

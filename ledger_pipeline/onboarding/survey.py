@@ -7,18 +7,16 @@ from pathlib import Path
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.settings.kinds import KINDS, SourceKind
 from ledger_pipeline.sources.bills import manifests
 from ledger_pipeline.sources.local import find_files
-from ledger_pipeline.sources.registry import READERS, Recognised, reader_for
+from ledger_pipeline.sources.registry import Recognised, reader_for
 from ledger_pipeline.sources.stores.folder import LocalStore
-
-DELIVERED_KINDS = ("aws-cur", "focus", "azure-cost")
-"""The kinds whose files may come under a manifest."""
 
 
 @dataclass(frozen=True)
 class Found:
-    kind: str
+    kind: SourceKind
     learned: Recognised
 
 
@@ -70,9 +68,9 @@ def _identify(path: Path, previous: tuple[Path, Found] | None) -> Found | None:
         return previous[1]
     # Neighbours tend to be alike. A sheet asks least of a file, so it is always tried last.
     likely = previous[1].kind if previous else None
-    for kind in sorted(READERS, key=lambda kind: (kind == "sheet", kind != likely)):
+    for kind in sorted(KINDS.values(), key=lambda kind: (kind.family == "typed", kind != likely)):
         with suppress(LedgerError, OSError):
-            if learned := reader_for(kind).recognise(path):
+            if learned := reader_for(kind.name).recognise(path):
                 return Found(kind, learned)
     return None
 
@@ -80,7 +78,7 @@ def _identify(path: Path, previous: tuple[Path, Found] | None) -> Found | None:
 def _is_next_part(path: Path, last: Path, found: Found) -> bool:
     """One part of a delivery speaks for the others, which may be gigabytes."""
     return (
-        found.kind in DELIVERED_KINDS
+        found.kind.is_delivered
         and found.learned.first_month is not None
         and manifests.month_in(path.as_posix()) is not None
         and (path.parent, _without_digits(path.name)) == (last.parent, _without_digits(last.name))
@@ -91,14 +89,14 @@ def _without_digits(name: str) -> str:
     return "".join(character for character in name if not character.isdigit())
 
 
-def _kind_delivered(survey: Survey, manifest: Path, named: list[Path]) -> str | None:
+def _kind_delivered(survey: Survey, manifest: Path, named: list[Path]) -> SourceKind | None:
     """The kind of the files that it names, else of the bills in its export's folder. A broken
     delivery must keep its manifest, or its parts would pass for the whole."""
     home = export_folder(manifest) or manifest.parent
     near = named or [path for path in survey.found if path.is_relative_to(home)]
     kinds = Counter(survey.found[path].kind for path in near if path in survey.found)
     is_a_bills = bool(named or export_folder(manifest)) or _lists_parts(manifest)
-    delivered = [kind for kind, _ in kinds.most_common() if kind in DELIVERED_KINDS]
+    delivered = [kind for kind, _ in kinds.most_common() if kind.is_delivered]
     return delivered[0] if delivered and is_a_bills else None
 
 

@@ -29,16 +29,7 @@ class BillFiles(Bill):
         return self
 
 
-class AwsCur(BillFiles):
-    kind: Literal["aws-cur"]
-
-
-class Focus(BillFiles):
-    kind: Literal["focus"]
-
-
 class AzureCost(BillFiles):
-    kind: Literal["azure-cost"]
     unit_blocks: Annotated[Literal["ignore", "multiply"], BeforeValidator(lowered)] | None = None
     """Whether a quantity of 3 with the unit `100 Hours` is 3 hours or 300. Default: 3, with a
     note."""

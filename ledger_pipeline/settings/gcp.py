@@ -1,7 +1,7 @@
 """Settings of the source that reads Google Cloud's billing export."""
 
 import re
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from pydantic import ByteSize, Field, model_validator
 
@@ -24,7 +24,6 @@ def table_parts(table: str) -> tuple[str, str, str]:
 class GcpBilling(Bill):
     access_keys: ClassVar[frozenset[str]] = Bill.access_keys | {"table", *_QUERY_KEYS}
 
-    kind: Literal["gcp-billing"]
     table: str | None = None
     """The export in BigQuery, as PROJECT.DATASET.TABLE. Give this or `path`."""
     query_project: str | None = None

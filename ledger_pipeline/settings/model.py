@@ -1,20 +1,20 @@
 """The whole of `ledger.yaml`."""
 
-from typing import Annotated, Any
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, model_validator
 
 from ledger_pipeline.settings.base import Currency, Day, Month, Positive, Section, Source, Texts
-from ledger_pipeline.settings.bills import Accelerator, AwsCur, AzureCost, Focus, Prepaid
-from ledger_pipeline.settings.gcp import GcpBilling
-from ledger_pipeline.settings.schedulers import Pbs, Slurm
-from ledger_pipeline.settings.sheets import Sheet
-from ledger_pipeline.settings.telemetry import Dcgm, Kubernetes, NvidiaSmi
+from ledger_pipeline.settings.bills import Accelerator, Prepaid
+from ledger_pipeline.settings.kinds import KINDS
 
-AnySource = Annotated[
-    AwsCur | Focus | GcpBilling | AzureCost | Slurm | Pbs | Kubernetes | Dcgm | NvidiaSmi | Sheet,
-    Field(discriminator="kind"),
-]
+if TYPE_CHECKING:
+    AnySource = Source
+else:
+    _MODELS = [kind.settings_model() for kind in KINDS.values()]
+    AnySource = Annotated[reduce(or_, _MODELS), Field(discriminator="kind")]
 
 
 class Rate(Section):

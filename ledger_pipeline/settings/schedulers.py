@@ -1,7 +1,7 @@
 """Settings of the sources that read job logs."""
 
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -25,7 +25,6 @@ class Scheduler(Source):
 class Slurm(Scheduler):
     access_keys = Source.access_keys | {"command", "timeout_seconds"}
 
-    kind: Literal["slurm"]
     command: list[str] | None = Field(default=None, min_length=1)
     """How to run sacct, such as `[sacct]` or `[ssh, login, sacct]`. Its options are added."""
     timeout_seconds: int = Field(default=600, ge=1, le=86_400)
@@ -56,8 +55,6 @@ class Slurm(Scheduler):
 
 
 class Pbs(Scheduler):
-    kind: Literal["pbs"]
-
     @model_validator(mode="after")
     def _check_input(self) -> Self:
         if not self.path:

@@ -1,7 +1,7 @@
 """Settings of the source that reads typed rows and vendors' usage downloads."""
 
 from difflib import get_close_matches
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -61,7 +61,6 @@ class Sheet(Source):
     family = "typed"
     ledger_keys: ClassVar[tuple[str, ...]] = ("currency", "rates", "rules")
 
-    kind: Literal["sheet"]
     map: ByField = Field(default_factory=dict)
     """For a vendor's download: the heading that holds each field, as in `spend: Amount`."""
     defaults: ByField = Field(default_factory=dict)

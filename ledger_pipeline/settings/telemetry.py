@@ -101,7 +101,6 @@ class PrometheusSource(Telemetry):
 
 
 class Dcgm(PrometheusSource):
-    kind: Literal["dcgm"]
     metric: Metric = "DCGM_FI_DEV_GPU_UTIL"
     """The utilisation of a whole GPU."""
     scale: Positive = Decimal(100)
@@ -116,7 +115,6 @@ class Dcgm(PrometheusSource):
 
 
 class Kubernetes(PrometheusSource):
-    kind: Literal["kubernetes"]
     resources: str = Field(default="nvidia_com_(gpu|gpu_shared|mig_.+)|amd_com_gpu", min_length=1)
     """A regular expression for the resources that are GPUs, as kube-state-metrics spells them."""
     shares_per_gpu: Positive | None = None
@@ -132,7 +130,6 @@ class Kubernetes(PrometheusSource):
 
 
 class NvidiaSmi(Telemetry):
-    kind: Literal["nvidia-smi"]
     host: str | None = None
     """The machine that wrote the logs, as the inventory names it."""
     date_order: Annotated[Literal["dmy", "mdy"], BeforeValidator(lowered)] | None = None

@@ -1,27 +1,14 @@
-"""Which module reads which kind of source."""
+"""What a reader provides. `settings/kinds.py` lists the readers."""
 
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from ledger_pipeline.journal.fact_tables import FactTable
+from ledger_pipeline.settings.kinds import KINDS
 
 if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
-
-READERS = {
-    "sheet": "sheet.reader",
-    "aws-cur": "bills.aws_cur",
-    "focus": "bills.focus",
-    "azure-cost": "bills.azure_cost",
-    "gcp-billing": "gcp.reader",
-    "slurm": "slurm.reader",
-    "pbs": "pbs.reader",
-    "kubernetes": "prometheus.kubernetes",
-    "dcgm": "prometheus.dcgm",
-    "nvidia-smi": "nvidia_smi.reader",
-}
 
 
 @dataclass(frozen=True)
@@ -54,8 +41,8 @@ class Reader(Protocol):
 
 
 def reader_for(kind: str) -> Reader:
-    return cast(Reader, import_module(f"{__package__}.{READERS[kind]}"))
+    return cast(Reader, KINDS[kind].reader)
 
 
 def fact_tables() -> dict[str, FactTable]:
-    return {table.name: table for kind in READERS for table in reader_for(kind).TABLES}
+    return {table.name: table for kind in KINDS for table in reader_for(kind).TABLES}
