@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, print_table
+from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, show
 from ledger_pipeline.core.errors import LedgerError, UsageError
 from ledger_pipeline.render import display
 
@@ -15,28 +15,13 @@ app = typer.Typer(name="alerts", help="List, acknowledge and test alerts.", no_a
 def list_alerts(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the outbox."""
     from ledger_pipeline.journal.outbox import read_outbox
+    from ledger_pipeline.reports.outbox import outbox_document
 
     alerts = read_outbox(open_ledger(context).journal()).values()
     if as_json:
         print_json([alert.as_row() | {"waiting_for": alert.waiting} for alert in alerts])
-    elif not alerts:
-        print("No alert has been raised.")
     else:
-        rows = [
-            [
-                alert.key,
-                str(alert.raised_at.date()),
-                alert.subject,
-                f"not to {', '.join(alert.waiting)}"
-                if alert.waiting
-                else "yes"
-                if alert.targets
-                else "no target",
-                "yes" if alert.is_acknowledged else "no",
-            ]
-            for alert in alerts
-        ]
-        print_table(["Key", "Raised", "Subject", "Delivered", "Acknowledged"], rows)
+        show(outbox_document(alerts))
 
 
 @app.command()

@@ -11,9 +11,11 @@ import typer
 
 from ledger_pipeline import __version__
 from ledger_pipeline.cli.common import complain
+from ledger_pipeline.cli.help import CommandsByTask
 from ledger_pipeline.core.errors import LedgerError, UsageError
 
 app = typer.Typer(
+    cls=CommandsByTask,
     help="An append-only ledger of GPU-hours and spend, and a purchase trigger set beforehand.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -51,21 +53,19 @@ def choose_ledger(
 
 # Each of these modules has an `app` of its own; one with a name is a group of subcommands.
 COMMAND_MODULES = [
-    "demo",
     "init",
     "runs",
     "logbook",
     "trigger",
     "queries",
     "reports",
-    "observations",
     "decision",
     "plans",
     "alerts",
     "checks",
 ]
 for name in COMMAND_MODULES:
-    app.add_typer(import_module(f"{__package__}.{name}").app)
+    app.add_typer(import_module(f"{__package__}.{name}").app, cls=CommandsByTask)
 
 
 def _require_text(arguments: list[str]) -> None:

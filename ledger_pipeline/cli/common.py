@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -14,6 +13,7 @@ from ledger_pipeline.core.jsontext import spell
 
 if TYPE_CHECKING:
     from ledger_pipeline.journal.ledger import Ledger
+    from ledger_pipeline.render.document import Document
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 AsOfOption = Annotated[
@@ -67,27 +67,10 @@ def _as_json(value: Any) -> Any:
     return spell(value)
 
 
-def print_table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], right: Iterable[str] = ()
-) -> None:
-    """Cells are printed as they are. Piped output is never wrapped or cut."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def show(document: "Document") -> None:
+    from ledger_pipeline.render import terminal
 
-    aligned = set(right)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in headings:
-        table.add_column(
-            Text(heading), justify="right" if heading in aligned else "left", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*map(Text, row))
-    console = Console(width=None if sys.stdout.isatty() else 100_000)
-    with console.capture() as capture:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    terminal.show(document)
 
 
 def warn(message: str) -> None:

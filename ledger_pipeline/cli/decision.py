@@ -11,11 +11,10 @@ from ledger_pipeline.cli.common import (
     day,
     open_ledger,
     print_json,
-    print_table,
     reason_text,
+    show,
     warn,
 )
-from ledger_pipeline.cli.passages import print_passages
 from ledger_pipeline.core.errors import located
 from ledger_pipeline.render import display
 
@@ -154,7 +153,7 @@ def list_(
     as_json: JsonFlag = False,
 ) -> None:
     """List and search the records."""
-    from ledger_pipeline.decisions.index import Filter, list_decisions
+    from ledger_pipeline.decisions.index import Filter, index_document, list_decisions
 
     wanted = Filter(workload, provider, region, hardware_family, status, review_by, search)
     found, unread = list_decisions(open_ledger(context), wanted)
@@ -162,36 +161,27 @@ def list_(
         warn(cause)
     if as_json:
         print_json(found)
-    elif found:
-        headings = ["Id", "Status", "Date", "Review", "Owner", "Chosen", "Title"]
-        keys = ("id", "status", "date", "review_date", "owner", "chosen", "title")
-        print_table(headings, [[row[key] or "" for key in keys] for row in found])
-        for row in found:
-            if row["superseded_by"]:
-                print(f"{row['id']} is superseded by {row['superseded_by']}.")
-            if row["override_reason"]:
-                print(f"{row['id']} was accepted by override: {row['override_reason']}")
     else:
-        print("No record matches." if wanted != Filter() else "There are no records yet.")
+        show(index_document(found, wanted))
 
 
-@app.command()
-def show(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
+@app.command(name="show")
+def show_one(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
     """Show a record, its frozen evidence, its triggers and its reviews."""
     from ledger_pipeline.decisions.dossier import show_record
 
-    shown, passages = show_record(open_ledger(context), decision_id)
+    shown, document = show_record(open_ledger(context), decision_id)
     if as_json:
         print_json(shown)
     else:
-        print_passages(passages)
+        show(document)
 
 
 @app.command()
 def compare(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
     """Cost every option, month by month, under the same demand cases."""
     from ledger_pipeline.decisions.dossier import cost_record
-    from ledger_pipeline.render.passages import Money
+    from ledger_pipeline.render.display import Money
 
     ledger = open_ledger(context)
     costed = cost_record(ledger, decision_id)
@@ -200,7 +190,7 @@ def compare(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) 
     if as_json:
         print_json(costed.as_json())
     else:
-        print_passages(costed.passages(Money(ledger.settings.currency)))
+        show(costed.document(Money(ledger.settings.currency)))
 
 
 @app.command()
@@ -223,9 +213,5 @@ def review(
         warn("this version does not reproduce the figures that were accepted")
     if as_json:
         print_json(review_json(done.findings) | {"file": done.file, "outcome": done.outcome})
-        return
-    print_passages(done.passages)
-    print(f"\nWrote {done.file}." + " The review is closed." * bool(outcome))
-    if not outcome:
-        print("Put new prices or options in its front matter and run this again, or close it:")
-        print(f"  compute-ledger decision review {decision_id} --outcome retain|amend|supersede")
+    else:
+        show(done.document())

@@ -1,23 +1,18 @@
-"""`init` and `schema`."""
+"""`init`, `demo` and `schema`."""
 
-import shlex
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from ledger_pipeline.cli.common import JsonFlag, print_json, print_table, warn
+from ledger_pipeline.cli.common import JsonFlag, print_json, show, warn
+from ledger_pipeline.cli.runs import finish
 from ledger_pipeline.core.errors import UsageError
 from ledger_pipeline.core.months import parse_month, this_month
-from ledger_pipeline.render import display
-
-if TYPE_CHECKING:
-    from ledger_pipeline.onboarding.draft import Draft
 
 app = typer.Typer()
-
-_MOST_FILES_LISTED = 20
 
 
 class _ManyAfterFrom(TyperCommand):
@@ -52,6 +47,7 @@ def init(
     """Start a ledger; with --from, recognise files and write their sources."""
     from ledger_pipeline.journal.ledger import Ledger
     from ledger_pipeline.onboarding.folder import cron_line, folders_taken_over, start_ledger
+    from ledger_pipeline.onboarding.welcome import welcome
 
     first = None if start is None else parse_month(start)
     if first and first > this_month():
@@ -65,46 +61,27 @@ def init(
     if as_json:
         print_json({"settings": ledger.settings_file, **draft.as_json(), "cron": cron_line(ledger)})
         return
-    print(f"Wrote {ledger.settings_file}, starting in {draft.start}, in {draft.currency}.")
-    _print_findings(draft)
-    _print_next_steps(folder, draft, cron_line(ledger))
+    show(welcome(ledger, draft, folder))
 
 
-def _print_findings(draft: "Draft") -> None:
-    if draft.sources:
-        rows = [
-            [
-                name,
-                source.settings["kind"],
-                source.remark,
-                display.one_line(", ".join(source.paths)),
-            ]
-            for name, source in draft.sources.items()
-        ]
-        print()
-        print_table(["Source", "Kind", "Found", "Path"], rows)
-    if files := draft.unrecognised:
-        print(f"\nNot recognised, and left out ({len(files):,}):")
-        for name in files[:_MOST_FILES_LISTED]:
-            print(f"  {display.one_line(name)}")
-        if files[_MOST_FILES_LISTED:]:
-            print("  ... --json lists them all")
-        print("A vendor's usage download can be added as a `sheet` source with a `map`.")
-    if questions := draft.questions():
-        print("\nThe files cannot tell the following. Each is marked TO CHECK in ledger.yaml:")
-        for key, why in questions.items():
-            print(f"  {key}: {display.one_line(why)}")
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Delete an earlier demo in that folder first.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Build a synthetic lab in real file formats, and run everything on it."""
+    from ledger_pipeline.onboarding.demo.story import play
 
+    def tell(line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
 
-def _print_next_steps(folder: Path, draft: "Draft", cron: str) -> None:
-    command = shlex.join(["compute-ledger", *(["-C", str(folder)] if folder != Path() else [])])
-    step = "To write the reports:"
-    if not draft.is_api_only:
-        print("\nFirst commit a purchase trigger, before the figures can sway it. For example:")
-        print(f"  {command} trigger commit --months 3 --rented-spend 5000")
-        step = "Then:" if draft.sources else "Then add sources to ledger.yaml, or `log` rows, and:"
-    print(f"\n{step}\n  {command} run")
-    print(f"\nTo run every day without a daemon, add this line with `crontab -e`:\n  {cron}")
+    tell("Playing out a year and a half of a synthetic lab. This takes about a minute.")
+    ledger, outcome = play(folder, replace, tell)
+    tell("")
+    finish(ledger, outcome, as_json, every_month=True)
 
 
 @app.command()

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ledger_pipeline.cli import plan_flags as flags
-from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, warn
-from ledger_pipeline.cli.passages import print_passages
+from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, show, warn
 from ledger_pipeline.cli.plan_flags import Figure, factor, flag, positive
 from ledger_pipeline.core.errors import LedgerError, UsageError
 
@@ -48,8 +47,8 @@ def breakeven(
 
     Needs --price, --life-years, --rental-rate, --power-kw and --electricity-price.
     """
-    from ledger_pipeline.planning.breakeven_answer import breakeven_json, breakeven_passages
-    from ledger_pipeline.render.passages import Money
+    from ledger_pipeline.planning.breakeven_answer import breakeven_document, breakeven_json
+    from ledger_pipeline.render.display import Money
 
     purchase = flags.purchase_from(context.params)
     ledger = _ledger_if_any(context)
@@ -58,7 +57,7 @@ def breakeven(
         print_json(breakeven_json(purchase, months, owns_devices))
     else:
         money = Money(ledger.settings.currency if ledger else None)
-        print_passages(breakeven_passages(purchase, months, owns_devices, money))
+        show(breakeven_document(purchase, months, owns_devices, money))
 
 
 @app.command()
@@ -118,8 +117,7 @@ def plan(
     from ledger_pipeline.planning.grounds import gather_grounds
     from ledger_pipeline.planning.plan import make_plan
     from ledger_pipeline.planning.plan_json import plan_json
-    from ledger_pipeline.planning.plan_text import plan_passages
-    from ledger_pipeline.render.passages import Money
+    from ledger_pipeline.planning.plan_text import plan_document
 
     question = flags.question_from(context.params)
     choice, window = flags.choice_from(model, ratio or []), Window.parse(months) if months else None
@@ -129,20 +127,20 @@ def plan(
     file = flags.demand_file_from(demand, timezone, date_order, decimal_mark)
     grounds = gather_grounds(ledger, file, window, choice, owned)
     answer = make_plan(grounds.demand, question, grounds.inventory)
-    passages = plan_passages(answer, grounds.licence, Money(grounds.currency))
     if charts:
         from ledger_pipeline.core.disk import write_atomically
-        from ledger_pipeline.planning.page import render_page
+        from ledger_pipeline.planning.charts import plan_figures
+        from ledger_pipeline.render import html
 
-        page = render_page(answer, passages, grounds.currency, grounds.stamp)
-        write_atomically(charts, page.encode())
+        page = plan_document(answer, grounds, plan_figures(answer, grounds.currency))
+        write_atomically(charts, html.write(page).encode())
         print(f"Wrote {charts}", file=sys.stderr)
     if as_json:
         for note in answer.notes:
             warn(note)
         print_json(plan_json(answer, grounds.licence))
     else:
-        print_passages(filter(None, [*passages, grounds.stamp]))
+        show(plan_document(answer, grounds))
 
 
 @app.command()
@@ -157,7 +155,7 @@ def size(
 ) -> None:
     """Pick the smallest benchmarked configuration that clears a target, and freeze the result."""
     from ledger_pipeline.planning.results_file import read_candidates
-    from ledger_pipeline.planning.sizing import Target, choose, record_sizing, sizing_passages
+    from ledger_pipeline.planning.sizing import Target, choose, record_sizing, sizing_document
 
     target = Target(min_throughput, max_latency, max_cost)
     if not target.stated():
@@ -171,7 +169,7 @@ def size(
         told = {"message": sizing.message, "notes": sizing.notes, "evidence": evidence}
         print_json(sizing.outcome() | told)
     else:
-        print_passages([*sizing_passages(sizing), kept])
+        show(sizing_document(sizing, kept))
 
 
 def _ledger_if_any(context: typer.Context) -> "Ledger | None":

@@ -14,7 +14,7 @@ from ledger_pipeline.cli.common import (
     JsonFlag,
     open_ledger,
     print_json,
-    print_table,
+    show,
     warn,
 )
 from ledger_pipeline.core.jsontext import spell, to_json
@@ -40,14 +40,13 @@ def status(
     as_json: JsonFlag = False,
 ) -> None:
     """Show recent months, the verdict and reviews that are due."""
-    from ledger_pipeline.cli.overview import RECENT_MONTHS, print_overview
     from ledger_pipeline.reports.overview import read_overview
 
     overview = read_overview(open_ledger(context))
     if as_json:
         print_json(overview.as_json())
     else:
-        print_overview(overview, None if every_month else RECENT_MONTHS)
+        show(overview.document(every_month))
     if check and overview.open_alerts:
         raise typer.Exit(ALERTS_WAITING)
 
@@ -62,6 +61,7 @@ def query(
 ) -> None:
     """Run read-only SQL on the ledger's tables."""
     from ledger_pipeline.core.duck import fetch_value
+    from ledger_pipeline.render.document import Document, Table
     from ledger_pipeline.warehouse.queries import open_warehouse, parse_as_of, run_query
 
     with open_warehouse(open_ledger(context), parse_as_of(as_of)) as db:
@@ -80,7 +80,8 @@ def query(
             for index, name in enumerate(names)
             if any(isinstance(row[index], int | float | Decimal) for row in rows)
         ]
-        print_table(names, [[_cell(value, "NULL") for value in row] for row in rows], numeric)
+        cells = [[_cell(value, "NULL") for value in row] for row in rows]
+        show(Document([Table(names, cells, numeric)]))
 
 
 def _cell(value: Any, null: str) -> str:

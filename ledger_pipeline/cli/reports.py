@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ledger_pipeline.cli.common import AsOfOption, JsonFlag, open_ledger, print_json
+from ledger_pipeline.cli.common import AsOfOption, JsonFlag, open_ledger, print_json, show
 from ledger_pipeline.core.errors import UsageError
 from ledger_pipeline.core.months import MONTH_PATTERN, Window
 from ledger_pipeline.journal.entries import ENTRY_ID_PATTERN
@@ -63,18 +63,18 @@ def explain(
     as_json: JsonFlag = False,
 ) -> None:
     """Trace a month's figures, or one entry, to entries, evidence and source files."""
-    from ledger_pipeline.cli.explanation import Explanation
+    from ledger_pipeline.reports.explanation import Explanation
     from ledger_pipeline.reports.trace import explain_entry, explain_month
     from ledger_pipeline.warehouse.queries import parse_as_of
 
     name, point = subject.strip().upper(), parse_as_of(as_of)
     if re.fullmatch(MONTH_PATTERN, name):
-        found, show = explain_month(open_ledger(context), name, point), Explanation.print_month
+        found, told = explain_month(open_ledger(context), name, point), Explanation.of_month
     elif re.fullmatch(ENTRY_ID_PATTERN, name):
-        found, show = explain_entry(open_ledger(context), name, point), Explanation.print_entry
+        found, told = explain_entry(open_ledger(context), name, point), Explanation.of_entry
     else:
         raise UsageError(f"{subject!r} is neither a month (2026-03) nor an entry's id (E12.1)")
     if as_json:
         print_json(found)
     else:
-        show(Explanation(found, is_whole))
+        show(told(Explanation(found, is_whole)))

@@ -1,5 +1,6 @@
 """`run`, `restate` and `ui`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,7 @@ from ledger_pipeline.cli.common import (
     open_ledger,
     print_json,
     reason_text,
+    show,
     warn,
 )
 from ledger_pipeline.cli.logbook import MonthArgument, Reason, SourceName
@@ -20,6 +22,7 @@ from ledger_pipeline.render import display
 if TYPE_CHECKING:
     from ledger_pipeline.defs.request import Outcome
     from ledger_pipeline.journal.ledger import Ledger
+    from ledger_pipeline.render.document import Part
 
 app = typer.Typer()
 
@@ -100,10 +103,9 @@ def ui(
 
 def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: bool = False) -> None:
     """Print what a run did and where the ledger stands, and end with the right status."""
-    from ledger_pipeline.cli.overview import RECENT_MONTHS, notes_by_span, print_overview
-    from ledger_pipeline.journal.outbox import describe, read_outbox
+    from ledger_pipeline.render.document import Document, Listing
     from ledger_pipeline.reports.formats import FILE_NAMES
-    from ledger_pipeline.reports.overview import read_overview
+    from ledger_pipeline.reports.overview import notes_by_span, read_overview
 
     overview = read_overview(ledger)
     reports = [ledger.reports_folder / name for name in FILE_NAMES.values()]
@@ -112,15 +114,8 @@ def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: boo
         result = {name: getattr(outcome, name) for name in shown}
         print_json(result | overview.as_json() | {"reports": reports})
     else:
-        entries = display.counted(outcome.entries, "entry", "entries")
-        posted = f"Posted {entries} and {display.counted(outcome.reversals, 'reversal')}."
-        print(posted if outcome.entries or outcome.reversals else "No new rows.", end="\n\n")
-        outbox = read_outbox(ledger.journal()) if outcome.alerts else {}
-        for alert in (outbox[key] for key in outcome.alerts):
-            if alert.kind not in ("month-incomplete", "run-failed"):
-                print(f"ALERT: {describe(alert)}", end="\n\n")
-        print_overview(overview, None if every_month else RECENT_MONTHS)
-        print("Reports:", *reports, sep="\n  ", flush=True)
+        written = Listing("Reports:", list(map(str, reports)))
+        show(Document([*_news(ledger, outcome), *overview.document(every_month).parts, written]))
     incomplete = [m if m["state"] == "incomplete" else m | {"notes": None} for m in overview.months]
     for message in [*outcome.warnings, *outcome.undelivered]:
         warn(message)
@@ -129,3 +124,16 @@ def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: boo
     for name, failure in outcome.failures.items():
         complain(f"source {name}: {failure}")
     raise typer.Exit(1 if outcome.failures else 0)
+
+
+def _news(ledger: "Ledger", outcome: "Outcome") -> Iterator["Part"]:
+    from ledger_pipeline.journal.outbox import describe, read_outbox
+    from ledger_pipeline.render.document import Verbatim
+
+    entries = display.counted(outcome.entries, "entry", "entries")
+    posted = f"Posted {entries} and {display.counted(outcome.reversals, 'reversal')}."
+    yield posted if outcome.entries or outcome.reversals else "No new rows."
+    outbox = read_outbox(ledger.journal()) if outcome.alerts else {}
+    for alert in (outbox[key] for key in outcome.alerts):
+        if alert.kind not in ("month-incomplete", "run-failed"):
+            yield Verbatim(f"ALERT: {describe(alert)}")

@@ -13,7 +13,7 @@ from ledger_pipeline.decisions.bundle import Bundle, gather
 from ledger_pipeline.decisions.checks import check_record
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.comparison_text import oversized
-from ledger_pipeline.decisions.gate import Gate, Unmet, is_purchase
+from ledger_pipeline.decisions.gate import Gate, is_purchase
 from ledger_pipeline.decisions.integrity import rewrite_page
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.pages import Page, find_page
@@ -24,6 +24,7 @@ from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Accepted, OfDecision, Supersession
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.yamltext import Fault, refusal
+from ledger_pipeline.trigger.licence import Unmet
 from ledger_pipeline.warehouse.queries import open_warehouse
 
 
@@ -90,7 +91,7 @@ def _standing_faults(page: Page, decisions: dict[str, Decision]) -> list[Fault]:
 def _warnings(found: Inspection, record: Record) -> list[str]:
     today, chosen = clock.today(), record.chosen_option
     comparison = compare(record, found.bundle.demand)
-    warnings = [text for text in oversized(comparison) if text.startswith(f"{chosen.name} ")]
+    warnings = list(oversized(comparison, only=chosen.name))
     if record.review_date and record.review_date <= today:
         warnings.append(f"The review date {record.review_date} has come, so a review is due.")
     if record.date > today:

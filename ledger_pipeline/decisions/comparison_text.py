@@ -10,12 +10,13 @@ from ledger_pipeline.decisions.options import QUALITIES, Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.traces import Trace, has_operations
 from ledger_pipeline.render import display
-from ledger_pipeline.render.passages import Bullet, Heading, Money, Passage, Table, figure, percent
+from ledger_pipeline.render.display import Money, figure, percent, span
+from ledger_pipeline.render.document import Bullet, Heading, Part, Table
 
 _MOST_SINGLE_MONTHS = 12
 
 
-def comparison_passages(comparison: Comparison, day: date, money: Money) -> list[Passage]:
+def comparison_parts(comparison: Comparison, day: date, money: Money) -> list[Part]:
     """Quotes are judged as on `day`."""
     figures = comparison.figures
     return [
@@ -48,10 +49,6 @@ def basis_sentence(comparison: Comparison) -> str:
     )
 
 
-def span(months: list[str]) -> str:
-    return months[0] if len(months) == 1 else f"{months[0]}..{months[-1]}"
-
-
 def cost_table(comparison: Comparison, day: date, money: Money) -> Table:
     figures = comparison.figures
     cases = [f"{case.title()} ({figure(hours, 1)} h)" for case, hours in comparison.cases.items()]
@@ -65,7 +62,7 @@ def cost_table(comparison: Comparison, day: date, money: Money) -> Table:
             is_bound = not is_replayed or option.kind == "queueing"
             name = "  saving, upper bound" if is_bound else "  saving"
             rows.append([name, *(money(line.saving) for line in lines), ""])
-    return Table(["Option", *cases, "Price"], rows, ("Price",))
+    return Table(["Option", *cases, "Price"], rows, cases)
 
 
 def _label(figures: Figures, option: Option) -> str:
@@ -73,7 +70,7 @@ def _label(figures: Figures, option: Option) -> str:
     return option.name + (f" ({', '.join(roles)})" if roles else "")
 
 
-def _monthly_totals(comparison: Comparison, money: Money) -> Iterator[Passage]:
+def _monthly_totals(comparison: Comparison, money: Money) -> Iterator[Part]:
     if comparison.shape.basis != REPLAYED:
         return
     yield "A spreadsheet of monthly totals would promise this in the base case, as an upper bound:"
@@ -115,9 +112,11 @@ def _safe_size(comparison: Comparison) -> str:
     return text
 
 
-def oversized(comparison: Comparison) -> Iterator[str]:
+def oversized(comparison: Comparison, only: str | None = None) -> Iterator[str]:
     """Commitments that the safe size does not cover, or that the replay shows to lose money."""
     for option in comparison.figures.available:
+        if only not in (None, option.name):
+            continue
         devices = option.devices or int(option.kind == "dedicated")
         hours = option.committed_hours or devices * comparison.shape.month_length
         if hours > comparison.safe_hours:
@@ -173,7 +172,7 @@ def price_caveat(figures: Figures) -> str:
     )
 
 
-def operations_passages(trace: Trace, title: str = "Operations") -> list[Passage]:
+def operations_parts(trace: Trace, title: str = "Operations") -> list[Part]:
     """Utilisation appears only here, beside the work done, the failures and the waiting."""
 
     def cell(value: object, is_share: bool = False) -> str:

@@ -11,9 +11,9 @@ from ledger_pipeline.decisions.checks import check_figures
 from ledger_pipeline.decisions.comparison import Comparison, compare
 from ledger_pipeline.decisions.comparison_text import (
     comparison_notes,
-    comparison_passages,
+    comparison_parts,
     describe_option,
-    operations_passages,
+    operations_parts,
     oversized,
     price_caveat,
 )
@@ -23,7 +23,8 @@ from ledger_pipeline.decisions.metrics import BUILT_IN
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.record import Assumption, Evidence, Record
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.render.passages import Bullet, Command, Heading, Money, Passage, Table, figure
+from ledger_pipeline.render.display import Money, figure
+from ledger_pipeline.render.document import Bullet, Document, Heading, Part, Table, Verbatim
 from ledger_pipeline.settings.yamltext import refusal
 from ledger_pipeline.warehouse.queries import open_warehouse
 
@@ -47,7 +48,7 @@ class Costed:
         """When its quotes are judged."""
         return self.decision.accepted_on if self.decision else clock.today()
 
-    def passages(self, money: Money) -> list[Passage]:
+    def document(self, money: Money) -> Document:
         figures, opening = self.comparison.figures, []
         if self.decision:
             amended = any(review.outcome == "amend" for review in self.decision.reviews)
@@ -56,12 +57,13 @@ class Costed:
                 + f" It was amended since: see `decision review {figures.id}`." * amended,
                 *self.decision.override_notice,
             ]
-        return [
+        parts: list[Part] = [
             ": ".join(filter(None, [figures.id, figures.title])),
             *opening,
-            *comparison_passages(self.comparison, self.day, money),
-            *operations_passages(self.bundle.operations),
+            *comparison_parts(self.comparison, self.day, money),
+            *operations_parts(self.bundle.operations),
         ]
+        return Document(parts)
 
     def as_json(self) -> dict[str, Any]:
         figures = self.comparison.figures
@@ -113,15 +115,15 @@ def readings_table(readings: list[dict[str, Any]]) -> Table:
         for row in readings
     ]
     headings = ["Trigger", "Fires when", "Owner", "Period", "Observed", "Verdict"]
-    return Table(headings, rows, ("Fires when", "Owner", "Period", "Verdict"))
+    return Table(headings, rows, ["Observed"])
 
 
-def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], list[Passage]]:
+def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], Document]:
     """As JSON and in words. A draft is shown as it is written."""
     if not (decision := named(read_decisions(ledger.journal()), wanted)):
         page = find_page(ledger, wanted)
         shown = summarise(page, None) | {"record": page.data, "rationale": page.rationale}
-        return shown, [f"{page.name} is not accepted.", Command(page.text.rstrip())]
+        return shown, Document([f"{page.name} is not accepted.", Verbatim(page.text.rstrip())])
     record, accepted = decision.in_force, decision.acceptance
     with open_warehouse(ledger) as db:
         readings = latest_readings(db, decision.id)
@@ -138,15 +140,15 @@ def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], list[Passa
     }
     cited = {trigger.metric for trigger in record.review_triggers}
     definitions = {name: text for name, text in BUILT_IN.items() if name in cited}
-    passages: list[Passage] = [
+    parts: list[Part] = [
         *_identity(decision, record),
         Heading("Rationale"),
-        Command(accepted.rationale or "None was given."),
+        Verbatim(accepted.rationale or "None was given."),
         Heading("Options"),
         *(Bullet(describe_option(record, o, decision.accepted_on)) for o in record.options),
         Heading("Evidence"),
         *(Bullet(_evidence(decision, *item)) for item in decision.original.evidence.items()),
-        *operations_passages(frozen_bundle(ledger, decision).operations),
+        *operations_parts(frozen_bundle(ledger, decision).operations),
         Heading("Assumptions"),
         *(Bullet(_assumption(assumption)) for assumption in record.assumptions),
         Heading("Review triggers"),
@@ -158,11 +160,11 @@ def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], list[Passa
     if reviews:
         rows = [[str(review[key] or "") for key in review] for review in reviews]
         headings = ["Date", "Outcome", "Reason", "Page"]
-        passages += [Heading("Reviews"), Table(headings, rows, tuple(headings))]
-    return shown, passages
+        parts += [Heading("Reviews"), Table(headings, rows, figures=())]
+    return shown, Document(parts)
 
 
-def _identity(decision: Decision, record: Record) -> list[Passage]:
+def _identity(decision: Decision, record: Record) -> list[Part]:
     capacity, scope = record.capacity, record.scope
     reviewers = record.reviewers.model_dump(exclude_none=True)
     facts = [

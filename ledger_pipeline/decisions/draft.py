@@ -81,7 +81,7 @@ def new_draft(
         decision_id = _next_id(ledger, decisions)
         title = tidy(title or "") or (f"Revisit {old.id}" if old else "Capacity decision")
         owner = tidy(owner or "") or (old.owner if old else None)
-        is_open = gate.status["verdict"] == "fired" and not gate.status["is_answered"]
+        is_open = gate.licence.awaits_answer
         kinds = list(dict.fromkeys(kinds)) or ["reservation", *["dedicated"] * is_open]
         data = {"id": decision_id, "title": title, "status": "proposed", "date": clock.today()}
         # Without a name, an anchor lets it be typed once for every assumption and trigger.

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts
-from ledger_pipeline.render.passages import figure
+from ledger_pipeline.render.display import figure
 
 _MOST_PERIODS_SHOWN = 12
 

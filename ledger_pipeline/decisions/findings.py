@@ -64,6 +64,8 @@ class Findings:
     operations: Trace
     lived: Trace
     """The closed months of the record's period."""
+    has_incomplete_month: bool
+    """In that period."""
     head: str
     through: str | None
 
@@ -137,9 +139,15 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
         recent=recent,
         operations=operations_trace(db, window) if window else Trace(),
         lived=trace(original.scope.window),
+        has_incomplete_month=_has_incomplete_month(db, original.scope.window),
         head=fetch_value(db, "select checkpoint from journal_head"),
         through=fetch_value(db, "select through_month from journal_head"),
     )
+
+
+def _has_incomplete_month(db: Connection, window: Window) -> bool:
+    found = db.execute("select month from monthly_rollup where state = 'incomplete'").fetchall()
+    return bool({month for (month,) in found} & set(window.months()))
 
 
 def _restated_base(record: Record, frozen: Trace, restated: Trace) -> Decimal | None:

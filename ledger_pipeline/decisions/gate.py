@@ -2,47 +2,33 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import Any
+from datetime import date
 
 from ledger_pipeline.core import clock
-from ledger_pipeline.core.duck import Connection, fetch_dicts
-from ledger_pipeline.core.months import add_months, first_day, month_of
+from ledger_pipeline.core.duck import Connection
+from ledger_pipeline.core.months import add_months, first_day
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.journal.records import Answer, SizingPass
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.model import Settings
-
-_STATUS = """
-select trigger_status.*, committed_on, through_month
-from trigger_status left join trigger_history using (trigger_seq) cross join journal_head
-"""
-
-
-@dataclass(frozen=True)
-class Unmet:
-    condition: str
-    remedy: str
-
-    def __str__(self) -> str:
-        return f"{self.condition}. {self.remedy}"
+from ledger_pipeline.trigger.licence import Licence, Unmet, read_licence
 
 
 @dataclass(frozen=True)
 class Gate:
-    status: dict[str, Any]
+    licence: Licence
     journal: Journal
     settings: Settings
 
     @classmethod
     def read(cls, db: Connection, journal: Journal, settings: Settings) -> "Gate":
-        return cls(fetch_dicts(db, _STATUS)[0], journal, settings)
+        return cls(read_licence(db), journal, settings)
 
     @property
     def fired_on(self) -> date:
         """The day after the month that fired the trigger, or the day of the serving commitment."""
-        status, days = self.status, []
+        status, days = self.licence.status, []
         if status["fired_since"]:
             days.append(first_day(add_months(status["fired_since"], 1)))
         if status["is_fired_by_serving"]:
@@ -51,12 +37,10 @@ class Gate:
 
     def answer(self, record: Record) -> Answer | None:
         """The journal record that restarts the count, if this decision answers a firing."""
-        status = self.status
-        is_open = status["verdict"] == "fired" and not status["is_answered"]
         is_answering = record.answers_trigger or is_purchase(record)
-        if not (is_open and is_answering and record.date >= self.fired_on):
+        if not (self.licence.awaits_answer and is_answering and record.date >= self.fired_on):
             return None
-        month = status["month"] or add_months(self.settings.start, -1)
+        month = self.licence.status["month"] or add_months(self.settings.start, -1)
         return Answer(decision_id=record.id, month=month)
 
     @property
@@ -71,42 +55,12 @@ class Gate:
         return [*self._trigger(record), *self._sizing(), *self._quotes(record)]
 
     def _trigger(self, record: Record) -> Iterator[Unmet]:
-        status = self.status
-        if status["is_backdated"]:
-            yield Unmet(
-                "the purchase trigger was backdated",
-                "Only a rule set beforehand licenses a purchase: commit it anew, with --reason",
-            )
-        if status["is_answered"]:
-            yield Unmet(
-                f"the purchase trigger's firing was already answered by {status['answered_by']}",
-                "That restarted the count",
-            )
-        elif status["verdict"] == "no-trigger":
-            yield Unmet(
-                "the purchase trigger has not fired, because none is committed",
-                "Commit one with `trigger commit`",
-            )
-        elif status["verdict"] != "fired":
-            yield Unmet(
-                f"the purchase trigger has not fired (the verdict is {status['verdict']})",
-                "See `status`",
-            )
-        elif record.date < self.fired_on:
+        yield from self.licence.unmet
+        if self.licence.awaits_answer and record.date < self.fired_on:
             yield Unmet(
                 f"the record is dated {record.date}, before the trigger fired on {self.fired_on}",
                 "The trigger must predate the record: decide anew, under a later date",
             )
-        elif self._is_cut_short and not status["is_fired_by_serving"]:
-            yield Unmet(
-                f"the rollup ends at {status['through_month']}, so the verdict is not today's",
-                "Run again without --through",
-            )
-
-    @property
-    def _is_cut_short(self) -> bool:
-        settling = month_of(clock.today() - timedelta(self.settings.settle_days))
-        return (self.status["through_month"] or settling) < add_months(settling, -1)
 
     def _sizing(self) -> Iterator[Unmet]:
         remedy = "Benchmark the candidates and run `size FILE`"

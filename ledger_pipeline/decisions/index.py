@@ -8,6 +8,7 @@ from ledger_pipeline.decisions.log import Decision, read_decisions
 from ledger_pipeline.decisions.pages import Page, read_pages
 from ledger_pipeline.files.text import folded, tidy
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.render.document import Document, Lines, Table
 
 _OWN_WORD = ("draft", "proposed", "rejected")
 """The statuses that a page can give itself. The others take a commit."""
@@ -48,6 +49,23 @@ def list_decisions(ledger: Ledger, wanted: Filter) -> tuple[list[dict[str, Any]]
         if wanted.admits(summary := summarise(page, decision), page.text)
     ]
     return sorted(found, key=lambda summary: summary["id"]), list(map(str, broken.values()))
+
+
+def index_document(found: list[dict[str, Any]], wanted: Filter) -> Document:
+    if not found:
+        return Document(
+            ["No record matches." if wanted != Filter() else "There are no records yet."]
+        )
+    headings = ["Id", "Status", "Date", "Review", "Owner", "Chosen", "Title"]
+    keys = ("id", "status", "date", "review_date", "owner", "chosen", "title")
+    remarks = []
+    for row in found:
+        if row["superseded_by"]:
+            remarks.append(f"{row['id']} is superseded by {row['superseded_by']}.")
+        if row["override_reason"]:
+            remarks.append(f"{row['id']} was accepted by override: {row['override_reason']}")
+    rows = [[row[key] or "" for key in keys] for row in found]
+    return Document([Table(headings, rows, figures=()), Lines(remarks)])
 
 
 def summarise(page: Page, decision: Decision | None) -> dict[str, Any]:

@@ -1,13 +1,11 @@
-"""Writing pages: front matter that a person can finish, and passages as Markdown."""
+"""Writing front matter that a person can finish."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
 from ledger_pipeline.core.jsontext import plain_decimal
 from ledger_pipeline.decisions.pages import scalar
-from ledger_pipeline.render.markdown import escape
-from ledger_pipeline.render.passages import Bullet, Command, Heading, Passage, Table
 
 
 class Raw(str):
@@ -49,27 +47,3 @@ def _flow(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else value if isinstance(value, Raw) else scalar(value)
-
-
-def markdown(passages: Iterable[Passage]) -> str:
-    text, before = "", None
-    for passage in passages:
-        gap = "\n" if type(before) is type(passage) is Bullet else "\n\n"
-        text += gap * bool(text) + _markdown(passage)
-        before = passage
-    return text
-
-
-def _markdown(passage: Passage) -> str:
-    match passage:
-        case Heading(text):
-            return f"## {escape(text)}"
-        case Bullet(text):
-            return f"- {escape(text)}"
-        case Command(text):
-            return "\n".join(f"    {line}" for line in text.split("\n"))
-        case Table(headings, rows, text_columns):
-            rules = ["---" if h in (headings[0], *text_columns) else "--:" for h in headings]
-            cells = [list(map(escape, headings)), rules, *(list(map(escape, r)) for r in rows)]
-            return "\n".join(f"| {' | '.join(row)} |" for row in cells)
-    return escape(passage)

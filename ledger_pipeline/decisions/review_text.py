@@ -11,12 +11,13 @@ from ledger_pipeline.decisions.comparison import REPLAYED
 from ledger_pipeline.decisions.dossier import readings_table
 from ledger_pipeline.decisions.findings import Findings
 from ledger_pipeline.render import display
-from ledger_pipeline.render.passages import Bullet, Heading, Money, Passage, Table, figure
+from ledger_pipeline.render.display import Money, figure
+from ledger_pipeline.render.document import Bullet, Heading, Part, Table
 
 _MOST_PERIODS_SHOWN = 12
 
 
-def review_passages(found: Findings, money: Money) -> list[Passage]:
+def review_parts(found: Findings, money: Money) -> list[Part]:
     through = f"The rollup ends at {found.through} (--through), and so does this review."
     return [
         *found.decision.override_notice,
@@ -31,7 +32,7 @@ def review_passages(found: Findings, money: Money) -> list[Passage]:
         *_scores(found, money),
         Heading("5. Promised and realised saving"),
         *_savings(found, money),
-        *words.operations_passages(found.operations, "Recent operations"),
+        *words.operations_parts(found.operations, "Recent operations"),
         Heading("Limits"),
         *map(Bullet, [*words.comparison_notes(found.current), words.price_caveat(found.record)]),
         Bullet(f"Journal head: {found.head}"),
@@ -55,14 +56,15 @@ def review_json(found: Findings) -> dict[str, Any]:
     }
 
 
-def _triggers(found: Findings) -> Iterator[Passage]:
+def _triggers(found: Findings) -> Iterator[Part]:
     if not found.firings:
         yield "No trigger is waiting for a review."
+    events = {one.name for one in found.decision.in_force.review_triggers if one.event}
     for firing in found.firings:
         figures = ", ".join(
             f"{row['period']}: {figure(row['observed'], 4)}"
             for row in firing["periods"][-_MOST_PERIODS_SHOWN:]
-            if row["observed"] is not None and not firing["rule"].startswith("the event ")
+            if row["observed"] is not None and firing["trigger_name"] not in events
         )
         yield Bullet(
             f"{firing['trigger_name']} fired, first for {firing['first']}: {firing['rule']}."
@@ -71,7 +73,7 @@ def _triggers(found: Findings) -> Iterator[Passage]:
     yield readings_table(found.readings)
 
 
-def _calculations(found: Findings, money: Money) -> Iterator[Passage]:
+def _calculations(found: Findings, money: Money) -> Iterator[Part]:
     then, now, day = found.original, found.current, found.decision.accepted_on
     if found.is_reproduced:
         yield f"The frozen evidence reproduces the figures accepted on {day} exactly."
@@ -94,13 +96,13 @@ def _calculations(found: Findings, money: Money) -> Iterator[Passage]:
     yield f"Original: {words.basis_sentence(then)}"
     if months := list(found.recent.monthly_hours):
         yield (
-            f"Today's demand cases follow {words.span(months)}, with the low and high cases in "
+            f"Today's demand cases follow {display.span(months)}, with the low and high cases in "
             "their old proportion, unless this review's front matter gives them."
         )
     yield from _restatement(found)
 
 
-def _restatement(found: Findings) -> Iterator[Passage]:
+def _restatement(found: Findings) -> Iterator[Part]:
     frozen, today = found.original.shape.trace.monthly_hours, found.restated.monthly_hours
     if frozen != today:
         yield "The ledger has changed under the original evidence:"
@@ -110,14 +112,15 @@ def _restatement(found: Findings) -> Iterator[Passage]:
         ]
         yield Table(["Device-hours", "Frozen", "Today"], rows)
     elif frozen:
-        yield f"The hours of the original evidence ({words.span(list(frozen))}) still stand."
+        yield f"The hours of the original evidence ({display.span(list(frozen))}) still stand."
 
 
-def _causes(found: Findings, money: Money) -> Iterator[Passage]:
+def _causes(found: Findings, money: Money) -> Iterator[Part]:
     states = {True: "changed", False: "unchanged", None: "no data"}
     listed = causes(found)
     rows = [[c.name, states[c.is_changed], _signed(c.effect, money)] for c in listed]
-    yield Table(["Input", "State", f"Monthly cost of {found.record.chosen}"], rows, ("State",))
+    cost = f"Monthly cost of {found.record.chosen}"
+    yield Table(["Input", "State", cost], rows, [cost])
     yield from (Bullet(f"{cause.name.capitalize()}: {cause.account}") for cause in listed)
     yield (
         "Each effect is for that change alone. They overlap, and do not add up: measured demand "
@@ -129,7 +132,7 @@ def _signed(amount: Decimal | None, money: Money) -> str:
     return display.UNKNOWN if amount is None else "+" * (amount > 0) + money(amount)
 
 
-def _scores(found: Findings, money: Money) -> Iterator[Passage]:
+def _scores(found: Findings, money: Money) -> Iterator[Part]:
     now, today = found.current, clock.today()
     yield words.basis_sentence(now)
     yield words.cost_table(now, today, money)
@@ -142,7 +145,7 @@ def _scores(found: Findings, money: Money) -> Iterator[Passage]:
             yield Bullet(words.describe_option(now.figures, option, today))
 
 
-def _savings(found: Findings, money: Money) -> Iterator[Passage]:
+def _savings(found: Findings, money: Money) -> Iterator[Part]:
     if not found.realised:
         yield "No month of the record's period has closed yet."
         return
@@ -166,4 +169,6 @@ def _savings(found: Findings, money: Money) -> Iterator[Passage]:
     )
     if any(month.saving_by_spend is None for month in found.realised):
         yield Bullet("Where it is unknown, more ran on owned devices than the record allows for.")
-    yield from map(Bullet, [note for note in found.lived.notes if "incomplete" in note])
+    if found.has_incomplete_month:
+        # A trace's first note names the months that it leaves out.
+        yield Bullet(found.lived.notes[0])

@@ -12,16 +12,17 @@ from ledger_pipeline.decisions.draft import new_draft
 from ledger_pipeline.decisions.findings import Findings, find
 from ledger_pipeline.decisions.gate import is_purchase
 from ledger_pipeline.decisions.integrity import rewrite_page
-from ledger_pipeline.decisions.layout import markdown
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.pages import Page, find_page, parse_page, read_page, read_pages
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline.decisions.review_text import review_passages
+from ledger_pipeline.decisions.review_text import review_parts
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Reviewed
+from ledger_pipeline.render import markdown
+from ledger_pipeline.render.display import Money
+from ledger_pipeline.render.document import Document, Heading, Listing, Part
 from ledger_pipeline.render.markdown import escape
-from ledger_pipeline.render.passages import Heading, Money, Passage
 from ledger_pipeline.warehouse.queries import open_warehouse
 
 NEXT_REVIEW = timedelta(days=91)
@@ -44,9 +45,17 @@ _BLANK_PAGE = f"""---
 @dataclass(frozen=True)
 class Review:
     findings: Findings
-    passages: list[Passage]
+    parts: list[Part]
     file: str
     outcome: str | None
+
+    def document(self) -> Document:
+        wrote = f"Wrote {self.file}."
+        if self.outcome:
+            return Document([*self.parts, f"{wrote} The review is closed."])
+        close = f"decision review {self.findings.decision.id} --outcome retain|amend|supersede"
+        again = "Put new prices or options in its front matter and run this again, or close it:"
+        return Document([*self.parts, wrote, Listing(again, [f"compute-ledger {close}"])])
 
 
 def review(
@@ -66,21 +75,19 @@ def review(
         page = _open_page(ledger, decision)
         with open_warehouse(ledger) as db:
             found = find(ledger, db, decision, page)
-        passages = review_passages(found, Money(ledger.settings.currency))
+        parts = review_parts(found, Money(ledger.settings.currency))
         if outcome is None:
-            write_atomically(
-                ledger.folder / page.name, _page_text(page, decision, passages).encode()
-            )
-            return Review(found, passages, page.name, None)
+            write_atomically(ledger.folder / page.name, _page_text(page, decision, parts).encode())
+            return Review(found, parts, page.name, None)
         record = _terms_after(found, outcome, review_date)
         verdict = _verdict(ledger, found, outcome, reason, record)
-        passages += [Heading("Outcome"), verdict]
-        text = _page_text(page, decision, passages)
+        parts += [Heading("Outcome"), verdict]
+        text = _page_text(page, decision, parts)
         number = len(decision.reviews) + 1
         link = f"[the review]({page.name.removeprefix('decisions/')})"
         addition = f"## Review {number}, {clock.today()}\n\n{escape(verdict)} See {link}.\n"
         extended = f"{decision.page(ledger).text.rstrip()}\n\n{addition}"
-        closed = Review(found, passages, page.name, outcome)
+        closed = Review(found, parts, page.name, outcome)
         write_atomically(ledger.folder / page.name, text.encode())
         journal.append([_review_record(ledger, closed, reason, record, text, extended)], reason)
         rewrite_page(ledger, decision, extended)
@@ -102,13 +109,13 @@ def _open_page(ledger: Ledger, decision: Decision) -> Page:
     )
 
 
-def _page_text(page: Page, decision: Decision, passages: list[Passage]) -> str:
+def _page_text(page: Page, decision: Decision, parts: list[Part]) -> str:
     header = "\n".join(page.text.split("\n")[: page.closing_fence + 1])
     record = decision.in_force
-    title = escape(f"Review {len(decision.reviews) + 1} of {record.id}: {record.title}")
-    written = f"Written on {clock.today()}."
+    title = f"Review {len(decision.reviews) + 1} of {record.id}: {record.title}"
+    body = markdown.write(Document(parts, title, f"Written on {clock.today()}."))
     notes = page.text.partition(_NOTES)[2].strip()
-    return f"{header}\n\n# {title}\n\n{markdown([written, *passages])}\n{_NOTES}\n{notes}\n"
+    return f"{header}\n\n{body}\n{_NOTES}\n{notes}\n"
 
 
 def _terms_after(found: Findings, outcome: str, review_date: date | None) -> Record | None:

@@ -6,7 +6,8 @@ from typing import Any
 
 from ledger_pipeline.planning.ownership import HOURS_PER_WEEK, BreakEven, Purchase
 from ledger_pipeline.render import display
-from ledger_pipeline.render.passages import Command, Heading, Money, Passage, Table, figure, percent
+from ledger_pipeline.render.display import Money, figure, percent
+from ledger_pipeline.render.document import Document, Heading, Part, Table, Verbatim
 
 _OPTIONAL_COSTS = {
     "idle_power_kw": "idle power",
@@ -50,17 +51,17 @@ def breakeven_json(purchase: Purchase, months: int, owns_devices: bool) -> dict[
     }
 
 
-def breakeven_passages(
+def breakeven_document(
     purchase: Purchase, months: int, owns_devices: bool, money: Money
-) -> list[Passage]:
-    passages: list[Passage] = [_verdict(purchase, money), *cost_tables(purchase, money)]
+) -> Document:
+    parts: list[Part] = [_verdict(purchase, money), *cost_tables(purchase, money)]
     if point := purchase.break_even():
-        passages += [
+        parts += [
             Heading("The matching trigger"),
-            Command(trigger_command(point, months, owns_devices)),
+            Verbatim(trigger_command(point, months, owns_devices)),
         ]
     timing = " Demand is taken to fit the devices; `plan` replays its bursts hour by hour."
-    return [*passages, price_caveat(purchase) + timing]
+    return Document([*parts, price_caveat(purchase) + timing], "Break-even")
 
 
 def _verdict(purchase: Purchase, money: Money) -> str:
@@ -86,7 +87,7 @@ def _verdict(purchase: Purchase, money: Money) -> str:
     )
 
 
-def cost_tables(purchase: Purchase, money: Money) -> list[Passage]:
+def cost_tables(purchase: Purchase, money: Money) -> list[Part]:
     fixed = {
         f"Price less salvage, over {figure(purchase.life_years * 12)} months": (
             purchase.depreciation_per_month

@@ -5,10 +5,12 @@ from math import ceil
 
 import altair as alt
 import numpy as np
+import vl_convert
 
 from ledger_pipeline.planning.plan import Plan
 from ledger_pipeline.planning.replay import Layer
-from ledger_pipeline.render.passages import devices, figure
+from ledger_pipeline.render.display import devices, figure
+from ledger_pipeline.render.document import Figure
 
 Picture = alt.LayerChart | alt.FacetChart
 
@@ -21,6 +23,11 @@ _LAYER_COLOURS = {
     "on demand": "#e69f00",
 }
 _CASE_COLOURS = {"low": "#d55e00", "base": _INK, "high": "#56b4e9"}
+
+
+def plan_figures(plan: Plan, currency: str | None) -> list[Figure]:
+    """Drawn here as SVG, so that the page needs no script."""
+    return [Figure(vl_convert.vegalite_to_svg(c.to_dict())) for c in plan_charts(plan, currency)]
 
 
 def plan_charts(plan: Plan, currency: str | None) -> list[Picture]:

@@ -3,9 +3,14 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from ledger_pipeline.planning import firmness, saturation
+from ledger_pipeline.planning import firmness
 from ledger_pipeline.planning.demand import Demand, name_months
-from ledger_pipeline.planning.inventory import Inventory
+from ledger_pipeline.planning.inventory import (
+    Inventory,
+    is_flat_topped,
+    saturated_months,
+    with_queue,
+)
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.proposal import Proposal, weigh_proposal
 from ledger_pipeline.planning.question import Question
@@ -79,7 +84,7 @@ def make_plan(demand: Demand, question: Question, inventory: Inventory | None = 
     if question.devices:
         sizes["proposed"] = [Layer(question.offers[0], question.devices)]
     proposed = _to_weigh(question, best.layers)
-    queued = saturation.with_queue(demand)
+    queued = with_queue(demand)
     return Plan(
         demand=demand,
         inventory=inventory,
@@ -94,7 +99,7 @@ def make_plan(demand: Demand, question: Question, inventory: Inventory | None = 
         proposal=weigh_proposal(curve, question, proposed) if proposed else None,
         leeways=firmness.leeways(curve, question),
         back_test=firmness.back_test(demand.devices, owned, question),
-        saturated_months=saturation.saturated_months(demand, inventory),
+        saturated_months=saturated_months(demand, inventory),
         upper_bound=None if queued is None else _sized(LoadCurve.of(queued, owned), question),
     )
 
@@ -144,7 +149,7 @@ def _queue_notes(plan: Plan) -> list[str]:
             f"The queue is unknown for {display.counted(int(is_unknown.sum()), 'hour')}, so "
             "demand may have been above even the upper bound."
         ]
-    if is_unknown.all() and not plan.inventory.service and saturation.is_flat_topped(plan.demand):
+    if is_unknown.all() and not plan.inventory.service and is_flat_topped(plan.demand):
         return [
             "Demand sits at its peak for most hours. If that is a cluster's limit, real demand "
             "is higher, and there are no queue figures to say by how much."

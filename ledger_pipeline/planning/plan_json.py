@@ -34,7 +34,7 @@ def plan_json(plan: Plan, licence: Licence) -> dict[str, Any]:
         "back_test": _back_test(plan.back_test) if plan.back_test else None,
         "saturated_months": plan.saturated_months,
         "upper_bound": _best(plan.upper_bound) if plan.upper_bound else None,
-        "trigger": asdict(licence),
+        "trigger": licence.as_json(),
         "notes": plan.notes,
         "caveat": price_caveat(plan.question.purchase),
     }

@@ -1,40 +1,34 @@
 """A plan in words and tables, for someone who must defend its number."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from ledger_pipeline.planning.breakeven_answer import cost_tables, price_caveat
 from ledger_pipeline.planning.demand import MATERIAL_SHARE
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.firmness import Leeway
+from ledger_pipeline.planning.grounds import Grounds
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.plan import Plan
 from ledger_pipeline.planning.proposal import Cash, Outlook
 from ledger_pipeline.planning.replay import Layer, Replay, devices_in
 from ledger_pipeline.render import display
-from ledger_pipeline.render.passages import (
-    Bullet,
-    Heading,
-    Money,
-    Passage,
-    Table,
-    devices,
-    figure,
-    percent,
-)
-from ledger_pipeline.trigger.licence import Licence
+from ledger_pipeline.render.display import Money, devices, figure, percent, span
+from ledger_pipeline.render.document import Bullet, Document, Figure, Heading, Part, Table
 
 _VERBS = {"owned": "buy", "reserved": "reserve"}
 _SIZE_NAMES = {"proposed": "Proposed", "best": "Best", "monthly_totals": "Best by monthly totals"}
 
 
-def plan_passages(plan: Plan, licence: Licence, money: Money) -> list[Passage]:
-    return [
+def plan_document(plan: Plan, grounds: Grounds, charts: Sequence[Figure] = ()) -> Document:
+    money = Money(grounds.currency)
+    parts: list[Part] = [
         _answer(plan, money),
         _basis(plan),
-        licence.message,
+        grounds.licence.message,
         _layers(plan, money),
         *([_months(plan.by_month, money)] if len(plan.by_month) > 1 else []),
+        *charts,
         *_proposal(plan, money),
         *_firmness(plan, money),
         *_monthly_totals(plan, money),
@@ -43,16 +37,13 @@ def plan_passages(plan: Plan, licence: Licence, money: Money) -> list[Passage]:
         Heading("Limits"),
         *map(Bullet, [*plan.notes, price_caveat(plan.question.purchase)]),
     ]
+    return Document(parts, "Capacity plan", grounds.stamp)
 
 
 def _action(layers: list[Layer]) -> str:
     """`buy 8 devices and reserve 4 devices`."""
     parts = [f"{_VERBS[one.offer.name]} {devices(one.devices)}" for one in layers if one.devices]
     return " and ".join(parts) or "commit to nothing"
-
-
-def _span(months: list[str]) -> str:
-    return months[0] if len(months) == 1 else f"{months[0]}..{months[-1]}"
 
 
 def _answer(plan: Plan, money: Money) -> str:
@@ -79,7 +70,7 @@ def _basis(plan: Plan) -> str:
     shapeless = sum(demand.hours_left_out.values())
     return (
         f"This stands on {count} month{'' if count == '1' else 's'} of hourly data from "
-        f"{demand.origin} ({_span(demand.months)}, {display.counted(whole.hours, 'hour')}): "
+        f"{demand.origin} ({span(demand.months)}, {display.counted(whole.hours, 'hour')}): "
         f"{display.hours(whole.total)} device-hours{f' of {models}' if models else ''}, a mean of "
         f"{figure(whole.total / whole.hours, 1)} and a peak of {devices(whole.peak)}."
         + (
@@ -126,7 +117,7 @@ def _months(months: dict[str, Replay], money: Money) -> Table:
     )
 
 
-def _proposal(plan: Plan, money: Money) -> list[Passage]:
+def _proposal(plan: Plan, money: Money) -> list[Part]:
     if not (proposal := plan.proposal):
         return []
     lines: dict[str, Callable[[Outlook], str]] = {
@@ -182,7 +173,7 @@ def _proposal_in_words(base: Outlook, price: Decimal | None, money: Money) -> st
     return text
 
 
-def _purchase(plan: Plan, money: Money) -> list[Passage]:
+def _purchase(plan: Plan, money: Money) -> list[Part]:
     if not (purchase := plan.question.purchase):
         return []
     return [
@@ -193,15 +184,15 @@ def _purchase(plan: Plan, money: Money) -> list[Passage]:
     ]
 
 
-def _firmness(plan: Plan, money: Money) -> list[Passage]:
+def _firmness(plan: Plan, money: Money) -> list[Part]:
     def row(leeway: Leeway) -> list[str]:
         def spell(value: Decimal | None) -> str:
             if value is None:
                 return "no limit"
             if leeway.name == "demand":
                 return percent(value, 1)
-            move = percent(value / leeway.now - 1, 1)
-            return f"{money.rate(value)} ({move if move.startswith('-') else '+' + move})"
+            move = display.rounded(value / leeway.now - 1, 3)
+            return f"{money.rate(value)} ({'+' * (move >= 0)}{percent(move, 1)})"
 
         now = "100%" if leeway.name == "demand" else money.rate(leeway.now)
         loses = "never"
@@ -224,15 +215,15 @@ def _back_test(plan: Plan, money: Money) -> str:
         return "A back-test needs two months: one to choose a size on, and one to try it on."
     losing = [month for month, result in test.later.items() if result.saving < 0]
     return (
-        f"Back-test: on {_span(test.chosen_on)} the answer was to {_action(test.layers)}. Held "
-        f"through {_span(list(test.later))}, that {'saved' if test.saving >= 0 else 'lost'} "
+        f"Back-test: on {span(test.chosen_on)} the answer was to {_action(test.layers)}. Held "
+        f"through {span(list(test.later))}, that {'saved' if test.saving >= 0 else 'lost'} "
         f"{money(abs(test.saving))}, with a loss in {len(losing)} of "
         f"{display.counted(len(test.later), 'month')}. With hindsight the answer there was to "
         f"{_action(test.hindsight_layers)}, saving {money(test.hindsight_saving)}."
     )
 
 
-def _monthly_totals(plan: Plan, money: Money) -> list[Passage]:
+def _monthly_totals(plan: Plan, money: Money) -> list[Part]:
     rows = []
     for name, title in _SIZE_NAMES.items():
         if comparison := plan.comparisons.get(name):
@@ -252,8 +243,8 @@ def _monthly_totals(plan: Plan, money: Money) -> list[Passage]:
     ]
 
 
-def _saturation(plan: Plan, money: Money) -> list[Passage]:
-    passages: list[Passage] = []
+def _saturation(plan: Plan, money: Money) -> list[Part]:
+    passages: list[Part] = []
     if plan.saturated_months:
         months = ", ".join(f"{m} ({percent(share)})" for m, share in plan.saturated_months.items())
         passages.append(

@@ -9,7 +9,8 @@ from ledger_pipeline.core.jsontext import plain_decimal, to_json
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import SizingPass
-from ledger_pipeline.render.passages import Passage, Table, devices, figure
+from ledger_pipeline.render.display import devices, figure
+from ledger_pipeline.render.document import Document, Part, Table
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,9 @@ def record_sizing(ledger: Ledger, name: str, results: bytes, sizing: Sizing) -> 
     return evidence
 
 
-def sizing_passages(sizing: Sizing) -> list[Passage]:
+def sizing_document(sizing: Sizing, kept: str) -> Document:
+    """`kept` says what became of the evidence."""
+
     def known(value: Decimal | None) -> str:
         return "" if value is None else figure(value, 4)
 
@@ -150,10 +153,11 @@ def sizing_passages(sizing: Sizing) -> list[Passage]:
     figures = ["Devices", "Throughput", "Latency (s)", "Cost"]
     has_prices = any(c.cost is not None for c in sizing.candidates)
     caveat = "Actual prices vary, and whatever the file's costs leave out is left out here."
-    return [
+    parts: list[Part] = [
         sizing.message,
         f"Target: {', '.join(bounds)}, and a passed quality gate.",
-        Table(["Configuration", *figures, "Quote", "Outcome"], rows, ("Quote", "Outcome")),
+        Table(["Configuration", *figures, "Quote", "Outcome"], rows, figures),
         *sizing.notes,
         *([caveat] if has_prices else []),
     ]
+    return Document([*parts, kept], "Sizing pass")

@@ -1,13 +1,21 @@
 """Where the ledger stands: recent months, the verdict, reviews due and open alerts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from ledger_pipeline.core.duck import fetch_dicts
 from ledger_pipeline.decisions.due import ReviewDue, reviews_due
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.render import display
+from ledger_pipeline.render.document import Document, Lines, Listing, Part, Table
 from ledger_pipeline.trigger.verdict import Verdict, read_verdict
 from ledger_pipeline.warehouse.queries import open_warehouse
+
+RECENT_MONTHS = 6
+_HEADINGS = ("Month", "State", "Owned h", "Rented h", "Rented spend", "Queued h", "Count")
+_MOST_ALERTS = 5
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,30 @@ class Overview:
             "unacknowledged_alerts": self.open_alerts,
         }
 
+    def document(self, every_month: bool = False) -> Document:
+        return Document(list(self._parts(every_month)))
+
+    def _parts(self, every_month: bool) -> Iterator[Part]:
+        settings = self.settings
+        yield settings["fleet"] + " (synthetic data)" * settings["is_synthetic"]
+        if not settings["is_api_only"]:
+            months = self.months if every_month else self.months[-RECENT_MONTHS:]
+            yield _months_table(months, settings["currency"])
+            yield Lines(notes_by_span(months))
+        if through := self.head["through_month"]:
+            yield f"The rollup ends at {through} (--through) until the next run."
+        yield Lines(self.verdict.lines())
+        if self.reviews:
+            yield Listing("Reviews due:", [f"{r.summary} (owner: {r.owner})" for r in self.reviews])
+        if alerts := self.open_alerts:
+            pressing = sorted(alerts, key=lambda alert: alert["kind"] != "month-incomplete")
+            count = display.counted(len(alerts), "alert")
+            yield Listing(
+                f"{count} not acknowledged (`alerts list`, `alerts ack`):",
+                [f"{alert['alert_key']}  {alert['subject']}" for alert in pressing[-_MOST_ALERTS:]],
+            )
+        yield Lines([f"Journal head: {self.head['checkpoint']}"])
+
 
 def read_overview(ledger: Ledger) -> Overview:
     with open_warehouse(ledger) as db:
@@ -47,3 +79,29 @@ def read_overview(ledger: Ledger) -> Overview:
                 db, "select * exclude (body) from alerts where not is_acknowledged"
             ),
         )
+
+
+def _months_table(months: list[dict[str, Any]], currency: str) -> Table:
+    has_queue = any(month["queued_hours"] is not None for month in months)
+    rows = [
+        [
+            month["month"],
+            month["state"],
+            *display.month_figures(month, currency),
+            *[display.hours(month["queued_hours"])] * has_queue,
+            str(month["running_count"]),
+        ]
+        for month in months
+    ]
+    return Table(
+        [name for name in _HEADINGS if has_queue or name != "Queued h"], rows, _HEADINGS[2:]
+    )
+
+
+def notes_by_span(months: list[dict[str, Any]]) -> list[str]:
+    """A line per note, with neighbouring months that share one taken together."""
+    return [
+        f"{display.span([month['month'] for month in alike])}: {notes}"
+        for notes, alike in groupby(months, key=lambda month: month["notes"])
+        if notes
+    ]

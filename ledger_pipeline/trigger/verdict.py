@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.render import display
+from ledger_pipeline.trigger.licence import Licence, read_licence
 
 Row = Mapping[str, Any]
 
@@ -85,17 +86,24 @@ def read_verdict(db: Connection) -> Verdict:
     if judge is None:
         sentence = "Verdict: no-trigger. No purchase trigger has been committed."
         return Verdict(status, triggers, None, sentence, PERMITS["no-trigger"], [])
-    permits = PERMITS[status["verdict"]]
-    if status["is_answered"]:
-        permits = f"{status['answered_by']} has answered this firing, and the count starts again."
     return Verdict(
         status,
         triggers,
         f"{describe_rule(judge, settings['currency'])}, committed on {judge['committed_on']}",
         _sentence(status, judge),
-        permits,
+        _permits(read_licence(db)),
         _caveats(db, status, judge, triggers[-1], settings["currency"]),
     )
+
+
+def _permits(licence: Licence) -> str:
+    status = licence.status
+    if status["is_answered"]:
+        return f"{status['answered_by']} has answered this firing, and the count starts again."
+    if licence.awaits_answer and not licence.is_licensed:
+        reasons = "; ".join(unmet.condition for unmet in licence.unmet)
+        return f"A firing opens a sizing pass, never an order, but no purchase can rest on this one: {reasons}."
+    return PERMITS[status["verdict"]]
 
 
 def _sentence(status: Row, trigger: Row) -> str:

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from ledger_pipeline.decisions.checks import check_figures, check_record
 from ledger_pipeline.decisions.comparison import compare
-from ledger_pipeline.decisions.comparison_text import comparison_passages
+from ledger_pipeline.decisions.comparison_text import comparison_parts
 from ledger_pipeline.decisions.index import summarise
 from ledger_pipeline.decisions.pages import parse_page
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.decisions.traces import Trace
-from ledger_pipeline.render.passages import Money
+from ledger_pipeline.render.display import Money
 from ledger_pipeline_tests.decisions.records import PURCHASE, QUOTE, option, page_text, record
 
 OPTIONS = [
@@ -39,7 +39,7 @@ def try_value(place, value):
         checked, faults = check(page.document)
         assert (checked is None) == bool(faults)
         if checked:
-            assert comparison_passages(compare(checked, Trace()), date(2026, 1, 5), Money())
+            assert comparison_parts(compare(checked, Trace()), date(2026, 1, 5), Money())
         if isinstance(checked, Record):
             assert Record.from_terms(checked.as_terms()) == checked
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.comparison_text import cost_table, oversized
 from ledger_pipeline.decisions.traces import Trace, file_trace
-from ledger_pipeline.render.passages import Money
+from ledger_pipeline.render.display import Money
 from ledger_pipeline_tests.decisions.records import PURCHASE, QUOTE, model, option
 
 RESERVED = {"committed_hours": 1800, "committed_rate": "2.20"}

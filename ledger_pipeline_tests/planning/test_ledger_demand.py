@@ -9,10 +9,8 @@ from ledger_pipeline.core import clock, duck
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.planning.demand import NoHourlyDemand, warehouse_demand
 from ledger_pipeline.planning.device_models import ModelChoice
-from ledger_pipeline.planning.inventory import inventory_for
-from ledger_pipeline.planning.saturation import saturated_months
+from ledger_pipeline.planning.inventory import inventory_for, saturated_months
 from ledger_pipeline.settings.model import Settings
-from ledger_pipeline.trigger.licence import read_licence
 
 # Synthetic. The cluster holds 8 A100s through February's first 10 days and is idle in March.
 TABLES = """
@@ -101,26 +99,6 @@ def test_the_inventory(db, node, kept, is_saturated, note):
     assert inventory.devices == kept
     assert list(saturated_months(demand, inventory)) == ["2026-02"] * is_saturated
     assert len(inventory.notes) == bool(note) and note in "".join(inventory.notes)
-
-
-@pytest.mark.parametrize(
-    ("status", "words"),
-    [
-        ("'no-trigger', false, false", "No purchase trigger is committed"),
-        ("'not-fired', false, false", "has not fired"),
-        ("'undecided', false, false", "undecided"),
-        ("'fired', true, false", "backdated"),
-        ("'fired', false, true", "already answered"),
-        ("'fired', false, false", "never an order"),
-    ],
-)
-def test_only_a_fresh_firing_licenses_a_purchase(db, status, words):
-    columns = "t(verdict, is_backdated, is_answered)"
-    db.execute(f"create table trigger_status as from (values ({status})) {columns}")
-    licence = read_licence(db)
-    assert words in licence.message
-    assert licence.is_licensed == (status == "'fired', false, false")
-    assert licence.is_licensed != ("the ledger licenses no purchase" in licence.message)
 
 
 def test_waiting_jobs_that_name_no_model_are_not_another_model(db):

@@ -1,13 +1,13 @@
-"""Printing what `explain` found. Long lists are cut unless every line was asked for."""
+"""What `explain` found, in words. Long lists are cut unless every line was asked for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger_pipeline.cli.common import print_table
 from ledger_pipeline.core.months import month_of
 from ledger_pipeline.render import display
+from ledger_pipeline.render.document import Document, Lines, Listing, Part, Table
 from ledger_pipeline.sources.bills.manifests import month_in
 
 Row = dict[str, Any]
@@ -26,33 +26,43 @@ class Explanation:
     found: Row
     is_whole: bool
 
-    def print_month(self) -> None:
+    def of_month(self) -> Document:
+        return Document(list(self._month()))
+
+    def of_entry(self) -> Document:
+        return Document(list(self._one_entry()))
+
+    def _month(self) -> Iterator[Part]:
         month = self.found["rollup"]
         owned, rented, spend = display.month_figures(month, self.found["currency"])
-        print(f"{month['month']} is {month['state']}.")
-        print(f"Owned hours {owned}, rented hours {rented}, rented spend {spend}.")
-        if month["notes"]:
-            print(f"Notes: {display.one_line(month['notes'])}")
-        self._table("Sources", [self._source(source) for source in self.found["sources"]])
-        self._table("Bills for this period", [_bill(bill) for bill in self.found["bills"]])
-        self._trigger()
+        yield Lines(
+            [
+                f"{month['month']} is {month['state']}.",
+                f"Owned hours {owned}, rented hours {rented}, rented spend {spend}.",
+                *([f"Notes: {display.one_line(month['notes'])}"] if month["notes"] else []),
+            ]
+        )
+        yield from self._table(
+            "Sources", [self._source(source) for source in self.found["sources"]]
+        )
+        yield from self._table(
+            "Bills for this period", [_bill(bill) for bill in self.found["bills"]]
+        )
+        yield from self._trigger()
         entries = self.found["entries"]
         if not self.is_whole and len(entries) > MOST_LINES:
             entries = sorted(entries, key=lambda e: (-abs(e["spend"]), -(e["device_hours"] or 0)))
         title = "Entries" if entries is self.found["entries"] else "Entries, largest first"
-        self._table(title, [self._entry(entry) for entry in entries])
+        yield from self._table(title, [self._entry(entry) for entry in entries])
         corrections = [self._correction(one) for one in reversed(self.found["corrections"])]
-        self._table("Corrections, latest first", corrections)
-        self._provenance(month["month"])
+        yield from self._table("Corrections, latest first", corrections)
+        yield from self._provenance(month["month"])
 
-    def print_entry(self) -> None:
+    def _one_entry(self) -> Iterator[Part]:
         entry, history = self.found["entry"], self.found["history"]
         reversal = next((row for row in history if row["reverses"] == entry["entry_id"]), None)
         state = f"was reversed by {reversal['entry_id']}" if reversal else "stands"
-        print(
-            entry["entry_id"],
-            f"reverses {entry['reverses']}." if entry["reverses"] else f"{state}.",
-        )
+        state = f"reverses {entry['reverses']}" if entry["reverses"] else state
         details = self._entry(entry) | {
             "Node": f"{entry['ownership']}, {entry['node_class']}",
             "Model": entry["device_model"],
@@ -63,12 +73,14 @@ class Explanation:
             "Recorded": f"{entry['recorded_at']} UTC in {self.found['commit']}",
             "Reconstructed": entry["is_reconstructed"] and "first recorded over 45 days later",
         }
-        for name, value in list(details.items())[1:]:
-            if value:
-                print(f"  {name:<14}{display.one_line(value)}")
+        del details["Entry"]
+        yield Listing(
+            f"{entry['entry_id']} {state}.",
+            [f"{name:<14}{display.one_line(value)}" for name, value in details.items() if value],
+        )
         if len(history) > 1:
-            self._table("History", [self._version(row) for row in history])
-        self._provenance(month_of(entry["usage_date"]))
+            yield from self._table("History", [self._version(row) for row in history])
+        yield from self._provenance(month_of(entry["usage_date"]))
 
     def _money(self, value: Any) -> str:
         return display.money(value, self.found["currency"])
@@ -90,13 +102,13 @@ class Explanation:
             **(dict.fromkeys(figures, "") if is_known_empty else figures),
         }
 
-    def _trigger(self) -> None:
+    def _trigger(self) -> list[Part]:
         evaluation = self.found["evaluation"]
         verdict = evaluation["verdict"] if evaluation else "an open month never counts"
         if evaluation and evaluation["is_backdated"]:
             verdict += " (backdated)"
-        if not self._table(f"Trigger: {verdict}", list(map(self._count, self.found["counts"]))):
-            print(f"\nTrigger: {verdict}")
+        title = f"Trigger: {verdict}"
+        return self._table(title, list(map(self._count, self.found["counts"]))) or [title]
 
     def _count(self, count: Row) -> Row:
         spell = self._money if count["measure"] == "rented_spend" else display.hours
@@ -146,14 +158,9 @@ class Explanation:
             "Reason": "; ".join(correction["reasons"]),
         }
 
-    def _provenance(self, month: str) -> None:
+    def _provenance(self, month: str) -> Iterator[Part]:
         found = self.found
-        if found["attestations"]:
-            print("\nAttested")
-        for one in found["attestations"]:
-            print(
-                f"  {one['source']}, {one['recorded_at'].date()}: {display.one_line(one['reason'])}"
-            )
+        yield from _attested(found["attestations"])
         for source in sorted({record["source"] for record in found["evidence"]}):
             evidence, files = (
                 sorted((r for r in found[key] if r["source"] == source), key=lambda r: -r["seq"])
@@ -161,37 +168,37 @@ class Explanation:
             )
             # One reading can span years, and the journal does not say which file gave which month.
             files.sort(key=lambda file: not _is_named_for(month, file["name"]))
-            self._list(f"Evidence of {source}, latest first", list(map(_evidence, evidence)))
-            self._list("It was collected from", list(map(_source_file, files)))
-        print()
-        if found["is_synthetic"]:
-            print("This ledger holds synthetic data.")
-        if found["through"]:
-            print(f"The rollup ends at {found['through']} (--through) until the next run.")
-        print(f"Journal head: {found['head']}")
+            yield from self._list(
+                f"Evidence of {source}, latest first", list(map(_evidence, evidence))
+            )
+            yield from self._list("It was collected from", list(map(_source_file, files)))
+        through = f"The rollup ends at {found['through']} (--through) until the next run."
+        yield Lines(
+            [
+                *["This ledger holds synthetic data."] * found["is_synthetic"],
+                *[through] * bool(found["through"]),
+                f"Journal head: {found['head']}",
+            ]
+        )
 
-    def _list(self, title: str, items: list[str]) -> None:
+    def _list(self, title: str, items: list[str]) -> list[Part]:
         shown = items if self.is_whole else items[:_MOST_FILES]
-        if items:
-            print(f"\n{title}", *shown, sep="\n  ")
-        _print_rest(len(items) - len(shown))
+        rest = _rest(len(items) - len(shown))
+        return [Listing(title, [*shown, rest] if rest else shown)] if items else []
 
     def _some(self, names: Sequence[str], joint: str = ", ") -> str:
         if len(names) <= _MOST_IDS:
             return joint.join(names)
         return f"{names[0]}{joint}{display.counted(len(names) - 1, 'other')}"
 
-    def _table(self, title: str, rows: list[Row]) -> bool:
-        """Columns that are empty throughout are left out. False if there was nothing to print."""
+    def _table(self, title: str, rows: list[Row]) -> list[Part]:
+        """Columns that are empty throughout are left out."""
         if not rows:
-            return False
+            return []
         shown = rows if self.is_whole else rows[:MOST_LINES]
         headings = [heading for heading in rows[0] if any(row[heading] for row in shown)]
-        print(f"\n{title}")
         cells = [[display.one_line(row[heading] or "") for heading in headings] for row in shown]
-        print_table(headings, cells, right=_FIGURES)
-        _print_rest(len(rows) - len(shown))
-        return True
+        return [Table(headings, cells, _FIGURES, title, _rest(len(rows) - len(shown)))]
 
 
 def _bill(bill: Row) -> Row:
@@ -205,7 +212,7 @@ def _bill(bill: Row) -> Row:
 
 def _evidence(evidence: Row) -> str:
     held = f"{display.counted(evidence['rows'], 'fact')} in {evidence['table']}"
-    return f"{evidence['file']}\n    {held}, recorded on {evidence['recorded_at'].date()}"
+    return f"{evidence['file']}\n{held}, recorded on {evidence['recorded_at'].date()}"
 
 
 def _is_named_for(month: str, name: str) -> bool:
@@ -216,9 +223,16 @@ def _is_named_for(month: str, name: str) -> bool:
 
 def _source_file(file: Row) -> str:
     name = f"{display.one_line(file['name'])}, read on {file['recorded_at'].date()}"
-    return f"{name}\n    SHA-256 {file['sha256']}" if file["sha256"] else name
+    return f"{name}\nSHA-256 {file['sha256']}" if file["sha256"] else name
 
 
-def _print_rest(count: int) -> None:
-    if count:
-        print(f"  ... and {count:,} more; --all or --json gives every one.")
+def _attested(attestations: list[Row]) -> list[Part]:
+    lines = [
+        f"{one['source']}, {one['recorded_at'].date()}: {display.one_line(one['reason'])}"
+        for one in attestations
+    ]
+    return [Listing("Attested", lines)] if lines else []
+
+
+def _rest(count: int) -> str:
+    return f"... and {count:,} more; --all or --json gives every one." if count else ""

@@ -1,0 +1,53 @@
+"""What `init` found, and what to do next."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.onboarding.draft import Draft
+from ledger_pipeline.onboarding.folder import cron_line
+from ledger_pipeline.render.display import one_line
+from ledger_pipeline.render.document import Document, Lines, Listing, Part, Table
+
+_MOST_FILES_LISTED = 20
+
+
+def welcome(ledger: Ledger, draft: Draft, folder: Path) -> Document:
+    """`folder` is as it was typed, so that the commands shown can be copied."""
+    wrote = f"Wrote {ledger.settings_file}, starting in {draft.start}, in {draft.currency}."
+    return Document([Lines([wrote]), *_findings(draft), *_next_steps(ledger, draft, folder)])
+
+
+def _findings(draft: Draft) -> Iterator[Part]:
+    if draft.sources:
+        rows = [
+            [name, source.settings["kind"], source.remark, one_line(", ".join(source.paths))]
+            for name, source in draft.sources.items()
+        ]
+        yield Table(["Source", "Kind", "Found", "Path"], rows, figures=())
+    if files := draft.unrecognised:
+        rest = ["... --json lists them all"] if files[_MOST_FILES_LISTED:] else []
+        names = [*map(one_line, files[:_MOST_FILES_LISTED]), *rest]
+        yield Listing(f"Not recognised, and left out ({len(files):,}):", names)
+        yield "A vendor's usage download can be added as a `sheet` source with a `map`."
+    if questions := draft.questions():
+        yield Listing(
+            "The files cannot tell the following. Each is marked TO CHECK in ledger.yaml:",
+            [f"{key}: {one_line(why)}" for key, why in questions.items()],
+        )
+
+
+def _next_steps(ledger: Ledger, draft: Draft, folder: Path) -> Iterator[Part]:
+    command = shlex.join(["compute-ledger", *(["-C", str(folder)] if folder != Path() else [])])
+    step = "To write the reports:"
+    if not draft.is_api_only:
+        yield Listing(
+            "First commit a purchase trigger, before the figures can sway it. For example:",
+            [f"{command} trigger commit --months 3 --rented-spend 5000"],
+        )
+        step = "Then:" if draft.sources else "Then add sources to ledger.yaml, or `log` rows, and:"
+    yield Listing(step, [f"{command} run"])
+    yield Listing(
+        "To run every day without a daemon, add this line with `crontab -e`:", [cron_line(ledger)]
+    )
