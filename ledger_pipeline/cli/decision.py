@@ -16,7 +16,6 @@ from ledger_pipeline.cli.common import (
     warn,
 )
 from ledger_pipeline.core.errors import located
-from ledger_pipeline.render import display
 
 app = typer.Typer(
     name="decision", help="Write, cost, accept and review capacity decisions.", no_args_is_help=True
@@ -71,12 +70,8 @@ def new(
         warn(note)
     if as_json:
         print_json({"id": draft.id, "file": draft.page.name})
-        return
-    seen = draft.measured.window
-    basis = f"measured on {seen.first}..{seen.last}" if seen else "with no closed month to measure"
-    print(f"Wrote {draft.page.name}, {basis}.\nFill in the blanks, then:")
-    for command in ("compare", "check", "accept"):
-        print(f"  compute-ledger decision {command} {draft.id}")
+    else:
+        show(draft.document())
 
 
 @app.command()
@@ -118,23 +113,15 @@ def accept(
     from ledger_pipeline.decisions import acceptance
 
     accepted = acceptance.accept(open_ledger(context), decision_id, override)
-    decision, record = accepted.decision, accepted.decision.original
+    decision = accepted.decision
     for warning in accepted.warnings:
         warn(warning)
     if as_json:
         keys = ("file", "override_reason", "overridden", "evidence")
         outcome = {"id": decision.id, "answers_trigger": accepted.is_answer, "head": accepted.head}
         print_json(outcome | {key: getattr(decision.acceptance, key) for key in keys})
-        return
-    watched = display.counted(len(record.review_triggers), "review trigger")
-    lines = [
-        f"Accepted {decision.id}: {record.chosen}. Every run now watches its {watched}.",
-        *decision.override_notice,
-        f"It supersedes {record.supersedes}." if record.supersedes else "",
-        "It answers the purchase trigger's firing, so the count restarts." * accepted.is_answer,
-        f"The page and its evidence are frozen. Journal head: {accepted.head}",
-    ]
-    print(*filter(None, lines), sep="\n")
+    else:
+        show(accepted.document())
 
 
 @app.command(name="list")

@@ -10,7 +10,6 @@ import typer
 from ledger_pipeline.cli.common import AsOfOption, JsonFlag, open_ledger, print_json, show
 from ledger_pipeline.core.errors import UsageError
 from ledger_pipeline.core.months import MONTH_PATTERN, Window
-from ledger_pipeline.journal.entries import ENTRY_ID_PATTERN
 
 app = typer.Typer()
 
@@ -63,6 +62,7 @@ def explain(
     as_json: JsonFlag = False,
 ) -> None:
     """Trace a month's figures, or one entry, to entries, evidence and source files."""
+    from ledger_pipeline.journal.entries import ENTRY_ID_PATTERN
     from ledger_pipeline.reports.explanation import Explanation
     from ledger_pipeline.reports.trace import explain_entry, explain_month
     from ledger_pipeline.warehouse.queries import parse_as_of

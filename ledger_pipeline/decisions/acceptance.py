@@ -23,6 +23,8 @@ from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Accepted, OfDecision, Supersession
 from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.render import display
+from ledger_pipeline.render.document import Document, Lines
 from ledger_pipeline.settings.yamltext import Fault, refusal
 from ledger_pipeline.trigger.licence import Unmet
 from ledger_pipeline.warehouse.queries import open_warehouse
@@ -46,6 +48,18 @@ class Acceptance:
     is_answer: bool
     warnings: list[str]
     head: str
+
+    def document(self) -> Document:
+        record = self.decision.original
+        watched = display.counted(len(record.review_triggers), "review trigger")
+        lines = [
+            f"Accepted {record.id}: {record.chosen}. Every run now watches its {watched}.",
+            *self.decision.override_notice,
+            f"It supersedes {record.supersedes}." if record.supersedes else "",
+            "It answers the purchase trigger's firing, so the count restarts." * self.is_answer,
+            f"The page and its evidence are frozen. Journal head: {self.head}",
+        ]
+        return Document([Lines(list(filter(None, lines)))])
 
 
 def inspect(ledger: Ledger, journal: Journal, page: Page) -> Inspection:

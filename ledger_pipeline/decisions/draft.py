@@ -18,6 +18,7 @@ from ledger_pipeline.decisions.prefill import Data, Measured, measure, prefill
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.files.text import tidy
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.render.document import Document, Lines, Listing
 from ledger_pipeline.render.markdown import escape
 from ledger_pipeline.warehouse.queries import open_warehouse
 
@@ -57,6 +58,17 @@ class Draft:
     id: str
     page: Page
     measured: Measured
+
+    def document(self) -> Document:
+        seen = self.measured.window
+        basis = (
+            f"measured on {seen.first}..{seen.last}" if seen else "with no closed month to measure"
+        )
+        steps = [
+            f"compute-ledger decision {step} {self.id}" for step in ("compare", "check", "accept")
+        ]
+        wrote = Lines([f"Wrote {self.page.name}, {basis}."])
+        return Document([wrote, Listing("Fill in the blanks, then:", steps)])
 
 
 def new_draft(

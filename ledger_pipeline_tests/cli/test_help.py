@@ -33,4 +33,4 @@ def test_no_summary_is_cut_off_at_80_columns(words):
 def test_help_loads_no_heavy_library():
     code = "import sys, ledger_pipeline.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"dagster", "duckdb", "pandas", "pydantic", "jinja2", "rich"} & set(loaded)
+    assert not {"dagster", "duckdb", "pandas", "pydantic", "jinja2", "rich", "yaml"} & set(loaded)
