@@ -24,15 +24,30 @@
 {%- endmacro %}
 
 
-{# For a row of `bill_lines`. The reader adds tags and the like only where settings name them. #}
-{% macro bill_attributes() -%}
+{# One kind's `bill_lines` as `lines`, each with its row of `sources`. #}
+{% macro bill_lines_of(kind) -%}
+    {{ source('evidence', 'bill_lines') }} as lines
+    inner join {{ source('settings', 'sources') }} as sources on lines.source = sources.source
+    where sources.kind = '{{ kind }}'
+{%- endmacro %}
+
+
+{# A staging model's first columns, from a row of `bill_lines` with its `charge`. The reader adds
+   tags and the like to the attributes only where settings name them. #}
+{% macro bill_line_labels() -%}
+    source,
+    period as billing_month,
+    usage_start_at,
+    usage_end_at,
+    account as project,
     json_merge_patch(
         json_object(
             'account', account, 'service', service, 'region', region, 'provider', provider,
             'instance_type', instance_type, 'charge', charge
         ),
         coalesce(attributes, '{}')
-    )::varchar
+    )::varchar as attributes,
+    charge
 {%- endmacro %}
 
 

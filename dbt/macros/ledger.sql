@@ -12,6 +12,19 @@ strftime({{ moment }}, '%Y-%m')
 ({{ month }} between {{ owner }}.since_month and {{ owner }}.until_month)
 {%- endmacro %}
 
+{# Those of these notes that are not null, as one; null if there are none. #}
+{% macro joined_notes(notes) -%}
+nullif(concat_ws('; ', {{ notes }}), '')
+{%- endmacro %}
+
+{# What stands for a bill's own names in the portable ledger. #}
+{% macro withheld_names() %}(named in ledger.html){% endmacro %}
+
+{# The columns that say whose usage a row is, and of what. #}
+{% macro usage_labels() -%}
+source, usage_date, project, ownership, node_class, device_model, purpose
+{%- endmacro %}
+
 {# One value of a JSON object, by a key that may hold dots, slashes or quotes. #}
 {% macro attribute_of(attributes, name) -%}
 json_extract_string({{ attributes }}, '/' || replace(replace({{ name }}, '~', '~0'), '/', '~1'))

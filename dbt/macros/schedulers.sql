@@ -8,6 +8,15 @@
 
 {% macro month_of_second(column) %}strftime({{ from_second(column) }}, '%Y-%m'){% endmacro %}
 
+{# A row for each month that a span of Unix seconds touches. #}
+{% macro each_month_of(start, until) -%}
+strftime(unnest(generate_series(
+    date_trunc('month', {{ from_second(start) }}),
+    {{ from_second('greatest(' ~ until ~ ' - 1, ' ~ start ~ ')') }},
+    interval 1 month
+)), '%Y-%m')
+{%- endmacro %}
+
 {% macro part_seconds_as_hours(amount) -%}
 (({{ amount }}) / ({{ parts_per_device() }} * 3600.0::double))::decimal(38, 9)
 {%- endmacro %}

@@ -6,6 +6,16 @@
 {%- endmacro %}
 
 
+{# The rows of `int_FAMILY__PART` for each of these families. #}
+{% macro union_of_families(part, families) -%}
+    {%- set models = [] -%}
+    {%- for family in families -%}
+        {%- set _ = models.append('int_' ~ family ~ '__' ~ part) -%}
+    {%- endfor -%}
+    {{ union_of(models) }}
+{%- endmacro %}
+
+
 {# The rows of every `stg_BILLER__PART`. Jinja cannot list files, so ledger_pipeline/warehouse/project.py
    names the staging models in a variable. Without it, as under a linter, `example` stands for all. #}
 {% macro union_of_billers(part, example) -%}

@@ -121,6 +121,8 @@ class Coverage(OfSource, named="coverage"):
     queued_hours: Decimal | None
     missing: str | None
     notes: str | None
+    portable_notes: str | None = None
+    """The notes without a bill's own names, where they have any."""
 
 
 class SourceState(OfSource, named="source"):

@@ -40,7 +40,7 @@ class SourcePosting:
         }
         rows = fetch_dicts(
             self.db,
-            """select source, month, is_covered, queued_hours, missing, notes
+            """select source, month, is_covered, queued_hours, missing, notes, portable_notes
             from observed_coverage where source = ? and month >= ?""",
             [self.name, self.first_month],
         )

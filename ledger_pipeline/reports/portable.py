@@ -1,6 +1,5 @@
 """`LEDGER.md`, the portable ledger: three sections that read without this product."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from ledger_pipeline.render import display
@@ -22,10 +21,6 @@ ROLLUP_HEADINGS = ("Month", "Owned hours", "Rented hours", "Rented spend", "Runn
 
 _MOST_NOTES = 3
 _FIGURES = {"Device-hours", "Spend", *ROLLUP_HEADINGS[1:5]}
-# These notes of a bill list its own names for what it charged, which give away device models.
-_BILLED_NAMES = re.compile(
-    r"(unknown accelerator|prepaid lump|the money of) .+?(?=: its hours| is left out| is counted)"
-)
 
 
 def render(report: Report) -> bytes:
@@ -113,7 +108,7 @@ def _month_notes(month: Row, currency: str) -> str:
     # The rollup's own notes speak of an open month, and of one that sums both clocks.
     notes = [
         "incomplete" if month["state"] == "incomplete" else None,
-        _BILLED_NAMES.sub(r"\1 (named in ledger.html)", month["notes"] or ""),
+        month["portable_notes"],
         f"{month['clocks'][0]} hours" if len(month["clocks"]) == 1 else None,
         *_asides(month, currency),
     ]

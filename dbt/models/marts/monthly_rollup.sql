@@ -26,7 +26,8 @@ select
     totals.notes,
     totals.idle_hours,
     totals.row_count,
-    totals.is_idle
+    totals.is_idle,
+    totals.portable_notes
 from {{ ref('int_month_totals') }} as totals
 asof left join {{ ref('trigger_evaluations') }} as evaluations on totals.month >= evaluations.month
 order by totals.month

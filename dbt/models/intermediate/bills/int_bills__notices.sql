@@ -17,14 +17,14 @@ doubted as (
         month,
         billed_in,
         case
-            when is_unknown then 'unknown'
-            when role = 'lump' then 'lump'
-            when role = 'unclear' or (role = 'used' and device_hours is null) then 'unclear'
-        end as doubt,
+            when is_unknown then 'unknown-accelerator'
+            when role = 'lump' then 'unspread-lump'
+            when role = 'unclear' or (role = 'used' and device_hours is null) then 'unclear-hours'
+        end as code,
         if(is_unknown, coalesce(instance_type, charge), charge) as name,
         sum(cost) as cost
     from lines
-    where doubt is not null
+    where code is not null
     group by all
 ),
 
@@ -32,7 +32,7 @@ named as (
     select
         source,
         month,
-        doubt,
+        code,
         string_agg(
             coalesce(name, 'no name') || ' ('
             || coalesce(cost::decimal(38, 2) || ' ' || billed_in, 'no cost given') || ')',
@@ -42,23 +42,34 @@ named as (
     group by all
 ),
 
+wordings (code, severity, opening, closing) as (
+    values
+    (
+        'unknown-accelerator', 'unresolved', 'unknown accelerator ',
+        ': its hours are not counted until `accelerators` declares it'
+    ),
+    (
+        'unspread-lump', 'unresolved', 'prepaid lump ',
+        ' is left out until `prepaid` gives its dates'
+    ),
+    (
+        'unclear-hours', 'gap', 'the money of ',
+        ' is counted, but its usage type or unit does not show device-hours; log any that are '
+        || 'missing, then attest the month'
+    )
+),
+
+-- A bill's own names give away device models, which the portable ledger must not.
 doubts as (
     select
-        source,
-        month,
-        if(doubt = 'unclear', 'gap', 'unresolved') as severity,
-        case doubt
-            when 'unknown'
-                then
-                    'unknown accelerator ' || names
-                    || ': its hours are not counted until `accelerators` declares it'
-            when 'lump'
-                then 'prepaid lump ' || names || ' is left out until `prepaid` gives its dates'
-            else
-                'the money of ' || names || ' is counted, but its usage type or unit does not '
-                || 'show device-hours; log any that are missing, then attest the month'
-        end as message
+        named.source,
+        named.month,
+        named.code,
+        wordings.severity,
+        wordings.opening || named.names || wordings.closing as message,
+        wordings.opening || '{{ withheld_names() }}' || wordings.closing as portable_message
     from named
+    inner join wordings on named.code = wordings.code
 ),
 
 rate_days as (
@@ -79,7 +90,8 @@ rate_days as (
 missing_rates as (
     select
         rate_days.source,
-        null as month,
+        null::varchar as month,
+        'missing-rate' as code,
         'fault' as severity,
         'the bill is in ' || rate_days.currency || ', and `rates` has no rate for it from '
         || min(rate_days.rate_on) || '; add one to ledger.yaml' as message
@@ -112,6 +124,7 @@ mixed_lumps as (
     select
         shared_entries.source,
         shared_entries.month,
+        'mixed-lumps' as code,
         if(waiting_entries.prepaid_number is null, 'note', 'unresolved') as severity,
         'entry ' || shared_entries.prepaid_number || ' of `prepaid` spreads charges of several '
         || 'days; if they are separate purchases, give each an entry with `charged_on`' as message
@@ -124,6 +137,7 @@ unamortized as (
     select distinct
         free.source,
         strftime(free.usage_start_at, '%Y-%m') as month,
+        'unamortized-commitment' as code,
         'gap' as severity,
         'committed hours cost nothing in an export of actual cost, and their purchase is not in '
         || 'it; use the amortized export, or set `cost: billed`' as message
@@ -142,6 +156,7 @@ repeats as (
     select distinct
         source,
         usage_month as month,
+        if(is_whole, 'repeated-files', 'overlapping-files') as code,
         if(is_whole, 'repeat', 'fault') as severity,
         if(
             is_whole,
@@ -156,6 +171,7 @@ shared_charges as (
     select
         other_source as source,
         usage_month as month,
+        'repeated-lines' as code,
         'repeat' as severity,
         'its lines are counted once, under the source ' || min(counting_source) as message
     from (
@@ -174,6 +190,7 @@ unreconciled as (
     select
         source,
         billing_month as month,
+        'unreconciled-bill' as code,
         'fault' as severity,
         'accelerator and other lines do not add up to the bill for ' || billing_month
         || '; read it again with `restate`' as message
@@ -185,25 +202,26 @@ remarks as (
     select distinct
         source,
         month,
+        if(currency is null, 'no-currency', note_code) as code,
         'note' as severity,
         if(currency is null, 'the bill names no currency and is read as ' || billed_in, note)
             as message
     from lines
-    where contains(note, '`') or (currency is null and cost <> 0)
+    where note_code is not null or (currency is null and cost <> 0)
 )
 
 select * from doubts
-union all
+union all by name
 select * from missing_rates
-union all
+union all by name
 select * from mixed_lumps
-union all
+union all by name
 select * from unamortized
-union all
+union all by name
 select * from repeats
-union all
+union all by name
 select * from shared_charges
-union all
+union all by name
 select * from unreconciled
-union all
+union all by name
 select * from remarks

@@ -10,6 +10,12 @@ models:
       What stands in the way of a source's month. A `fault` stops the source from posting, a `gap`
       can be attested, `unresolved` needs a setting, and `note` and `excess` are only shown.
       `repeat` says that usage is counted under another source, so the month is not NOT-RUN.
+    columns:
+      - name: code
+        description: A short name for the kind of problem. It stays the same when the wording changes.
+        data_tests: [not_null: {name: every_notice_has_a_code}]
+      - name: portable_message
+        description: The message without the names that give away a device model.
   - name: observed_rows
     description: The ledger rows that the evidence shows now, NOT-RUN rows included.
   - name: observed_coverage

@@ -3,6 +3,7 @@
 with unpriced as (
     select distinct
         source,
+        'unpriced-hours' as code,
         'fault' as severity,
         'it is rented but reports no money for some hours; give it a `rate` in ledger.yaml'
             as message
@@ -13,6 +14,7 @@ with unpriced as (
 against_api_only as (
     select distinct
         usage.source,
+        'hours-in-api-only' as code,
         'fault' as severity,
         'it has device-hours, but this ledger is API-only (`api_only: true`)' as message
     from {{ ref('int_usage_priced') }} as usage
@@ -44,6 +46,7 @@ over_inventory as (
     select
         monthly_use.source,
         monthly_use.period as month,
+        'over-inventory' as code,
         'excess' as severity,
         format(
             '{:g} devices were in use at once, but the inventory lists {:g}',
@@ -60,13 +63,7 @@ over_inventory as (
 ),
 
 reported as (
-    select * from {{ ref('int_bills__notices') }}
-    union all by name
-    select * from {{ ref('int_schedulers__notices') }}
-    union all by name
-    select * from {{ ref('int_telemetry__notices') }}
-    union all by name
-    select * from {{ ref('int_typed__notices') }}
+    {{ union_of_families('notices', ['bills', 'schedulers', 'telemetry', 'typed']) }}
     union all by name
     select * from unpriced
     union all by name
@@ -78,8 +75,10 @@ reported as (
 select distinct
     reported.source,
     reported.month,
+    reported.code,
     reported.severity,
-    reported.message
+    reported.message,
+    coalesce(reported.portable_message, reported.message) as portable_message
 from reported
 inner join {{ source('settings', 'sources') }} as sources on reported.source = sources.source
 where reported.month is null or {{ is_in_service('sources', 'reported.month') }}

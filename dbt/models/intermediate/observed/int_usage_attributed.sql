@@ -1,13 +1,7 @@
 {{ config(materialized='table') }}
 
 with reported as (
-    select * from {{ ref('int_bills__usage') }}
-    union all by name
-    select * from {{ ref('int_schedulers__usage') }}
-    union all by name
-    select * from {{ ref('int_telemetry__usage') }}
-    union all by name
-    select * from {{ ref('int_typed__usage') }}
+    {{ union_of_families('usage', ['bills', 'schedulers', 'telemetry', 'typed']) }}
 ),
 
 -- The bill already has the hours of a source that it pays for. An observer's rows are labelled like
@@ -103,13 +97,7 @@ labelled as (
 )
 
 select
-    source,
-    usage_date,
-    project,
-    ownership,
-    node_class,
-    device_model,
-    purpose,
+    {{ usage_labels() }},
     sum(wall_hours) as wall_hours,
     sum(busy_hours) as busy_hours,
     sum(idle_hours) as idle_hours,

@@ -18,13 +18,7 @@ with used as (
 )
 
 select
-    source,
-    usage_date,
-    project,
-    ownership,
-    node_class,
-    device_model,
-    purpose,
+    {{ usage_labels() }},
     wall_hours::decimal(38, 9) as wall_hours,
     busy_hours::decimal(38, 9) as busy_hours,
     coalesce(idle_hours, 0)::decimal(38, 9) as idle_hours,

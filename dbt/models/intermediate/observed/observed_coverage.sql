@@ -1,11 +1,7 @@
 {{ config(materialized='table') }}
 
 with shown as (
-    select * from {{ ref('int_bills__coverage') }}
-    union all by name
-    select * from {{ ref('int_schedulers__coverage') }}
-    union all by name
-    select * from {{ ref('int_telemetry__coverage') }}
+    {{ union_of_families('coverage', ['bills', 'schedulers', 'telemetry']) }}
 ),
 
 queues as (
@@ -32,13 +28,21 @@ claims as (
         month,
         true as is_attested,
         'note' as severity,
-        'attested: ' || reason as message
+        'attested: ' || reason as message,
+        message as portable_message
     from {{ source('settings', 'attestations') }}
     union all by name
     select * from {{ ref('int_notices') }}
     where severity != 'fault' and month is not null
     union all by name
     select * from queues
+),
+
+weighed as (
+    select
+        *,
+        severity != 'gap' or count(is_attested) over (partition by source, month) = 0 as is_standing
+    from claims
 ),
 
 months as (
@@ -53,10 +57,10 @@ months as (
         coalesce(sum(queued_hours), if(bool_or(has_queue_data), 0, null)) as queued_hours,
         bool_or(has_queue_data) as has_queue_data,
         count(*) filter (where has_demand) > 0 as has_demand,
-        list(message order by severity, message) as messages,
-        list(message order by severity, message) filter (where severity != 'gap')
-            as lasting_messages
-    from claims
+        string_agg(message, '; ' order by severity, message) filter (where is_standing) as notes,
+        string_agg(portable_message, '; ' order by severity, message) filter (where is_standing)
+            as portable_notes
+    from weighed
     group by all
 )
 
@@ -79,9 +83,8 @@ select
         )
     )::decimal(38, 9) as queued_hours,
     if(months.is_attested, null, months.missing) as missing,
-    nullif(
-        array_to_string(if(months.is_attested, months.lasting_messages, months.messages), '; '), ''
-    ) as notes
+    months.notes,
+    nullif(months.portable_notes, months.notes) as portable_notes
 from months
 inner join {{ source('settings', 'sources') }} as sources on months.source = sources.source
 where {{ is_in_service('sources', 'months.month') }}

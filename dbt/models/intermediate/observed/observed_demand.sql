@@ -1,11 +1,7 @@
 {{ config(materialized='table') }}
 
 with reported as (
-    select * from {{ ref('int_bills__demand') }}
-    union all by name
-    select * from {{ ref('int_schedulers__demand') }}
-    union all by name
-    select * from {{ ref('int_telemetry__demand') }}
+    {{ union_of_families('demand', ['bills', 'schedulers', 'telemetry']) }}
 )
 
 -- A scheduler on billed machines adds its queue, and leaves the devices to the bill.

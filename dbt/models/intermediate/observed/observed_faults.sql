@@ -1,5 +1,6 @@
 select distinct
     source,
+    code,
     message
 from {{ ref('int_notices') }}
 where severity = 'fault'

@@ -1,9 +1,7 @@
 {{ config(materialized='table') }}
 
 with reported as (
-    select * from {{ ref('int_schedulers__operations') }}
-    union all by name
-    select * from {{ ref('int_telemetry__operations') }}
+    {{ union_of_families('operations', ['schedulers', 'telemetry']) }}
 )
 
 select

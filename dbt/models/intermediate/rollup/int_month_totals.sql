@@ -31,7 +31,8 @@ coverage as (
         bool_and(is_covered) filter (where is_collected) as is_covered,
         sum(queued_hours) as queued_hours,
         bool_and(queued_hours is not null) filter (where has_queue) as is_queue_known,
-        string_agg(source || ': ' || notes, '; ' order by source) as notes
+        string_agg(source || ': ' || notes, '; ' order by source) as notes,
+        string_agg(source || ': ' || portable_notes, '; ' order by source) as portable_notes
     from {{ ref('source_coverage') }}
     group by all
 ),
@@ -85,11 +86,12 @@ select
             if(totals.row_count is null and state = 'incomplete', 'no row at all', null),
             if(totals.unknown_rows > 0, totals.unknown_rows || ' rows have unknown hours', null),
             if(totals.has_both_clocks, 'sums both clocks, wall-clock and device-busy', null),
-            if(months.is_open, null, 'no row for ' || unlogged_nodes.classes),
-            coverage.notes
+            if(months.is_open, null, 'no row for ' || unlogged_nodes.classes)
         ),
         ''
-    ) as notes
+    ) as own_notes,
+    {{ joined_notes('own_notes, coverage.notes') }} as notes,
+    {{ joined_notes('own_notes, coverage.portable_notes') }} as portable_notes
 from {{ ref('int_months') }} as months
 cross join {{ source('settings', 'ledger') }} as ledger
 left join totals on months.month = totals.month

@@ -27,14 +27,14 @@ flagged as (
         case when attempts.is_runaway then attempts.start_second else attempts.until_second end
             as last_second,
         unnest([
-            case when attempts.is_runaway then 'runaway' end,
-            case when is_lost then 'lost' end,
-            case when odd_shapes.is_unsized then 'shards' end,
-            case when attempts.has_wrong_zone then 'zone' end,
-            case when odd_shapes.may_be_sliced then 'mig' end,
-            case when attempts.is_clipped then 'clipped' end,
-            case when attempts.disagrees_with_elapsed then 'elapsed' end
-        ]) as finding
+            case when attempts.is_runaway then 'runaway-job' end,
+            case when is_lost then 'lost-end' end,
+            case when odd_shapes.is_unsized then 'unsized-shards' end,
+            case when attempts.has_wrong_zone then 'wrong-zone' end,
+            case when odd_shapes.may_be_sliced then 'possible-mig' end,
+            case when attempts.is_clipped then 'clipped-start' end,
+            case when attempts.disagrees_with_elapsed then 'elapsed-differs' end
+        ]) as code
     from {{ ref('int_schedulers__attempts') }} as attempts
     left join logs on attempts.source = logs.source
     left join odd_shapes on attempts.shape_key = odd_shapes.shape_key
@@ -53,53 +53,58 @@ by_month as (
     select
         flagged.source,
         flagged.job_id,
-        flagged.finding,
+        flagged.code,
         -- A runaway that began before the source's first month is still named there.
-        strftime(unnest(generate_series(
-            date_trunc('month', {{ from_second('flagged.start_second') }}),
-            {{ from_second('greatest(flagged.last_second - 1, flagged.start_second)') }},
-            interval 1 month
-        )), '%Y-%m') as job_month,
+        {{ each_month_of('flagged.start_second', 'flagged.last_second') }} as job_month,
         sources.since_month
     from flagged
     inner join {{ source('settings', 'sources') }} as sources on flagged.source = sources.source
-    where flagged.finding is not null
+    where flagged.code is not null
 ),
 
 findings as (
     select
         source,
         greatest(job_month, since_month) as month,
-        finding,
+        code,
         job_month < since_month as is_earlier,
         case when count(*) = 1 then 'job ' else 'jobs ' end
         || array_to_string(min(job_id, 3), ', ')
         || case when count(*) > 3 then ' and ' || (count(*) - 3) || ' more' else '' end as jobs
     from by_month
-    where job_month >= since_month or finding = 'runaway'
-    group by source, month, finding, is_earlier
+    where job_month >= since_month or code = 'runaway-job'
+    group by source, month, code, is_earlier
 ),
 
-wordings (finding, severity, wording) as (
+wordings (code, severity, wording) as (
     values
     (
-        'runaway', 'gap',
+        'runaway-job', 'gap',
         'runaway {}, still running far past any time limit, left out; repair with '
         || '`sacctmgr show runawayjobs` or add the log with its end, or attest the month'
     ),
-    ('shards', 'unresolved', '{} held GPU shards, left out until `shards_per_gpu` is set'),
     (
-        'lost', 'note',
+        'unsized-shards', 'unresolved',
+        '{} held GPU shards, left out until `shards_per_gpu` is set'
+    ),
+    (
+        'lost-end', 'note',
         'no export shows the end of {}, counted only as far as last seen; one may be missing'
     ),
     (
-        'zone', 'unresolved',
+        'wrong-zone', 'unresolved',
         'the local and the UTC times of {} disagree; set `timezone` to the zone of the exports'
     ),
-    ('mig', 'note', '{} may have held MIG slices, counted as whole GPUs; see `slices_per_gpu`'),
-    ('clipped', 'note', '{} may have begun earlier than an export made with --truncate shows'),
     (
-        'elapsed', 'note',
+        'possible-mig', 'note',
+        '{} may have held MIG slices, counted as whole GPUs; see `slices_per_gpu`'
+    ),
+    (
+        'clipped-start', 'note',
+        '{} may have begun earlier than an export made with --truncate shows'
+    ),
+    (
+        'elapsed-differs', 'note',
         'start to end differs from Elapsed for {}; start to end is counted. Unless suspension '
         || 'explains it, check `timezone`'
     )
@@ -109,10 +114,11 @@ jobs_named as (
     select
         findings.source,
         findings.month,
+        findings.code,
         case when findings.is_earlier then 'note' else wordings.severity end as severity,
         replace(wordings.wording, '{}', findings.jobs) as message
     from findings
-    inner join wordings on findings.finding = wordings.finding
+    inner join wordings on findings.code = wordings.code
 ),
 
 shared_jobs as (
@@ -128,11 +134,7 @@ shared_months as (
     select
         counting_source,
         other_source,
-        strftime(unnest(generate_series(
-            date_trunc('month', {{ from_second('start_second') }}),
-            {{ from_second('greatest(until_second - 1, start_second)') }},
-            interval 1 month
-        )), '%Y-%m') as month
+        {{ each_month_of('start_second', 'until_second') }} as month
     from shared_jobs
 ),
 
@@ -140,6 +142,7 @@ repeats as (
     select
         other_source as source,
         month,
+        'repeated-jobs' as code,
         'repeat' as severity,
         'some of its jobs are counted once, under the source ' || min(counting_source) as message
     from shared_months
@@ -150,6 +153,7 @@ unreadable as (
     select
         source,
         period as month,
+        'unreadable-lines' as code,
         'gap' as severity,
         min(concat(file, ', line ' || first_line, ': ', cause))
         || case
@@ -164,6 +168,7 @@ unsized as (
     select distinct
         source,
         month,
+        'unsized-queue' as code,
         'note' as severity,
         'jobs that never started are not in the queue figures; export ReqTRES too' as message
     from {{ ref('stg_schedulers__sightings') }}

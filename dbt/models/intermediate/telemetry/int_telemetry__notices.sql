@@ -12,6 +12,7 @@ unread as (
     select
         months.source,
         months.month,
+        'unread-devices' as code,
         'gap' as severity,
         case sources.kind
             when 'kubernetes'
@@ -31,6 +32,7 @@ warned as (
     select
         source,
         month,
+        'partial-answer' as code,
         'gap' as severity,
         'Prometheus warned that its answer may be incomplete; each run asks again' as message
     from months
@@ -41,6 +43,7 @@ set_aside as (
     select
         source,
         period as month,
+        'set-aside-readings' as code,
         'gap' as severity,
         message
     from {{ source('evidence', 'nvidia_smi_problems') }}
@@ -50,6 +53,7 @@ repeats as (
     select
         source,
         {{ month_of('quarter_at') }} as month,
+        'repeated-readings' as code,
         'repeat' as severity,
         'some of its readings are counted once, under the source ' || min(counting_source)
             as message
@@ -63,6 +67,7 @@ sparse as (
     select
         source,
         period as month,
+        'sparse-readings' as code,
         'gap' as severity,
         'its readings are too far apart to give busy time; log more often, or set `max_gap_seconds`'
             as message
@@ -75,6 +80,7 @@ unsized as (
     select distinct
         days.source,
         {{ month_of('days.usage_date') }} as month,
+        if(sources.kind = 'dcgm', 'unsized-mig', 'unsized-shares') as code,
         if(sources.kind = 'dcgm', 'gap', 'unresolved') as severity,
         if(
             sources.kind = 'dcgm',
@@ -115,6 +121,7 @@ patchy as (
     select
         by_device.source,
         by_device.month,
+        'patchy-samples' as code,
         'note' as severity,
         'some GPUs have samples for less time than others; their busy time is unknown for the rest'
             as message
@@ -141,6 +148,7 @@ uncarried as (
     select
         usage.source,
         {{ month_of('usage.usage_date') }} as month,
+        'uncarried-busy-time' as code,
         'note' as severity,
         format(
             '{:.2f} device-busy hours are on no row: {} held no device on {} day(s), from {}',

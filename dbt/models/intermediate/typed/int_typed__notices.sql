@@ -2,9 +2,10 @@ with unconverted as (
     select
         source,
         null::varchar as month,
+        if(currency in ('¥', 'kr'), 'ambiguous-currency', 'missing-rate') as code,
         'fault' as severity,
         if(
-            currency in ('¥', 'kr'),
+            code = 'ambiguous-currency',
             format(
                 '{}: several currencies are written {}; give `currency` in `defaults`',
                 min(file),
@@ -26,6 +27,7 @@ repeats as (
     select distinct
         source,
         month,
+        'repeated-rows' as code,
         'note' as severity,
         coalesce(
             'rows that the source ' || counted_under || ' also reads are counted there',

@@ -1,12 +1,6 @@
 -- Money that has no rate is a fault in int_typed__notices, so only a 0 is posted without one.
 select
-    source,
-    usage_date,
-    project,
-    ownership,
-    node_class,
-    device_model,
-    purpose,
+    {{ usage_labels() }},
     attributes,
     wall_hours,
     busy_hours,

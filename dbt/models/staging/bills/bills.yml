@@ -15,7 +15,8 @@ models:
     description: >
       AWS lines in the shape that every biller's staging model ends in. Each fact that a reader
       kept appears here, with the role `other` if it turns out to be no accelerator's, so that
-      these rows and the `other_` columns of `bill_totals` add up to the bill.
+      these rows and the `other_` columns of `bill_totals` add up to the bill. Every model
+      named `stg_BILLER__lines` joins the union, and may leave out the columns that it has nothing for.
     columns:
       - {name: source}
       - {name: billing_month, description: "The billing period or invoice month, as YYYY-MM."}
@@ -51,6 +52,7 @@ models:
       - {name: credits, description: "Promotional credits in the cost, as a positive amount."}
       - {name: lines, description: How many lines of the bill the row sums.}
       - {name: note, description: A short remark for the ledger row; never a model or host name.}
+      - {name: note_code, description: "Given if the note asks for action: it is then a notice too."}
 
   - name: stg_azure__lines
     description: Azure's lines, in the shape of `stg_aws__lines`.

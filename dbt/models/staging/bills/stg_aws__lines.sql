@@ -16,9 +16,7 @@ with lines as (
         lower(lines.line_type) in (
             'usage', 'discountedusage', 'savingsplancoveredusage'
         ) as is_usage
-    from {{ source('evidence', 'bill_lines') }} as lines
-    inner join {{ source('settings', 'sources') }} as sources on lines.source = sources.source
-    where sources.kind = 'aws-cur'
+    from {{ bill_lines_of('aws-cur') }}
 ),
 
 read as (
@@ -60,13 +58,7 @@ shares as (
 )
 
 select
-    source,
-    period as billing_month,
-    usage_start_at,
-    usage_end_at,
-    account as project,
-    {{ bill_attributes() }} as attributes,
-    charge,
+    {{ bill_line_labels() }},
     role,
     instance_type,
     null::varchar as device_model,
@@ -78,5 +70,6 @@ select
     coalesce(effective_cost, 0)::decimal(38, 12) as effective_cost,
     coalesce(if(line_type = 'credit', -effective_cost, 0), 0)::decimal(38, 12) as credits,
     lines,
-    null::varchar as note
+    null::varchar as note,
+    null::varchar as note_code
 from shares

@@ -9,9 +9,7 @@ with lines as (
             as full_charge,
         sources.options ->> 'unit_blocks' as unit_blocks,
         {{ bill_unit_block('lines.unit') }} as unit_block
-    from {{ source('evidence', 'bill_lines') }} as lines
-    inner join {{ source('settings', 'sources') }} as sources on lines.source = sources.source
-    where sources.kind = 'azure-cost'
+    from {{ bill_lines_of('azure-cost') }}
 ),
 
 read as (
@@ -29,16 +27,20 @@ read as (
             if(service ilike 'virtual machines', quantity, null)
         ) * if(unit_blocks = 'multiply', unit_block, 1) as hours
     from lines
+),
+
+checked as (
+    select
+        *,
+        role in ('used', 'idle') and unit_block > 1 and unit_blocks is null as has_unread_blocks,
+        role = 'used'
+        and machine_quantity * if(unit_blocks = 'multiply', unit_block, 1) > 24.1
+        and unit not ilike '%sec%' and unit not ilike '%min%' as has_overlong_day
+    from read
 )
 
 select
-    source,
-    period as billing_month,
-    usage_start_at,
-    usage_end_at,
-    account as project,
-    {{ bill_attributes() }} as attributes,
-    charge,
+    {{ bill_line_labels() }},
     -- Only an export of actual cost has a reservation's purchase, which it does not amortize.
     -- Without a frequency, nothing shows that it pays for just one month.
     if(
@@ -59,14 +61,12 @@ select
     nullif(concat_ws(
         '; ',
         if(
-            role in ('used', 'idle') and unit_block > 1 and unit_blocks is null,
+            has_unread_blocks,
             'quantities in blocks of hours are read as hours; set `unit_blocks` to confirm',
             null
         ),
         if(
-            role = 'used'
-            and machine_quantity * if(unit_blocks = 'multiply', unit_block, 1) > 24.1
-            and unit not ilike '%sec%' and unit not ilike '%min%',
+            has_overlong_day,
             'one machine shows more than 24 hours in a day; check `unit_blocks`',
             null
         ),
@@ -75,5 +75,6 @@ select
             'committed hours cost nothing in an export of actual cost',
             null
         )
-    ), '') as note
-from read
+    ), '') as note,
+    if(has_unread_blocks or has_overlong_day, 'unit-blocks', null) as note_code
+from checked

@@ -10,9 +10,7 @@ with lines as (
             {{ bill_hours('lines.pricing_quantity', 'lines.pricing_unit') }}
             * {{ bill_unit_block('lines.pricing_unit') }}
         ) as hours
-    from {{ source('evidence', 'bill_lines') }} as lines
-    inner join {{ source('settings', 'sources') }} as sources on lines.source = sources.source
-    where sources.kind = 'focus'
+    from {{ bill_lines_of('focus') }}
 ),
 
 -- FOCUS 1.0 may have no usage type, so one is made from the description.
@@ -217,13 +215,7 @@ read as (
 )
 
 select
-    source,
-    period as billing_month,
-    usage_start_at,
-    usage_end_at,
-    account as project,
-    {{ bill_attributes() }} as attributes,
-    charge,
+    {{ bill_line_labels() }},
     case
         when role = 'used' and is_unused then 'idle'
         when role = 'used' and hours is null and operation = 'correction' then 'money'

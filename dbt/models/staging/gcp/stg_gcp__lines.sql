@@ -107,6 +107,11 @@ select
     (-promotions)::decimal(38, 12) as credits,
     lines,
     case
+        when is_disputed then 'extracts-differ'
+        when is_shared then 'shared-batch'
+        when lacks_credits then 'no-credits-column'
+    end as note_code,
+    case
         when is_disputed
             then 'two kinds of extract differ, and the larger counts; `restate` from one of them'
         when is_shared then 'counted once, though the `path` or `table` of two sources has it'

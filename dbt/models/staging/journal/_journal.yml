@@ -10,5 +10,7 @@ sources:
       - {name: reconciliation, description: Bill totals as posted.}
 
 models:
+  - name: stg_journal__coverage
+    description: The latest coverage record of each source and month.
   - name: stg_journal__triggers
     description: One row per purchase trigger committed, with the first month that it judges.
