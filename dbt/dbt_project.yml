@@ -11,6 +11,7 @@ models:
     +materialized: view
     staging:
       bills: {+tags: model}
+      focus: {+tags: model}
       gcp: {+tags: model}
       schedulers: {+tags: model}
       telemetry: {+tags: model}

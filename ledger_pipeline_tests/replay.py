@@ -4,6 +4,7 @@ The models use only `ref`, `source`, `config`, `var` and plain macros, so Jinja 
 Generic data tests are left to real dbt; `test_acceptance.py` checks that both give the same tables.
 """
 
+import re
 import uuid
 from functools import cache
 from graphlib import TopologicalSorter
@@ -21,14 +22,7 @@ from ledger_pipeline.posting.post import post
 from ledger_pipeline.reports import formats
 from ledger_pipeline.warehouse import project, publication
 from ledger_pipeline.warehouse.dbt import NodeResult
-
-_FAMILIES = {
-    "bills": "bill",
-    "gcp": "bill",
-    "schedulers": "scheduler",
-    "telemetry": "telemetry",
-    "typed": "typed",
-}
+from ledger_pipeline.warehouse.unfed import filled_tables, is_of_a_family, unfed_models
 
 
 def _settings_for(parts, level):
@@ -53,41 +47,64 @@ def _nodes_in(folder):
         current["node"]["parents"].add(name)
         return f"main.{name}"
 
+    def source(schema, table):
+        current["node"]["sources"].add(f"source.compute_ledger.{schema}.{table}")
+        return f"{schema}.{table}"
+
     def config(**settings):
         current["node"].update(settings)
         return ""
 
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
-    environment.globals.update(ref=ref, config=config, source=lambda s, t: f"{s}.{t}")
+    environment.globals.update(ref=ref, config=config, source=source)
     environment.globals.update(var=project.variables().get)
     macros = "\n".join(path.read_text() for path in sorted((folder / "macros").glob("*.sql")))
     module = environment.from_string(macros).module
     environment.globals.update({k: v for k, v in vars(module).items() if not k.startswith("_")})
     for path in [*(folder / "models").rglob("*.sql"), *(folder / "tests").glob("*.sql")]:
         is_test = path.parent.name == "tests"
-        node = {"parents": set(), "is_test": is_test}
+        node = {"parents": set(), "sources": set(), "is_test": is_test}
         node |= {} if is_test else _settings_for(path.relative_to(folder / "models").parts, layers)
-        node["family"] = _FAMILIES.get(path.parent.name)
+        node["is_of_a_family"] = is_of_a_family([path.parent.name], [node.get("tags")])
         current["node"] = found[path.stem] = node
         node["sql"] = environment.from_string(path.read_text()).render()
     order = TopologicalSorter({name: node["parents"] for name, node in found.items()})
-    return {name: found[name] for name in order.static_order()}
+    ordered = {name: found[name] for name in order.static_order()}
+    steps = {
+        name: node for name, node in ordered.items() if node.get("materialized") == "ephemeral"
+    }
+    return {name: _with_steps(node, steps) for name, node in ordered.items() if name not in steps}
+
+
+def _with_steps(node, steps):
+    """As in dbt, the ephemeral models behind a node become the first of its common tables."""
+    parents, sources = set(node["parents"]), set(node["sources"])
+    for name in reversed(steps):
+        if name in parents:
+            parents |= steps[name]["parents"]
+            sources |= steps[name]["sources"]
+    tables = ",\n".join(
+        f"{name} as (\n{steps[name]['sql']}\n)" for name in steps if name in parents
+    )
+    sql = re.sub(r"(?m)^with ", ", ", node["sql"], count=1)
+    sql = f"with {tables}\n{sql}" if tables else node["sql"]
+    sql = re.sub(r"main\.(\w+)", lambda ref: ref[1] if ref[1] in steps else ref[0], sql)
+    return node | {"sql": sql, "parents": parents - set(steps), "sources": sources}
 
 
 def build(stage, database):
     results = []
     with connect(database) as db:
-        present = {
-            family for (family,) in db.execute("select family from settings.sources").fetchall()
-        }
+        parents = {name: node["parents"] | node["sources"] for name, node in nodes().items()}
+        families = [name for name, node in nodes().items() if node["is_of_a_family"]]
+        unfed = unfed_models(parents, families, filled_tables(db))
         db.begin()
         for name, node in nodes().items():
             owner = nodes()[min(node["parents"])] if node["is_test"] else node
             if owner["tags"] != stage:
                 continue
             try:
-                is_absent = node["family"] not in {None, *present}
-                results.append(_run_absent(db, name, node) if is_absent else _run(db, name, node))
+                results.append((_run_unfed if name in unfed else _run)(db, name, node))
             except duckdb.Error as error:
                 return [
                     *results,
@@ -97,8 +114,8 @@ def build(stage, database):
     return results
 
 
-def _run_absent(db, name, node):
-    """The models of a family that the ledger does not use are built once, and are empty."""
+def _run_unfed(db, name, node):
+    """The models that no evidence reaches are built once, and are empty."""
     if "columns" in node:
         db.execute(f"create table {name} ({node['columns']})")
     else:

@@ -6,15 +6,3 @@
         1
     ), '')
 {%- endmacro %}
-
-{# The source whose rows carry an observer's busy time. A scheduler on billed machines has no rows
-   of its own, so there it is the bill. #}
-{% macro telemetry_observers() -%}
-    select
-        observers.source,
-        coalesce(observed.billed_by, observed.source) as carrier,
-        observers.since_month,
-        observers.until_month
-    from {{ source('settings', 'sources') }} as observers
-    inner join {{ source('settings', 'sources') }} as observed on observers.observes = observed.source
-{%- endmacro %}

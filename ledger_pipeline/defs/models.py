@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from ledger_pipeline.posting import observed_rows
 from ledger_pipeline.sources.registry import reader_for
 from ledger_pipeline.warehouse import dbt, publication
 from ledger_pipeline.warehouse.queries import open_warehouse
+from ledger_pipeline.warehouse.unfed import is_of_a_family, unfed_models
 
 Event = dg.MaterializeResult | dg.AssetCheckResult
 
@@ -66,23 +66,15 @@ class LedgerTranslator(DagsterDbtTranslator):
 
 
 def _unused_models(manifest: Mapping[str, Any], filled: set[str]) -> set[str]:
-    """The models of the kinds of source that this ledger does not have. dbt builds them, empty,
-    for the unions that follow; in the lineage they would only be clutter."""
-
-    @cache
-    def is_fed(unique_id: str) -> bool:
-        if source := manifest["sources"].get(unique_id):
-            return source["source_name"] == "evidence" and source["name"] in filled
-        return any(map(is_fed, manifest["parent_map"][unique_id]))
-
-    return {
-        node["name"]
-        for unique_id, node in manifest["nodes"].items()
-        if node["resource_type"] == "model"
-        and "model" in node["tags"]
-        and "observed" not in node["fqn"]
-        and not is_fed(unique_id)
-    }
+    """The models of the kinds of source that this ledger does not have. They are empty, and in
+    the lineage they would only be clutter."""
+    families = [
+        key
+        for key, node in manifest["nodes"].items()
+        if is_of_a_family(node["fqn"], node["tags"])
+        and node["config"]["materialized"] != "ephemeral"
+    ]
+    return set(unfed_models(manifest["parent_map"], families, filled))
 
 
 def dbt_stages(configured: Ledger) -> tuple[dg.AssetsDefinition, dg.AssetsDefinition]:
@@ -90,13 +82,9 @@ def dbt_stages(configured: Ledger) -> tuple[dg.AssetsDefinition, dg.AssetsDefini
     narrows what is reported."""
     manifest = json.loads((dbt.parsed_project() / "manifest.json").read_bytes())
     translator = LedgerTranslator(configured, manifest)
-    shared: dict[str, Any] = {
-        "manifest": manifest,
-        "dagster_dbt_translator": translator,
-        "exclude": " ".join(sorted(translator.unused)),
-    }
+    shared: dict[str, Any] = {"manifest": manifest, "dagster_dbt_translator": translator}
 
-    @dbt_assets(select="tag:model", **shared)
+    @dbt_assets(select="tag:model", exclude=" ".join(sorted(translator.unused)), **shared)
     def model_stage(context: dg.AssetExecutionContext, ledger: LedgerResource) -> Iterator[Event]:
         folder = run_folder(ledger.open(), context.run.run_id)
         results = observed_rows.model(ledger.open(), folder)

@@ -17,8 +17,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.duck import connect
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.warehouse import project
+from ledger_pipeline.warehouse.unfed import Shapes, filled_tables, is_of_a_family, unfed_models
 
 Stage = Literal["model", "rollup"]
 DATABASE_NAME = "ledger.duckdb"
@@ -43,8 +45,28 @@ class NodeResult:
 
 def build(stage: Stage, database: Path) -> list[NodeResult]:
     """Build and test one stage's models in a database that already holds their sources."""
+    if stage == "rollup":
+        return _build(stage, database, [])
+    manifest = _manifest(parsed_project())
+    parents = {key: node.depends_on_nodes for key, node in manifest.nodes.items()}
+    families = [key for key, node in manifest.nodes.items() if is_of_a_family(node.fqn, node.tags)]
+    with connect(database) as db:
+        shapes = Shapes(db, parsed_project())
+        unfed = unfed_models(parents, families, filled_tables(db))
+        unfed = [name for name in unfed if name in shapes.columns]
+        shapes.create_empty(db, unfed)
+    results = _build(stage, database, unfed)
+    if not (shapes.columns or any(result.is_broken for result in results)):
+        with connect(database) as db:
+            shapes.learn(db)
+    return [NodeResult(f"model.compute_ledger.{name}", "success") for name in unfed] + results
+
+
+def _build(stage: Stage, database: Path, excluded: list[str]) -> list[NodeResult]:
     arguments = ["build", "--select", f"tag:{stage}", "--exclude-resource-type", "unit_test"]
-    outcome = invoke([*arguments, "--no-write-json"], database, _manifest(parsed_project()))
+    # An ephemeral model is compiled with the model that reads it, and needs no turn of its own.
+    arguments += ["--exclude", "config.materialized:ephemeral", *excluded]
+    outcome = invoke([*arguments, "--no-write-json"], database, _uncompiled_manifest())
     return [
         NodeResult(r.node.unique_id, str(r.status), r.failures or 0, r.message or "")
         for r in outcome.result.results
@@ -124,6 +146,15 @@ def _cache_home() -> Path:
         home = Path(tempfile.mkdtemp(prefix="compute-ledger-"))
         atexit.register(shutil.rmtree, home, ignore_errors=True)
     return home
+
+
+def _uncompiled_manifest() -> Any:
+    """dbt marks a node once it has put the ephemeral models into its SQL, and would leave them out
+    of a second build in this process."""
+    manifest = _manifest(parsed_project())
+    for node in manifest.nodes.values():
+        node.compiled, node.extra_ctes_injected, node.extra_ctes = False, False, []
+    return manifest
 
 
 @cache

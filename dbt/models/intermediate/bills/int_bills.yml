@@ -7,6 +7,12 @@ models:
       One row per source, billing month and usage month whose files another source reads too.
       `is_whole` says that the other has them all, and so counts them; otherwise it is a fault.
 
+  - name: int_bills__catalogue
+    description: >
+      One row per name under which a bill may know an accelerator. A declared one wins.
+  - name: int_bills__identified
+    description: >
+      Every biller's lines with their device model, devices per unit and node class.
   - name: int_bills__lines
     description: >
       Every biller's lines with their device, device-hours, cost on the source's basis, and the
@@ -28,6 +34,16 @@ models:
       One row per source, billing month and currency. `bill_total` is the reader's sum over all
       lines, made apart from the split into `accelerator_total` and `other_total`.
 
+  - name: int_bills__counted
+    description: >
+      The accelerator lines that count under their source, with their month and billed currency.
+  - name: int_bills__doubts
+    description: >
+      Notices of charges that cannot be counted as they stand: unknown accelerators, lumps without
+      dates, and unclear hours. They name the charges, so each has a portable wording too.
+  - name: int_bills__money_notices
+    description: >
+      Notices of money that cannot be converted, spread or amortized.
   - name: int_bills__notices
     description: What a person must know or settle about a bill.
 

@@ -1,68 +1,6 @@
 {{ config(materialized='table') }}
 
-with staged as (
-    {{ union_of_billers('lines', example='stg_aws__lines') }}
-),
-
-accelerators as (
-    select
-        {{ catalogue_key('instance_type') }} as name,
-        if(
-            device_model = 'A100' and memory_gb is not null,
-            'A100 ' || memory_gb::integer || 'GB',
-            device_model
-        ) as device_model,
-        device_count,
-        is_declared
-    from {{ source('settings', 'accelerators') }}
-),
-
--- A dedicated host is billed by its family, such as `p3`, and carries money only.
-names as (
-    select * from accelerators
-    union all
-    select * replace (split_part(name, '.', 1) || '.*' as name) from accelerators
-    where contains(name, '.')
-),
-
-catalogue as (
-    select * from names
-    qualify row_number() over (
-        partition by name order by is_declared desc, device_count desc, device_model asc
-    ) = 1
-),
-
-identified as (
-    select
-        staged.* exclude (devices_per_unit, device_model, node_class),
-        coalesce(
-            by_charge.device_model, by_type.device_model, staged.device_model,
-            by_family.device_model
-        ) as device_model,
-        coalesce(
-            by_charge.device_count, by_type.device_count, staged.devices_per_unit,
-            by_family.device_count
-        ) as devices_per_unit,
-        coalesce(staged.node_class, case
-            when coalesce(by_type.device_count, by_family.device_count) > 1 then 'multi-GPU node'
-            when by_type.device_count <= 1 and staged.devices_per_unit is null
-                then 'single-GPU node'
-            else 'GPU node'
-        end) as node_class
-    from staged
-    left join catalogue as by_type
-        on
-            {{ catalogue_key('staged.instance_type') }} = by_type.name
-            and (by_type.is_declared or staged.devices_per_unit is null)
-    left join catalogue as by_charge
-        on
-            {{ catalogue_key('staged.charge') }} = by_charge.name
-            and by_charge.is_declared and by_type.name is null
-    left join catalogue as by_family
-        on staged.role = 'money' and staged.instance_type || '.*' = by_family.name
-),
-
-costed as (
+with costed as (
     select
         identified.*,
         (sources.options ->> 'cost') = 'billed' as is_billed_basis,
@@ -72,7 +10,7 @@ costed as (
             identified.effective_cost
         ) as cost,
         repeats.source is not null as is_repeat
-    from identified
+    from {{ ref('int_bills__identified') }} as identified
     inner join {{ source('settings', 'sources') }} as sources
         on identified.source = sources.source
     left join {{ ref('int_bills__repeats') }} as repeats

@@ -1,4 +1,29 @@
 models:
+  - name: int_observers
+    description: >
+      Each source that observes another, with the `carrier`: the source whose rows take its busy
+      time. A scheduler on billed machines has no rows of its own, so there it is the bill.
+  - name: int_usage_numbered
+    description: >
+      The usage of the sources that are no observers, each row with an id and its model's family.
+  - name: int_busy_carriers
+    description: >
+      The rows that can take an observer's busy time: those with hours held and none of their own.
+  - name: int_busy_shares
+    description: >
+      Observers' busy hours shared out over the carrying rows of their day, by project, model and
+      hours held.
+  - name: int_watched_days
+    description: >
+      Per carrying source and day, which models its observers saw, for how long, and whether all
+      day.
+  - name: int_usage_with_busy
+    description: >
+      Usage with the busy time that its observers measured. The observers' own rows are gone.
+  - name: int_usage_counted
+    description: >
+      Every family's usage in the months that its source owes, with its ownership and default
+      project, less the hours that a bill already has.
   - name: int_usage_attributed
     description: >
       Every family's usage with its project and purpose settled: one row per UTC day, source,
@@ -30,15 +55,12 @@ models:
     description: Bill totals, per source, billing period and currency.
 
 unit_tests:
-  - name: first_matching_rule_wins_and_needs_all_its_conditions
-    model: int_usage_attributed
+  - name: usage_counts_from_its_sources_start_unless_a_bill_has_it
+    model: int_usage_counted
     given:
       - input: ref('int_schedulers__usage')
         rows:
-          - {source: c, usage_date: 2026-01-05, project: a, wall_hours: 1, attributes: '{"partition": "Serve-1", "qos": "high"}'}
-          - {source: c, usage_date: 2026-01-05, project: a, wall_hours: 2, attributes: '{"partition": "serve-2", "qos": "low"}'}
-          - {source: c, usage_date: 2026-01-05, project: a, wall_hours: 4, attributes: '{"partition": "gpu", "qos": "high"}'}
-          - {source: c, usage_date: 2026-01-05, project: a, wall_hours: 8, attributes: '{"partition": "cpu"}'}
+          - {source: c, usage_date: 2026-01-05, wall_hours: 1}
           - {source: c, usage_date: 2025-12-31, project: a, wall_hours: 16}
           - {source: billed, usage_date: 2026-01-05, project: a, wall_hours: 32}
       - {input: ref('int_bills__usage'), rows: []}
@@ -48,6 +70,25 @@ unit_tests:
         rows:
           - {source: c, family: scheduler, ownership: owned, since_month: 2026-01, until_month: 9999-12}
           - {source: billed, family: scheduler, billed_by: aws, since_month: 2026-01, until_month: 9999-12}
+    expect:
+      rows: [{source: c, project: unassigned, ownership: owned, wall_hours: 1}]
+
+  - name: first_matching_rule_wins_and_needs_all_its_conditions
+    model: int_usage_attributed
+    given:
+      - input: ref('int_usage_counted')
+        format: sql
+        rows: |
+          select 'c' as source, date '2026-01-05' as usage_date, 'a' as project, 'owned' as ownership,
+              'node' as node_class, 'A100' as device_model, null::varchar as purpose, attributes,
+              wall_hours, 0 as busy_hours, 0 as idle_hours, 0 as spend, 0 as credits,
+              null::varchar as notes, false as is_typed
+          from (values
+              (1, '{"partition": "Serve-1", "qos": "high"}'),
+              (2, '{"partition": "serve-2", "qos": "low"}'),
+              (4, '{"partition": "gpu", "qos": "high"}'),
+              (8, '{"partition": "cpu"}')
+          ) as used (wall_hours, attributes)
       - input: source('settings', 'rules')
         rows:
           - {rule_number: 1, purpose: urgent, condition_count: 2}

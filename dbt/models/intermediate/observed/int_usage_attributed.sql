@@ -1,37 +1,13 @@
 {{ config(materialized='table') }}
 
-with reported as (
-    {{ union_of_families('usage', ['bills', 'schedulers', 'telemetry', 'typed']) }}
-),
-
--- The bill already has the hours of a source that it pays for. An observer's rows are labelled like
--- any others, so that int_usage_with_busy can match their projects before it drops them.
-counted as materialized (
-    select
-        reported.* replace (
-            coalesce(reported.ownership, sources.ownership) as ownership,
-            coalesce(
-                nullif(trim({{ attribute_of('reported.attributes', 'sources.project_from') }}), ''),
-                nullif(reported.project, ''),
-                'unassigned'
-            ) as project
-        ),
-        sources.family = 'typed' as is_typed
-    from reported
-    inner join {{ source('settings', 'sources') }} as sources on reported.source = sources.source
-    where
-        (sources.billed_by is null or sources.observes is not null)
-        and {{ is_in_service('sources', month_of('reported.usage_date')) }}
-),
-
-kinds as (
+with kinds as (
     select distinct
         source,
         project,
         node_class,
         device_model,
         attributes
-    from counted
+    from {{ ref('int_usage_counted') }}
 ),
 
 conditions_met as (
@@ -81,7 +57,7 @@ labelled as (
         counted.* exclude (attributes, project, purpose),
         coalesce(rules.project, counted.project) as project,
         coalesce(counted.purpose, rules.purpose, 'unclassified') as purpose
-    from counted
+    from {{ ref('int_usage_counted') }} as counted
     left join first_matches
         on
             counted.source = first_matches.source

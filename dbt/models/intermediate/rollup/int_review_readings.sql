@@ -1,65 +1,15 @@
 {{ config(materialized='table') }}
 
-with horizon as (
-    select
-        today,
-        least(today, last_day({{ first_day_of('through_month') }})) as last_seen
-    from {{ source('settings', 'ledger') }}
-),
-
-listed as (
-    select
-        decision_id,
-        first_day,
-        least(last_day, horizon.last_seen) as last_day,
-        is_current,
-        (terms ->> '$.demand_cases.base')::decimal(38, 9) as base_demand,
-        unnest(terms -> '$.review_triggers[*]') as item
-    from {{ ref('stg_journal__decision_terms') }}
-    cross join horizon
-),
-
-triggers as (
-    select
-        * exclude (item, base_demand),
-        item ->> 'name' as trigger_name,
-        item ->> 'owner' as owner,
-        item ->> 'grain' as grain,
-        coalesce(item ->> 'metric', 'event:' || (item ->> 'event')) as metric,
-        if(metric = 'forecast_error', base_demand, null) as forecast,
-        (item ->> 'above')::decimal(38, 9) as above,
-        (item ->> 'below')::decimal(38, 9) as below,
-        (item ->> 'baseline')::decimal(38, 9) as baseline,
-        (item ->> 'moves_by')::decimal(38, 9) as moves_by,
-        (item ->> 'closes') is null as is_in_a_row,
-        coalesce(
-            item ->> 'consecutive_months', item ->> 'consecutive_days', item ->> 'closes', '1'
-        )::integer as periods_needed,
-        concat_ws(
-            ' ',
-            coalesce(item ->> 'metric', 'the event ' || (item ->> 'event')),
-            '(against ' || rtrim(rtrim(forecast::varchar, '0'), '.') || ')',
-            nullif(
-                concat_ws(' or ', 'above ' || (item ->> 'above'), 'below ' || (item ->> 'below')),
-                ''
-            ),
-            'moves by ' || rtrim(rtrim((moves_by * 100)::varchar, '0'), '.') || '% from '
-            || (item ->> 'baseline'),
-            'for ' || nullif(item ->> 'consecutive_months', '1') || ' closed months in a row',
-            'for ' || nullif(item ->> 'consecutive_days', '1') || ' days in a row',
-            'at ' || nullif(item ->> 'closes', '1') || ' closes'
-        ) as rule
-    from listed
-),
-
-days as (
+with days as (
     select
         unnest(
             generate_series(
-                (select min(triggers.first_day) from triggers), today - 1, interval '1 day'
+                (select min(triggers.first_day) from {{ ref('int_review_triggers') }} as triggers),
+                today - 1,
+                interval '1 day'
             )
         )::date as day
-    from horizon
+    from {{ ref('int_review_horizon') }}
 ),
 
 -- Every settled month and finished day is a period, with or without a reading. An observation
@@ -99,7 +49,7 @@ readings as (
                 abs(metrics.observed - triggers.forecast) / nullif(triggers.forecast, 0)
             )::decimal(38, 9)
         ) as observed
-    from triggers
+    from {{ ref('int_review_triggers') }} as triggers
     inner join periods
         on
             triggers.grain = periods.grain
@@ -116,7 +66,7 @@ unread as (
     select
         triggers.* exclude (first_day, is_current),
         left(triggers.last_day::varchar, if(triggers.grain = 'month', 7, 10)) as period
-    from triggers
+    from {{ ref('int_review_triggers') }} as triggers
     anti join readings
         on
             triggers.decision_id = readings.decision_id

@@ -3,6 +3,22 @@ models:
     description: >
       The job ids that more than one record may speak of. Only these need comparing; in most logs
       they are few.
+  - name: int_schedulers__ranked
+    description: >
+      The records of the rival ids, each with its `standing`, from the most trusted down.
+  - name: int_schedulers__matches
+    description: >
+      One row per pair of records that tell of the same attempt, the worse with the better.
+  - name: int_schedulers__superseded
+    description: >
+      The records that give way to a better one, and whether the two disagree on the zone.
+  - name: int_schedulers__kept
+    description: >
+      The best record of each attempt, with the other sources that have it too.
+  - name: int_schedulers__sequenced
+    description: >
+      The kept records beside what came before them in their job, less the unstarted array tasks
+      that are out of date.
   - name: int_schedulers__merged
     description: >
       One row per attempt of the rival ids. Records of the same attempt give way to the best one,
@@ -12,6 +28,16 @@ models:
       One row per attempt of a GPU job. It waits from `wait_second` (null if that is unknown, or if
       it was held), starts at `start_second` (null if it never did) and is last shown at
       `until_second`.
+  - name: int_schedulers__kinds
+    description: >
+      One row per kind of job: the shapes that ask for the same devices on the same lines of the
+      inventory.
+  - name: int_schedulers__lots
+    description: >
+      One row per kind of job and lot of like devices in its GRES, with how many units it has.
+  - name: int_schedulers__inventoried
+    description: >
+      Each lot's node class and model, where the lines of the inventory that fit it best agree.
   - name: int_schedulers__shapes
     description: >
       One row per shape of job and lot of like devices in it, with their class, their model and how
@@ -26,6 +52,9 @@ models:
     description: GPU jobs started, completed and failed, and their queue delay, per source and day.
   - name: int_schedulers__coverage
     description: Per source and collected month, whether the log shows it whole, or why not.
+  - name: int_schedulers__findings
+    description: >
+      Per source, month and code, the jobs that could not be counted as they stand.
   - name: int_schedulers__notices
     description: Unreadable lines, and jobs that could not be counted as they stand, per month.
 

@@ -1,4 +1,8 @@
 models:
+  - name: int_telemetry__seconds
+    description: >
+      Seconds read, busy and held in whole devices, from every kind of telemetry, per source, UTC
+      day, host, model and workload.
   - name: int_telemetry__device_days
     description: >
       Seconds read, busy and held in whole devices, per source, UTC day, host, model and workload,
@@ -11,6 +15,9 @@ models:
       A day without busy time has no row.
   - name: int_telemetry__coverage
     description: Whether samples span each month, or explained gaps fill it.
+  - name: int_telemetry__sampling_notices
+    description: >
+      Notices of samples that are unusable, incomplete, too far apart or patchy.
   - name: int_telemetry__notices
     description: What telemetry could not measure, and busy time that no row carries.
   - name: int_telemetry__demand
@@ -70,30 +77,31 @@ unit_tests:
         - {source: holed, month: 2026-02, is_covered: false}
         - {source: unfinished, month: 2026-02, is_covered: false}
 
-  - name: busy_time_follows_its_project_onto_the_bill_that_pays_for_the_cluster
-    model: int_usage_with_busy
+  - name: the_bill_that_pays_for_a_cluster_carries_its_busy_time
+    model: int_observers
     given:
       - input: source('settings', 'sources')
-        format: csv
+        rows: [{source: aws}, {source: k8s, billed_by: aws}, {source: gpus, observes: k8s}]
+    expect:
+      rows: [{source: gpus, carrier: aws}]
+
+  - name: busy_time_follows_its_project_onto_the_bill_that_pays_for_the_cluster
+    model: int_busy_shares
+    given:
+      - input: ref('int_observers')
+        format: sql
+        rows: select 'gpus' as source, 'aws' as carrier
+      - input: ref('int_busy_carriers')
+        format: sql
         rows: |
-          source,observes,billed_by,since_month,until_month
-          aws,,,2026-01,9999-12
-          k8s,,aws,2026-01,9999-12
-          gpus,k8s,,2026-01,9999-12
+          select *, 'aws' as source, date '2026-01-10' as usage_date, null::varchar as family
+          from (values (1, 'nlp', 10::bigint), (2, 'vision', 30)) as held (row_id, project, wall_hours)
       - input: ref('int_usage_attributed')
         format: csv
         rows: |
-          source,usage_date,project,purpose,wall_hours,busy_hours
-          aws,2026-01-10,nlp,training,10,
-          aws,2026-01-10,vision,training,30,
-          gpus,2026-01-10,nlp,unclassified,,5
-          gpus,2026-01-10,gone,unclassified,,1
-          gpus,2026-01-10,vision,untied,,3
-      - input: ref('int_telemetry__hours')
-        rows: [{source: gpus, hour_at: "2026-01-10 00:00:00", seen_seconds: 3600}]
-      - input: ref('int_telemetry__device_days')
-        rows: [{source: gpus, usage_date: 2026-01-10, read_seconds: 36000}]
+          source,usage_date,project,purpose,busy_hours
+          gpus,2026-01-10,nlp,unclassified,5
+          gpus,2026-01-10,gone,unclassified,1
+          gpus,2026-01-10,vision,untied,3
     expect:
-      rows:
-        - {source: aws, project: nlp, wall_hours: 10, busy_hours: 6}
-        - {source: aws, project: vision, wall_hours: 30, busy_hours: 3}
+      rows: [{row_id: 1, busy_hours: 6}, {row_id: 2, busy_hours: 3}]

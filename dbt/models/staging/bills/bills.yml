@@ -56,7 +56,3 @@ models:
 
   - name: stg_azure__lines
     description: Azure's lines, in the shape of `stg_aws__lines`.
-
-  - name: stg_focus__lines
-    description: >
-      FOCUS lines, in the shape of `stg_aws__lines`. Each provider names its devices differently.

@@ -15,6 +15,13 @@ models:
       One row sums the lines of a batch, hour, SKU and project that are otherwise alike.
   - name: stg_gcp__lines
     description: Google Cloud's lines with their roles, in the shape of `stg_aws__lines`.
+  - name: stg_gcp__hours
+    description: >
+      One row per source, hour, invoice and currency, with the count and cost of all its lines.
+  - name: stg_gcp__spans
+    description: >
+      Per source and usage month, the first day with usage, and whether the export starts late or
+      stops while the account is in daily use.
   - name: stg_gcp__totals
     description: >
       Totals per invoice month, usage month and currency, in the shape of `bill_totals`. Those of

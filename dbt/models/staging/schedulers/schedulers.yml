@@ -11,6 +11,9 @@ sources:
         description: One row per export and month that has unreadable lines.
 
 models:
+  - name: stg_schedulers__timed
+    description: >
+      Each record of a GPU job with its wall times read as Unix seconds, across clock changes too.
   - name: stg_schedulers__jobs
     description: >
       One row per record of a GPU job, with times in Unix seconds. It waits from `wait_second`,

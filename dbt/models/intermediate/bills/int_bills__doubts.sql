@@ -1,0 +1,60 @@
+{{ config(materialized='ephemeral') }}
+
+with doubted as (
+    select
+        source,
+        month,
+        billed_in,
+        case
+            when is_unknown then 'unknown-accelerator'
+            when role = 'lump' then 'unspread-lump'
+            when role = 'unclear' or (role = 'used' and device_hours is null) then 'unclear-hours'
+        end as code,
+        if(is_unknown, coalesce(instance_type, charge), charge) as name,
+        sum(cost) as cost
+    from {{ ref('int_bills__counted') }}
+    where code is not null
+    group by all
+),
+
+named as (
+    select
+        source,
+        month,
+        code,
+        string_agg(
+            coalesce(name, 'no name') || ' ('
+            || coalesce(cost::decimal(38, 2) || ' ' || billed_in, 'no cost given') || ')',
+            ', ' order by name, billed_in
+        ) as names
+    from doubted
+    group by all
+),
+
+wordings (code, severity, opening, closing) as (
+    values
+    (
+        'unknown-accelerator', 'unresolved', 'unknown accelerator ',
+        ': its hours are not counted until `accelerators` declares it'
+    ),
+    (
+        'unspread-lump', 'unresolved', 'prepaid lump ',
+        ' is left out until `prepaid` gives its dates'
+    ),
+    (
+        'unclear-hours', 'gap', 'the money of ',
+        ' is counted, but its usage type or unit does not show device-hours; log any that are '
+        || 'missing, then attest the month'
+    )
+)
+
+-- A bill's own names give away device models, which the portable ledger must not.
+select
+    named.source,
+    named.month,
+    named.code,
+    wordings.severity,
+    wordings.opening || named.names || wordings.closing as message,
+    wordings.opening || '{{ withheld_names() }}' || wordings.closing as portable_message
+from named
+inner join wordings on named.code = wordings.code

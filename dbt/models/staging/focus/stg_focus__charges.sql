@@ -1,0 +1,14 @@
+{{ config(materialized='ephemeral') }}
+
+select
+    lines.* replace (lower(lines.line_type) as line_type),
+    lower(lines.line_type) = 'usage' as is_usage,
+    coalesce(lines.status = 'unused', false) as is_unused,
+    (sources.options ->> 'cost') = 'billed' as is_billed_basis,
+    -- An unused commitment has no consumed quantity, only a priced one.
+    coalesce(
+        {{ bill_hours('lines.quantity', 'lines.unit') }} * {{ bill_unit_block('lines.unit') }},
+        {{ bill_hours('lines.pricing_quantity', 'lines.pricing_unit') }}
+        * {{ bill_unit_block('lines.pricing_unit') }}
+    ) as hours
+from {{ bill_lines_of('focus') }}
