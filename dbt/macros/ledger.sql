@@ -17,6 +17,11 @@ strftime({{ moment }}, '%Y-%m')
 nullif(concat_ws('; ', {{ notes }}), '')
 {%- endmacro %}
 
+{# Unknown is never zero, so a sum with an unknown part is unknown. #}
+{% macro sum_if_all_known(column) -%}
+if(count({{ column }}) = count(*), sum({{ column }}), null)
+{%- endmacro %}
+
 {# What stands for a bill's own names in the portable ledger. #}
 {% macro withheld_names() %}(named in ledger.html){% endmacro %}
 

@@ -98,12 +98,7 @@ def _firings(db: Connection, outbox: dict[str, Alert], known: dict[str, str]) ->
     currency = fetch_value(db, "select currency from ledger_settings")
     told = [alert.topic for alert in outbox.values() if alert.kind == "purchase-trigger"]
     told += [month for month, verdict in known.items() if verdict == "fired"]
-    streaks = """
-        select fired_since, max(month) as last_month, max(answered_by) as answered_by,
-            last(reconstructed_share order by month) as reconstructed_share, trigger_history.*
-        from trigger_evaluations join trigger_history using (trigger_seq)
-        where fired_since is not null group by all order by fired_since
-    """
+    streaks = "from trigger_firings join trigger_history using (trigger_seq) order by fired_since"
     for streak in fetch_dicts(db, streaks):
         since, last = streak["fired_since"], streak["last_month"]
         first = add_months(since, 1 - streak["months_needed"])

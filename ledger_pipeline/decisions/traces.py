@@ -26,18 +26,8 @@ _HOURS = """select hour_at, sum(mean_devices) as devices, sum(peak_devices) as p
 from hourly_demand where strftime(hour_at, '%Y-%m') in ({months}){models} group by 1 order by 1"""
 _DAYS = """from daily_operations where strftime(usage_date, '%Y-%m') in ({months})
 order by usage_date, source"""
-_OPERATIONS = """with jobs as (select strftime(usage_date, '%Y-%m') as month,
-sum(jobs_completed) as jobs_completed, sum(jobs_failed) as jobs_failed,
-max(queue_delay_p95_seconds) as queue_delay_p95_seconds from daily_operations group by 1),
-held as (select month, if(bool_and(is_covered and held_hours is not null),
-round(sum(held_hours) / sum(available_hours), 4), null) as held_share
-from inventory_utilisation group by 1),
-busy as (select strftime(usage_date, '%Y-%m') as month,
-round(sum(busy_hours) / sum(wall_hours), 4) as busy_share from ledger_rows
-where busy_hours is not null and wall_hours > 0 group by 1)
-select month, held_share, busy_share, jobs_completed, jobs_failed, queue_delay_p95_seconds
-from monthly_rollup left join jobs using (month) left join held using (month)
-left join busy using (month) where month in ({months}) order by 1"""
+_OPERATIONS = """select month, held_share, busy_share, jobs_completed, jobs_failed,
+queue_delay_p95_seconds from monthly_operations where month in ({months}) order by 1"""
 
 
 @dataclass(frozen=True)

@@ -116,27 +116,13 @@ order by all
 """
 
 _USAGE_BY_SOURCE = """
-with posted as (
-    select
-        source,
-        strftime(usage_date, '%Y-%m') as month,
-        sum(device_hours) as hours,
-        sum(device_hours) filter (clock = 'device-busy') as busy_hours
-    from ledger_rows
-    group by all
-),
-hourly as (
-    select source, strftime(hour_at, '%Y-%m') as month, sum(mean_devices) as hours
-    from hourly_demand
-    group by all
-)
 select
     source,
     month,
-    coalesce(posted.hours, 0) as posted_hours,
-    coalesce(posted.busy_hours, 0) as busy_hours,
-    coalesce(hourly.hours, 0) as hourly_hours
-from posted full join hourly using (source, month)
+    coalesce(device_hours, 0) as posted_hours,
+    coalesce(busy_only_hours, 0) as busy_hours,
+    coalesce(hourly_hours, 0) as hourly_hours
+from source_totals
 order by all
 """
 

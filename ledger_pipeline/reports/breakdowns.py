@@ -4,37 +4,7 @@ from typing import Literal
 
 from ledger_pipeline.reports.contents import Report, Row
 
-MOST_TYPED_ROWS = 500
-"""A typed source with more rows than this in a month is a vendor's download, and is summed."""
-
-# A sum never mixes clocks, and gives a second clock only if every row in it has that one.
-LEDGER_LINES = f"""
-    with summed_months as (
-        select source, month from shown_rows group by all
-        having count(*) > {MOST_TYPED_ROWS}
-            or source in (select source from source_coverage where is_collected)
-    ),
-    lines as (
-        select
-            if(purpose = 'NOT-RUN', min(usage_date)::varchar, month) as day,
-            source, project, ownership, node_class, purpose,
-            sum(wall_hours) as wall_hours,
-            if(count(busy_hours) = count(*), sum(busy_hours), null) as busy_hours,
-            sum(idle_hours) as idle_hours, sum(spend) as spend, sum(credits) as credits,
-            list_sort(list_distinct(list(distinct notes))) as notes,
-            count(*) as summed_rows, [0] as place
-        from shown_rows semi join summed_months using (source, month)
-        group by month, source, project, ownership, node_class, purpose,
-            if(device_hours = 0, 'wall-clock', clock)
-        union all
-        select
-            usage_date::varchar, source, project, ownership, node_class, purpose,
-            wall_hours, busy_hours, idle_hours, spend, credits, [notes], null,
-            string_split(entry_id[2:], '.')::integer[]
-        from shown_rows anti join summed_months using (source, month)
-    )
-    from lines order by day, source, place, project, ownership, node_class, purpose, wall_hours
-"""
+LEDGER_LINES = "from shown_lines order by line_number"
 
 
 def totals_by(report: Report, label: Literal["project", "purpose"], most: int) -> list[Row]:
@@ -72,48 +42,9 @@ def totals_by(report: Report, label: Literal["project", "purpose"], most: int) -
 
 
 def operations(report: Report) -> list[Row]:
-    """Each source's months: utilisation beside completed work, failures and queue delay.
-
-    Percentiles of days do not add up to a month's, so the delays are those of particular days.
-    """
-    return report.rows(f"""
-        with utilisation as (
-            select
-                month, coalesce(source, 'log') as source, sum(devices) as devices,
-                if(count(held_hours) = count(*), sum(held_hours) / sum(available_hours), null)
-                    as held_share,
-                if(count(busy_hours) = count(*), sum(busy_hours) / sum(available_hours), null)
-                    as busy_share
-            from inventory_utilisation group by all
-        ),
-        jobs as (
-            select
-                strftime(usage_date, '%Y-%m') as month, source,
-                sum(columns('^jobs_')),
-                median(queue_delay_p50_seconds) as usual_delay_seconds,
-                max(queue_delay_p95_seconds) as worst_delay_seconds
-            from daily_operations group by all
-        ),
-        sources as (select source from utilisation union select source from jobs),
-        grid as (
-            select month, source from source_coverage semi join sources using (source)
-            union select month, source from utilisation
-        )
-        select
-            source, month,
-            case
-                when state = 'open' then 'open'
-                when is_collected and not is_covered then 'incomplete'
-                else 'closed'
-            end as state,
-            devices, held_share, busy_share, jobs.* exclude (month, source), coverage.queued_hours
-        from grid
-        inner join monthly_rollup using (month)
-        left join utilisation using (month, source)
-        left join jobs using (month, source)
-        left join source_coverage as coverage using (month, source)
-        where {report.within("month")} order by source, month
-    """)
+    return report.rows(
+        f"from source_operations where {report.within('month')} order by source, month"
+    )
 
 
 def unused_reservations(report: Report) -> Row:

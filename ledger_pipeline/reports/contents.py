@@ -21,7 +21,8 @@ SYNTHETIC = "Synthetic data: these figures are made up."
 @dataclass(frozen=True)
 class Report:
     db: Connection
-    """The warehouse, with a view `shown_rows`: `ledger_rows` in the window, with their `month`."""
+    """The warehouse, with views of the window: `shown_rows`, which are `ledger_rows` with their
+    `month`, and `shown_lines`, which are `ledger_lines`."""
     settings: Row
     head: Row
     window: Window
@@ -80,17 +81,14 @@ def read_report(db: Connection, months: Window | None, as_of: date | int | None)
     db.execute(f"""
         create temp view shown_rows as
         select *, strftime(usage_date, '%Y-%m') as month from ledger_rows
-        where usage_date >= '{window.start_day}' and usage_date < '{window.end_day}'
+        where usage_date >= '{window.start_day}' and usage_date < '{window.end_day}';
+        create temp view shown_lines as from ledger_lines where {_within(window, "month")}
     """)
     shown = fetch_dicts(
         db,
         f"""
-        with clocked as (
-            select month, list(distinct clock order by clock desc) as clocks
-            from shown_rows where device_hours != 0 group by month
-        )
         select monthly_rollup.*, coalesce(clocks, []) as clocks
-        from monthly_rollup left join clocked using (month)
+        from monthly_rollup left join monthly_clocks using (month)
         where {_within(window, "month")} order by month
         """,
     )

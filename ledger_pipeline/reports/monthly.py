@@ -18,15 +18,6 @@ _MEASURES = {
     "rented_hours": "rented hours",
     "queued_hours": "queue",
 }
-_CLOCKS = """
-    select
-        month,
-        sum(wall_hours) filter (where busy_hours is not null and wall_hours > 0) as held,
-        sum(busy_hours) filter (where wall_hours > 0) as busy,
-        sum(wall_hours) filter (where busy_hours is null) as held_only,
-        sum(busy_hours) filter (where wall_hours is null) as busy_only
-    from shown_rows group by month
-"""
 
 
 def month_name(month: str) -> str:
@@ -106,9 +97,10 @@ class _Thresholds:
 
 def held_and_busy(report: Report) -> Row:
     """Only hours that were measured on both clocks can be compared."""
-    by_month = {row["month"]: row for row in report.rows(_CLOCKS)}
+    clocked = report.rows(f"from monthly_clocks where {report.within('month')}")
+    by_month = {row["month"]: row for row in clocked}
     totals = {
-        key: sum(row[key] or 0 for row in by_month.values())
+        key: sum(row[f"{key}_hours"] or 0 for row in clocked)
         for key in ("held", "busy", "held_only", "busy_only")
     }
     series = {
@@ -119,7 +111,7 @@ def held_and_busy(report: Report) -> Row:
     }
     columns = []
     for month in report.months:
-        hours = {key: by_month.get(month["month"], {}).get(key) or 0 for key in totals}
+        hours = {key: by_month.get(month["month"], {}).get(f"{key}_hours") or 0 for key in totals}
         slack = max(hours["held"] - hours["busy"], 0)
         amounts = (hours["busy"], slack, hours["held_only"], hours["busy_only"])
         columns.append(

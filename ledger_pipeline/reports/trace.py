@@ -13,32 +13,17 @@ from ledger_pipeline.reports.provenance import Row
 from ledger_pipeline.warehouse.queries import open_warehouse
 
 _IN_MONTH = "strftime(usage_date, '%Y-%m') = $1"
-_SOURCES = f"""
-    with totals as (
-        select
-            source, count(*) as entries,
-            sum(if(ownership = 'owned', device_hours, 0)) as owned_hours,
-            sum(if(ownership = 'rented', device_hours, 0)) as rented_hours,
-            sum(spend) as spend, sum(credits) as credits
-        from ledger_rows where {_IN_MONTH} group by source
-    )
+_SOURCES = """
     select
         source, coalesce(kind, 'log') as kind,
         if(is_collected, is_covered, null) as is_covered, notes, queued_hours,
-        coalesce(entries, 0) as entries, totals.* exclude (source, entries)
-    from (from source_coverage where month = $1) full join totals using (source)
+        coalesce(row_count, 0) as entries, owned_hours, rented_hours, spend, credits
+    from (from source_coverage where month = $1)
+    full join (from source_totals where month = $1 and row_count > 0) using (source)
     order by source
 """
-# The change is that of the whole commit: what was reversed, and what was posted in its place.
-_CORRECTIONS = f"""
-    select
-        seq, recorded_at, source,
-        list_sort(list(distinct reason) filter (where reverses is not null)) as reasons,
-        list(reverses order by rowid) filter (where reverses is not null) as reversed,
-        coalesce(list(entry_id order by rowid) filter (where reverses is null), []) as posted,
-        sum(device_hours) as hours_change, sum(spend) as spend_change
-    from ledger_entries where {_IN_MONTH}
-    group by all having count(reverses) > 0 order by seq, source
+_CORRECTIONS = """
+    select * exclude (month) from ledger_corrections where month = $1 order by seq, source
 """
 
 

@@ -45,6 +45,32 @@ models:
     description: One row per source, billing period and currency, split into accelerator and other lines.
   - name: inventory_utilisation
     description: One row per settled month and inventory class, with hours held and busy of those available.
+  - name: ledger_lines
+    description: >
+      One row per line of the portable ledger. Typed rows stay as they are; the rest are summed by
+      month, so that the number of lines does not follow the ledger's size.
+  - name: ledger_corrections
+    description: One row per month, source and commit that reversed something, with what it changed.
+  - name: monthly_clocks
+    description: One row per month with rows, and its hours by the clocks that measured them.
+    columns:
+      - {name: held_hours, description: Wall-clock hours of the rows that have both clocks.}
+      - {name: busy_hours, description: Device-busy hours of those rows.}
+  - name: monthly_operations
+    description: One row per month, with the whole fleet's utilisation, jobs and worst daily queue delay.
+    columns:
+      - {name: held_share, description: Of the inventory's hours; null unless all of it is covered.}
+      - {name: busy_share, description: Of the hours held that have both clocks.}
+  - name: source_operations
+    description: One row per source and month, with utilisation beside completed work, failures and queue delay.
+    columns:
+      - {name: busy_share, description: Of the inventory's hours.}
+  - name: source_totals
+    description: One row per source and month with rows or hourly demand.
+    columns:
+      - {name: hourly_hours, description: The device-hours that `hourly_demand` shows.}
+  - name: trigger_firings
+    description: One row per unbroken run of months in which the purchase trigger's count had fired.
   - name: ledger_settings
     description: One row, with the journalled settings that reports need.
 
