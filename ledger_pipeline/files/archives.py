@@ -1,109 +1,108 @@
-"""Streaming a file's content, whether or not it is compressed. Names are not trusted."""
+"""Streaming a file's content, whether or not it is packed. Names are not trusted."""
 
-import bz2
-import lzma
+import io
+import tarfile
 import zipfile
-import zlib
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-from isal import igzip, isal_zlib
+from typing import IO, Any, TypeVar
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
+from ledger_pipeline.files.saved import SavedFile
 
-_MAGIC = {
-    b"\x1f\x8b": "gzip",
-    b"PK\x03\x04": "zip",
-    b"PK\x05\x06": "zip",
-    b"\xfd7zXZ\x00": "xz",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    **{b"BZh%d" % level: "bzip2" for level in range(1, 10)},
-}
-# zipfile raises RuntimeError for a password, and ValueError for offsets outside the file.
-DAMAGE: tuple[Any, ...] = (
-    OSError,
-    EOFError,
-    zlib.error,
-    isal_zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    RuntimeError,
-    ValueError,
-)
+M = TypeVar("M")
 
 
-def compression_of(path: Path, name: object) -> str | None:
-    """`gzip`, `zip`, `bzip2`, `xz`, `zstd` or None, from the first bytes."""
+def first_bytes(file: SavedFile) -> bytes:
     try:
-        with path.open("rb") as stream:
-            start = stream.read(8)
+        with file.path.open("rb") as stream:
+            return stream.read(4)
     except OSError as error:
-        raise LedgerError(f"cannot be read: {error.strerror}", file=name) from None
-    return next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
+        raise LedgerError(f"cannot be read: {error.strerror}", file=file.name) from None
 
 
-def unpacked(path: Path, name: object, size: int = limits.MEBIBYTE) -> Generator[bytes]:
-    """The content in pieces of `size` bytes, refusing a damaged or absurdly large archive."""
-    kind, total = compression_of(path, name), 0
-    try:
-        allowed = _allowed_bytes(path.stat().st_size)
-        with _opened(path, name, kind) as stream:
-            while piece := stream.read(size):
-                total += len(piece)
-                if kind and total > allowed:
-                    raise LedgerError(
-                        f"unpacks to more than {allowed // limits.MEBIBYTE:,} MiB, the limit for "
-                        "an archive of its size. If it is sound, unpack it yourself",
-                        file=name,
-                    )
-                yield piece
-    except DAMAGE as error:
-        cause = f"the {kind} archive is cut short or corrupt" if kind else "cannot be read"
-        raise LedgerError(f"{cause} ({error}). Copy or download it again", file=name) from None
-
-
-def _allowed_bytes(packed: int) -> int:
-    return min(max(packed * limits.UNPACKED_RATIO, limits.RATIO_FREE_BYTES), limits.UNPACKED_BYTES)
-
-
-@contextmanager
-def _opened(path: Path, name: object, kind: str | None) -> Iterator[Any]:
-    if kind == "zip":
-        with zipfile.ZipFile(path) as archive, archive.open(_only_member(archive, name)) as member:
-            yield member
-    elif kind == "zstd":
-        import pyarrow
-
-        with pyarrow.input_stream(path, compression="zstd") as stream:
-            yield stream
-    else:
-        openers: dict[str | None, Any] = {"gzip": igzip.open, "bzip2": bz2.open, "xz": lzma.open}
-        with openers.get(kind, open)(path, "rb") as stream:
-            yield stream
+def is_parquet(file: SavedFile) -> bool:
+    return first_bytes(file) == b"PAR1"
 
 
 def is_workbook(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return "xl/workbook.xml" in archive.namelist()
-    except DAMAGE:
+    except (OSError, zipfile.BadZipFile, ValueError, RuntimeError):
         return False
 
 
-def _only_member(archive: zipfile.ZipFile, name: object) -> zipfile.ZipInfo:
-    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-        raise LedgerError("is an office document, not text. Save it as CSV", file=name)
-    members = [
-        member
-        for member in archive.infolist()
-        # macOS adds hidden companions to the archives that it makes.
-        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
-    ]
-    if len(members) != 1:
+def is_packed(file: SavedFile) -> bool:
+    with _content(file) as (_, packed):
+        return packed
+
+
+def unpacked(file: SavedFile, size: int = limits.MEBIBYTE) -> Generator[bytes]:
+    """The content in pieces of `size` bytes, refusing a damaged or absurdly large archive."""
+    with _content(file) as (stream, packed):
+        by_ratio = max(file.path.stat().st_size * limits.UNPACKED_RATIO, limits.RATIO_FREE_BYTES)
+        allowed, total = min(by_ratio, limits.UNPACKED_BYTES), 0
+        while piece := stream.read(size):
+            total += len(piece)
+            if packed and total > allowed:
+                raise LedgerError(
+                    f"unpacks to more than {allowed // limits.MEBIBYTE:,} MiB, the limit for "
+                    "an archive of its size. If it is sound, unpack it yourself",
+                    file=file.name,
+                )
+            yield piece
+
+
+@contextmanager
+def _content(file: SavedFile) -> Iterator[tuple[IO[bytes], bool]]:
+    """The stream, and whether it comes out of an archive."""
+    from xopen import xopen
+
+    is_zip = first_bytes(file) in (b"PK\x03\x04", b"PK\x05\x06")
+    try:
+        with ExitStack() as stack:
+            # xopen goes by the content only when it cannot see the name.
+            descriptor = stack.enter_context(file.path.open("rb")).fileno()
+            raw = stack.enter_context(io.BufferedReader(io.FileIO(descriptor, closefd=False)))
+            opened = _zip_member(raw, file) if is_zip else xopen(raw, "rb", threads=0)
+            stream: Any = stack.enter_context(opened)
+            if stream.peek(512)[257:263] in (b"ustar\0", b"ustar "):
+                stream = stack.enter_context(_tar_member(stream, file))
+            yield stream, stream is not raw
+    except LedgerError:
+        raise
+    except Exception as error:  # Each codec has errors of its own.
         raise LedgerError(
-            f"the zip archive holds {len(members)} files, not one. Unpack it", file=name
+            f"the archive is cut short or corrupt ({error}). Copy or download it again",
+            file=file.name,
+        ) from None
+
+
+def _zip_member(stream: IO[bytes], file: SavedFile) -> IO[bytes]:
+    archive = zipfile.ZipFile(stream)
+    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+        raise LedgerError("is an office document, not text. Save it as CSV", file=file.name)
+    return archive.open(
+        _only([(m.filename, m) for m in archive.infolist() if not m.is_dir()], file)
+    )
+
+
+def _tar_member(stream: IO[bytes], file: SavedFile) -> Any:
+    """Nebius delivers its bill so."""
+    archive = tarfile.TarFile(fileobj=stream)
+    members = [(m.name, m) for m in archive if m.isreg() and not m.issparse()]
+    stream.read(limits.MEBIBYTE)  # A checksum is compared only at the very end.
+    return archive.extractfile(_only(members, file))
+
+
+def _only(members: Sequence[tuple[str, M]], file: SavedFile) -> M:
+    # macOS adds hidden companions to the archives that it makes.
+    shown = [member for name, member in members if not PurePosixPath(name).name.startswith(".")]
+    if len(shown) != 1:
+        raise LedgerError(
+            f"the archive holds {len(shown)} files, not one. Unpack it", file=file.name
         )
-    return members[0]
+    return shown[0]

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
-from ledger_pipeline.files.cells import Cell
-from ledger_pipeline.files.grids import Grid, Line
+from ledger_pipeline.files.cells import Cell, Line
+from ledger_pipeline.files.grids import Grid
 from ledger_pipeline.files.numbers import decimal_mark_of, parse_number
 
 _TOTAL_WORDS = (

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 # Text files hold only text, and an empty cell is "". A workbook's cells also come typed.
 Cell = str | Decimal | datetime | timedelta
+Line = tuple[int, list[Cell]]
 
 _NOTHING = frozenset({"", "-", "--", "–", "—", "n/a", "na", "null", "none", "nan", "unknown"})
 

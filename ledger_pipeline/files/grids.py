@@ -1,7 +1,6 @@
 """Delimited text, Markdown and workbooks as plain grids of cells, before any header is found."""
 
 import csv
-import html
 import io
 import re
 import warnings
@@ -15,14 +14,11 @@ from typing import Any
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
-from ledger_pipeline.files.cells import Cell
+from ledger_pipeline.files.cells import Cell, Line
 from ledger_pipeline.files.text import tidy
 
 DELIMITERS = ",;\t|"
 
-Line = tuple[int, list[Cell]]
-
-_RULE = re.compile(r"\|? ?:?-+:? ?(\| ?:?-+:? ?)*\|?")
 _FENCE = re.compile(r"\s*(```|~~~)")
 
 
@@ -64,7 +60,7 @@ def _delimited_lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
                 raise LedgerError(_csv_cause(str(error)), file=name, line=line) from None
             cells = next(csv.reader([rows[line - 1]], **dialect))
         if not (cells and _FENCE.match(cells[0])):
-            yield line, [_without_formula(tidy(cell)) for cell in cells]
+            yield line, [cell_text(cell) for cell in cells]
 
 
 def _csv_cause(error: str) -> str:
@@ -73,60 +69,21 @@ def _csv_cause(error: str) -> str:
     return "a quote is never closed; add it, or put back the whole file if it was cut short"
 
 
-def _without_formula(text: str) -> str:
+def cell_text(cell: str) -> str:
     """Exports write `="007"` to stop a spreadsheet from reformatting a value."""
+    text = tidy(cell)
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text
 
 
 def markdown_grids(text: str, name: str) -> list[Grid]:
-    """The page's tables. Those in code fences are examples, unless there are no others."""
-    if "|" not in text or "-" not in text:
+    if not re.search(r"-:?\s*\||\|\s*:?-", text):
         return []
-    rows = [tidy(row) for row in _without_comments(text).split("\n")]
-    tables: dict[bool, list[list[Line]]] = {False: [], True: []}
-    table: list[Line] | None = None
-    is_fenced = False
-    for number, (row, following) in enumerate(zip(rows, [*rows[1:], ""], strict=True), 1):
-        if _FENCE.match(row):
-            is_fenced, table = not is_fenced, None
-        elif "|" in row and "|" in following and _RULE.fullmatch(following):
-            table = [(number, _markdown_cells(row))]
-            tables[is_fenced].append(table)
-        elif table and not _RULE.fullmatch(row) and _continues(table, number, row):
-            table.append((number, _markdown_cells(row)))
-    last = rows[-1]
-    open_line = len(rows) if last and not last.endswith("|") else None
-    return [Grid(name, iter(t), open_line=open_line) for t in tables[False] or tables[True]]
+    from ledger_pipeline.files.markdown import page_tables
 
-
-def _continues(table: list[Line], number: int, row: str) -> bool:
-    """A row that a blank line or a remark has parted from its table still belongs to it."""
-    is_next = number == table[-1][0] + (2 if len(table) == 1 else 1)
-    return row.startswith("|") or (is_next and "|" in row)
-
-
-def _without_comments(text: str) -> str:
-    first, *parts = text.split("<!--")
-    kept = [first]
-    for part in parts:
-        comment, end, rest = part.partition("-->")
-        is_escaped = kept[-1].endswith("\\")
-        kept.append("\n" * comment.count("\n") + rest if end and not is_escaped else f"<!--{part}")
-    return "".join(kept)
-
-
-def _markdown_cells(row: str) -> list[Cell]:
-    cells = re.findall(r"((?:\\.|[^|\\])*+\\?)(?:\||$)", row.removeprefix("|"))[:-1]
-    return [_markdown_text(cell.strip()) for cell in cells]
-
-
-def _markdown_text(cell: str) -> str:
-    cell = re.sub(r"(?<!\\)(\*\*|`)([^*`]+)\1", r"\2", cell)
-    if wrapped := re.fullmatch(r"(__|\*|_)([^*_]+)\1", cell):
-        cell = wrapped[2]
-    cell = re.sub(r"(?<!\\)<br ?/?>", " ", cell)
-    escape = r"\\([!-/:-@\[-`{-~])|&#?\w{1,8};"
-    return tidy(re.sub(escape, lambda found: found[1] or html.unescape(found[0]), cell))
+    last = tidy(text.rpartition("\n")[2])
+    is_open = last and not last.endswith(("|", "-->"))
+    open_line = text.count("\n") + 1 if is_open else None
+    return [Grid(name, iter(lines), open_line=open_line) for lines in page_tables(text)]
 
 
 def workbook_grids(path: Path, name: str) -> list[Grid]:

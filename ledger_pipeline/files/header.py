@@ -4,21 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from pathlib import Path
 
-from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError, Problem
 from ledger_pipeline.files import limits
-from ledger_pipeline.files.archives import compression_of, is_workbook
-from ledger_pipeline.files.cells import Cell, quoted
-from ledger_pipeline.files.grids import Grid, Line, delimited_grids, markdown_grids, workbook_grids
+from ledger_pipeline.files.archives import is_workbook
+from ledger_pipeline.files.cells import Cell, Line, quoted
+from ledger_pipeline.files.grids import Grid, delimited_grids, markdown_grids, workbook_grids
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.text import folded, read_text
 
 # A table with this many of the headings has one misspelt; it is not about something else.
 _NEARLY_ALL = 4
-
-
-class NoTable(LedgerError):
-    """The file is empty, or has no row with the required headings."""
 
 
 @dataclass
@@ -86,33 +82,37 @@ class Search:
 
     def miss(self, name: str) -> LedgerError:
         if self.nearest is None and self.failure:
-            return NoTable(self.failure.cause, file=name, line=self.failure.line)
+            return _no_table(self.failure.cause, name, self.failure.line)
         if self.nearest is None:
             headings = _listed(self.wanted[key][0] for key in self.required)
-            return NoTable(f"no row has the headings {headings}", file=name)
+            return _no_table(f"no row has the headings {headings}", name)
         lacking = [
             self.wanted[key][0] for key in self.required if key not in self.nearest.positions
         ]
-        return NoTable(
+        return _no_table(
             f"the header lacks {_listed(lacking)}; it has {_listed(self.nearest.cells[:40])}",
-            file=self.nearest.place,
-            line=self.nearest.line or None,
+            self.nearest.place,
+            self.nearest.line or None,
         )
+
+
+def _no_table(cause: str, name: str, line: int | None = None) -> LedgerError:
+    return LedgerError(cause, file=name, line=line, code=Problem.NO_TABLE)
 
 
 def _listed(cells: Iterable[Cell]) -> str:
     return ", ".join(quoted(cell) for cell in cells if cell != "")
 
 
-def find_tables(path: Path, name: str, search: Search) -> list[tuple[Grid, Header]]:
-    text = ""
-    if compression_of(path, name) == "zip" and is_workbook(path):
-        grids = workbook_grids(path, name)
-    elif (text := read_text(path, name)).strip():
+def find_tables(file: SavedFile, search: Search) -> list[tuple[Grid, Header]]:
+    name, text = file.name, ""
+    if is_workbook(file.path):
+        grids = workbook_grids(file.path, name)
+    elif (text := read_text(file)).strip():
         _check_lines(text, name)
         grids = markdown_grids(text, name)
     else:
-        raise NoTable("the file is empty", file=name)
+        raise _no_table("the file is empty", name)
     found = []
     for grid in grids:
         own = replace(search, nearest=None)

@@ -1,4 +1,4 @@
-"""Sizes far above real use, beyond which an input is refused. docs/sheets.md lists them."""
+"""Sizes far above real use, beyond which an input is refused. docs/files.md lists them."""
 
 MEBIBYTE = 1 << 20
 

@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
-from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError, Problem
 from ledger_pipeline.files.cells import Cell, is_blank, quoted
-
-DecimalMark = Literal[".", ","]
 
 MARK_HINT = 'set `decimal_mark: "."` or `decimal_mark: ","` for this source'
 LARGEST = Decimal(10) ** 15
@@ -31,12 +30,11 @@ _AMOUNT = re.compile(
 _PLAIN = re.compile(r"-?([0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,30}))?|0\.[0-9]{3})")
 _POINTED = re.compile(r"[0-9]{1,15}(\.[0-9]{1,30})?")
 _LOOKALIKES = str.maketrans("−–‒’", "---'")
-# Whole digits in threes, or in India's twos and a three.
-_GROUPED = r"[1-9][0-9]{{0,2}}(?:(?:[{0}][0-9]{{3}})+|(?:[{0}][0-9]{{2}})+[{0}][0-9]{{3}})"
-_READINGS = {
-    ".": re.compile(rf"([0-9]*|{_GROUPED.format(', ' + chr(39))})(?:\.([0-9]*))?"),
-    ",": re.compile(rf"([0-9]*|{_GROUPED.format('. ' + chr(39))})(?:,([0-9]+))?"),
-}
+# For each decimal mark: the group mark that goes with it, and the locales that write so. India
+# groups digits in twos and a three.
+_CONVENTIONS = {".": (",", ("en_US", "en_IN")), ",": (".", ("de_DE",))}
+_UNGROUPED = re.compile(r"[0-9]+[.,]?[0-9]*|[.,][0-9]+")
+_GROUP = re.compile(r"[.,][0-9]{3}(?![0-9])")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 
 
@@ -59,7 +57,9 @@ def parse_number(cell: Cell, mark: str | None = None, hint: str = MARK_HINT) -> 
         raise LedgerError(f"{quoted(cell)} is not a number; write it like 1234.50")
     if len(values) > 1 and mark not in readings:
         low, high = sorted(values, key=abs)
-        raise LedgerError(f"{quoted(cell)} could be {low:f} or {high:f}; {hint}")
+        raise LedgerError(
+            f"{quoted(cell)} could be {low:f} or {high:f}; {hint}", code=Problem.OPEN_DECIMAL_MARK
+        )
     value = readings[mark] if mark in readings else values.pop()
     if not value.is_finite() or abs(value) >= LARGEST:
         raise LedgerError(f"{quoted(cell)} is too large to be a real figure")
@@ -146,10 +146,31 @@ def _amount(cell: Cell) -> _Amount:
     currency = next(iter(codes or units), None)
     # Accounting formats show zero as a currency sign and a dash.
     digits = "0" if match["digits"] == "-" and currency else match["digits"]
-    readings = {}
-    for mark, pattern in _READINGS.items():
-        if (parts := pattern.fullmatch(digits)) and any(parts.groups()):
-            whole = re.sub("[^0-9]", "", parts[1]) or "0"
-            value = Decimal(f"{whole}.{parts[2] or ''}{match['exponent'] or ''}")
-            readings[mark] = -value if sign < 0 else value
-    return _Amount(readings, currency)
+    scale = Decimal(f"1{match['exponent'] or ''}")
+    values = {mark: _value(digits, mark) for mark in _CONVENTIONS}
+    sizes = {mark: value * scale for mark, value in values.items() if value is not None}
+    return _Amount({mark: -size if sign < 0 else size for mark, size in sizes.items()}, currency)
+
+
+def _value(digits: str, mark: str) -> Decimal | None:
+    """None unless the digits are grouped as they would be under this decimal mark."""
+    group, locales = _CONVENTIONS[mark]
+    digits = re.sub("[ ']", group, digits)
+    # Babel is slow, and a bill has many numbers; only groups of three need its judgement.
+    if group not in digits:
+        return Decimal(digits.replace(mark, ".")) if _UNGROUPED.fullmatch(digits) else None
+    if not _GROUP.search(digits):
+        return None
+    from babel.numbers import parse_decimal
+
+    for locale in map(_locale, locales):
+        with suppress(ValueError, ArithmeticError):
+            return parse_decimal(digits.removesuffix(mark), locale, strict=True)
+    return None
+
+
+@cache
+def _locale(name: str) -> Any:
+    from babel import Locale
+
+    return Locale.parse(name)

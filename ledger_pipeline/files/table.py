@@ -15,6 +15,7 @@ from ledger_pipeline.files.dates import ORDER_HINT, date_order_of, parse_time
 from ledger_pipeline.files.grids import Grid
 from ledger_pipeline.files.header import Header, Search, check_nothing_above, find_tables
 from ledger_pipeline.files.numbers import MARK_HINT, decimal_mark_of, parse_number
+from ledger_pipeline.files.saved import SavedFile, Spelling
 
 T = TypeVar("T")
 
@@ -77,7 +78,7 @@ class Table:
             try:
                 values.append(parse(row[name]))
             except LedgerError as error:
-                problems.append(row.error(f"{row.headings[name]}: {error.cause}"))
+                problems.append(error.about(row.headings[name]).at(row.place, row.line))
         raise_all(problems)
         return values
 
@@ -90,7 +91,7 @@ def raise_all(problems: Sequence[LedgerError]) -> None:
     lines = [first.cause, *map(str, others)]
     if hidden := len(problems) - len(lines):
         lines.append(f"and {hidden:,} more")
-    raise LedgerError("\n".join(lines), file=first.file, line=first.line)
+    raise LedgerError("\n".join(lines), file=first.file, line=first.line, code=first.code)
 
 
 def read_table(
@@ -102,6 +103,7 @@ def read_table(
     with_units: Collection[str] = (),
     may_omit: Collection[str] = (),
     columns: Sequence[str] | None = None,
+    encoding: str | None = None,
     keep_problems: bool = False,
 ) -> Table:
     """Read the rows under the wanted headings, from every table in the file that has them.
@@ -118,7 +120,7 @@ def read_table(
         columns,
     )
     table = Table(name)
-    for grid, header in find_tables(path, name, search):
+    for grid, header in find_tables(SavedFile(path, name, Spelling(encoding=encoding)), search):
         _add_rows(table, grid, header, search.required, may_omit)
     if not keep_problems:
         raise_all(table.problems)

@@ -1,5 +1,6 @@
 """Value types and the keys that all sources share."""
 
+import codecs
 import re
 from datetime import date
 from decimal import Decimal
@@ -11,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import MONTH_PATTERN, Window, month_of
 from ledger_pipeline.files.dates import parse_time
+from ledger_pipeline.files.saved import Spelling
 
 
 def _month(value: Any) -> str:
@@ -41,6 +43,16 @@ def _zone(name: str) -> str:
             f"{name!r} is not a time zone; use a name such as America/Chicago or UTC"
         ) from None
     return name
+
+
+def _encoding(name: str) -> str:
+    try:
+        bytes(4).decode(name, "replace")
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise ValueError(
+            f"{name!r} is not a text encoding; use a name such as utf-8, windows-1252 or shift-jis"
+        ) from None
 
 
 def _currency(value: Any) -> str:
@@ -108,6 +120,8 @@ class Source(Section):
     """Whether 03/04/2026 puts the day or the month first, where the file leaves that open."""
     decimal_mark: Literal[".", ","] | None = None
     """The decimal mark, where the file leaves it open, as with a lone 1,234."""
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    """The files' text encoding, such as `windows-1250`. Default: told from the content."""
     project_from: str | None = None
     """The attribute that names the project, such as `tag:team` or `user`."""
     ownership: Ownership | None = None
@@ -137,6 +151,10 @@ class Source(Section):
     def is_local(self) -> bool:
         """Whether local files are all that it reads, so that their stamps show any change."""
         return bool(self.path) and not any("://" in path or "${" in path for path in self.path)
+
+    @property
+    def spelling(self) -> Spelling:
+        return Spelling(self.columns, self.date_order, self.decimal_mark, self.encoding)
 
     def window(self, start: str) -> Window:
         return Window(max(start, self.since or start), self.until)

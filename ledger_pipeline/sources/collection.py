@@ -8,14 +8,12 @@ from typing import Any, Generic, TypeVar
 
 from ledger_pipeline.core.disk import sha256_of
 from ledger_pipeline.core.duck import Connection, insert_rows
-from ledger_pipeline.core.errors import SourceMissing
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.journal.facts import stored_facts_sql
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.base import Source
-from ledger_pipeline.sources.local import find_files
 from ledger_pipeline.sources.memory import Memory
 
 S = TypeVar("S", bound=Source)
@@ -50,15 +48,6 @@ class Collection(Generic[S]):
     def attributes(self) -> frozenset[str]:
         """Attributes that `project_from` and the rules name, such as `tag:team` or `user`."""
         return self.ledger.settings.attributes_for(self.source)
-
-    def local_files(self) -> list[Path]:
-        """The files under `path`; raises `SourceMissing` if there are none."""
-        if not (files := find_files(self.ledger, self.source.path)):
-            raise SourceMissing(
-                f"no file is at {', '.join(self.source.path)}. What was posted stands. Put the "
-                "files back, correct `path`, or set `until` if the source has ended"
-            )
-        return files
 
     def stored(self, table: FactTable) -> str:
         """A subquery of the facts that the journal already holds for this source."""

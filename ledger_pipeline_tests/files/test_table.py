@@ -66,6 +66,7 @@ SAVED = {
     "bare total": f"{CSV},,3.5\n",
     "joined": CSV.replace("1.5\n", "1.5\n\ufeffDay,Label,Amount\n"),
     "markdown": PAGE,
+    "too few dashes": PAGE.replace("|:--|---|--:|", "|:--|--:|"),
     "workbook": workbook(),
 }
 

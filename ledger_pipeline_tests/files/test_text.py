@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 
 import pyarrow
@@ -9,7 +10,8 @@ import pytest
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
-from ledger_pipeline.files.text import decode, head_text, plain_text_file
+from ledger_pipeline.files.saved import SavedFile
+from ledger_pipeline.files.text import decode, head_text, plain_text
 
 TEXT = "project,spend\ncafé Müller,5 €\n"
 
@@ -22,18 +24,27 @@ def zipped(content, names=("bill.csv", "__MACOSX/._bill.csv")):
     return buffer.getvalue()
 
 
+def tarred(content):
+    buffer, member = io.BytesIO(), tarfile.TarInfo("bill.csv")
+    member.size = len(content)
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
 def zstd(content):
     return pyarrow.compress(content, "zstd", asbytes=True)
 
 
-PACKERS = [gzip.compress, bz2.compress, lzma.compress, zipped, zstd]
+PACKERS = [gzip.compress, bz2.compress, lzma.compress, zipped, zstd, tarred]
 
 
 @pytest.fixture
 def convert(tmp_path):
     def plain(content, name="bill.csv", **options):
         (tmp_path / name).write_bytes(content)
-        return plain_text_file(tmp_path / name, tmp_path, name, **options)
+        with plain_text(SavedFile(tmp_path / name, name), tmp_path, **options) as path:
+            return "in place" if path == tmp_path / name else path.read_bytes()
 
     return plain
 
@@ -51,26 +62,44 @@ def test_encodings_and_line_ends(encoding, line_end):
     [
         ("project\nОбучение модели перевода\nПроверка качества\n", "cp1251"),
         ("project\n翻訳モデルの学習\n品質を確認するための評価\n", "cp932"),
+        ('2026-01-07,Εκπαίδευση,"rented, single-GPU node",training,4,1234.5\n', "cp1253"),
+        ("a,\u200b\n", "utf-8"),
+        ("a,\x1b[1mé\x1b[0m,★\n", "utf-8"),
     ],
 )
 def test_other_code_pages(text, encoding):
     assert decode(text.encode(encoding), "f") == text
 
 
-def test_accents_are_composed_and_lines_may_differ_in_encoding():
-    assert decode("cafe\u0301\n".encode() + "café\n".encode("cp1252"), "f") == "café\ncafé\n"
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("text", ["£18", "São João", "año", "crème à côté", "it’s", "|;,{{}}é£"])
+def test_short_western_text_is_not_taken_for_another_script(text, encoding):
+    assert decode(f"a,b\n1,{text}\n".encode(encoding), "f") == f"a,b\n1,{text}\n"
 
 
-def test_a_file_that_duckdb_can_scan_is_not_copied(convert, tmp_path):
-    assert convert(TEXT.replace("\n", "\r\n").encode("utf-8-sig")) == tmp_path / "bill.csv"
-    assert convert(gzip.compress(TEXT.encode()), "bill.gz") == tmp_path / "bill.gz"
-    assert convert(TEXT.encode(), "unpacked.gz").suffix == ".txt"
+def test_accents_are_composed():
+    assert decode("cafe\u0301\n".encode(), "f") == "café\n"
+
+
+def test_a_character_may_straddle_the_end_of_the_head(convert):
+    assert convert("é\n".encode() + b"a" * (limits.HEAD_BYTES - 4) + "é".encode()) == "in place"
+
+
+def test_a_declared_encoding_is_used_or_refused():
+    assert decode(b"\xa3\xf3d\x9f", "f", "cp1250") == "Łódź"
+    with pytest.raises(LedgerError, match=r"f: is not utf-8 text.*`encoding`"):
+        decode(b"\xa3\xf3d\x9f", "f", "utf-8")
+
+
+def test_a_file_that_duckdb_can_scan_is_not_copied(convert):
+    assert convert(TEXT.replace("\n", "\r\n").encode("utf-8-sig")) == "in place"
+    assert convert(TEXT.encode(), "unpacked.gz") == TEXT.encode()
 
 
 @pytest.mark.parametrize("pack", PACKERS)
 def test_archives_are_told_by_content(convert, tmp_path, pack):
-    assert convert(pack(TEXT.encode("utf-16"))).read_bytes() == TEXT.encode()
-    assert head_text(tmp_path / "bill.csv") == TEXT
+    assert convert(pack(TEXT.encode("utf-16"))) == TEXT.encode()
+    assert head_text(SavedFile.at(tmp_path / "bill.csv")) == TEXT
 
 
 @pytest.mark.parametrize("pack", PACKERS)
@@ -81,14 +110,14 @@ def test_a_cut_archive_is_refused(convert, pack):
 
 def test_a_stray_byte_below_the_head_is_mended_on_request(convert):
     content = b"a,b\n" * limits.HEAD_BYTES + "café,1\r".encode("cp1252")
-    assert convert(content, force=True).read_bytes().endswith("a,b\ncafé,1\n".encode())
+    assert convert(content, force=True).endswith("a,b\ncafé,1\n".encode())
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (zipped(b"x", ["a.csv", "b.csv"]), "holds 2 files"),
-        (TEXT.encode("utf-16")[:-1], "UTF-16 text that is cut short"),
+        (TEXT.encode("utf-16")[:-1], "cut short"),
         (b"\xd0\xcf\x11\xe0", "Excel file"),
     ],
     ids=["two members", "half a character", "xls"],

@@ -7,13 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.values import (
-    currency_of,
-    date_order_of,
-    decimal_mark_of,
-    parse_number,
-    parse_time,
-)
+from ledger_pipeline.files.dates import date_order_of, parse_time
+from ledger_pipeline.files.numbers import currency_of, decimal_mark_of, parse_number
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None)
 
@@ -119,6 +114,8 @@ def test_a_column_settles_its_date_order(column, month):
         ("04/13/2026", "dmy", "does not fit the date order"),
         ("2026-02-30", None, "not a date"),
         ("Jan 2026", None, "not a date"),
+        ("32 Mar 26", None, "not a date"),
+        ("Mon 14 2026", None, "not a date"),
         ("2026", None, "not a date"),
         ("0026-01-31", None, "year 26"),
         ("2026-01-31 10:00 CST", None, "several meanings"),

@@ -150,6 +150,7 @@ LAYOUT = Layout(
         "bill/BillingPeriodStartDate",
     ),
     read=_read,
+    usual_currency="USD",
 )
 
 TABLES = BILL_TABLES

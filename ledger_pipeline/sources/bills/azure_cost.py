@@ -50,6 +50,7 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
         },
         tag=partial(tag_in, "tags"),
         charge="meter",
+        resource="lower(resource)",
         is_invoiced="invoice is not null",
         lacks="case when cost is null then 'cost' when quantity is null and "
         "lower(coalesce(line_type, 'usage')) = 'usage' then 'quantity' end",
@@ -91,6 +92,10 @@ LAYOUT = Layout(
     signs=("MeterCategory", "MeterName", "MeterId", "UnitOfMeasure", "CostInBillingCurrency"),
     read=_read,
     is_month_first=True,
+    datasets={
+        "billed": ("actualcost", "usage", "", "amortizedcost"),
+        "effective": ("amortizedcost", "actualcost", "usage", ""),
+    },
 )
 
 TABLES = BILL_TABLES

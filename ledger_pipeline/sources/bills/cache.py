@@ -15,11 +15,12 @@ from ledger_pipeline.core.disk import (
     write_atomically,
     write_cached,
 )
-from ledger_pipeline.core.duck import beside
+from ledger_pipeline.core.duck import beside, literal
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.sources.bills.deliveries import Part
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
-from ledger_pipeline.sources.bills.relation import BillFile, ends_cleanly
 from ledger_pipeline.sources.bills.scan import scan
+from ledger_pipeline.sources.bills.shape import BillShape, ends_cleanly
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.stores import StoredObject, fetched
 
@@ -42,10 +43,9 @@ class Scanned:
 
 class ScanCache:
     def __init__(self, layout: Layout, collection: Collection[Any], wanted: Wanted) -> None:
-        self.layout, self.collection, self.wanted = layout, collection, wanted
+        self.collection, self.shape = collection, BillShape(layout, wanted)
         self.folder = collection.ledger.cache / "bills" / digest_of(collection.name)
-        source = collection.source
-        spelling = [source.columns, source.date_order, source.decimal_mark]
+        spelling = asdict(collection.source.spelling)
         self.basis = digest_of([__version__, SCAN_FORMAT, layout.kind, asdict(wanted), spelling])
 
     def scanned(self, part: Part) -> Scanned:
@@ -76,12 +76,10 @@ class ScanCache:
         return known.get("file") if known.get("scan") == sha256_of(summary) else None
 
     def _scan(self, listed: StoredObject, summary: Path) -> dict[str, Any]:
-        collection, scratch = self.collection, summary.with_suffix("")
-        scratch.mkdir()
-        try:
-            with fetched(collection, [listed]) as (path,), beside(collection.db) as db:
-                file = BillFile(self.layout, path, listed.name, collection.source, scratch)
-                scan(db, file, self.wanted, summary)
-                return {"sha256": sha256_of(path), "ends_cleanly": ends_cleanly(path, listed.name)}
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+        collection = self.collection
+        with fetched(collection, [listed]) as (path,), beside(collection.db) as db:
+            file = SavedFile(path, listed.name, collection.source.spelling)
+            scan(db, file, self.shape, collection.scratch)
+            lines = "select * exclude (line) from dated"
+            db.execute(f"copy ({lines}) to {literal(summary)} (format parquet)")
+            return {"sha256": sha256_of(path), "ends_cleanly": ends_cleanly(file)}

@@ -7,6 +7,7 @@ from typing import Any
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window, add_months
+from ledger_pipeline.sources.bills.layout import Layout
 from ledger_pipeline.sources.bills.manifests import (
     Manifest,
     find_parts,
@@ -58,12 +59,14 @@ def reach_of(collection: Collection[Any]) -> list[Window]:
     return [*reach, Window(source.until)] if source.until else reach
 
 
-def current_parts(collection: Collection[Any], objects: list[StoredObject]) -> list[Part]:
+def current_parts(
+    layout: Layout, collection: Collection[Any], objects: list[StoredObject]
+) -> list[Part]:
     """What the current manifests name, and the files that no manifest governs."""
     reach = reach_of(collection)
     manifests = [one for one in objects if is_manifest(one.key)]
     near = [one for one in objects if _is_within(month_in(one.key), reach)]
-    current = _current(collection, [one for one in near if is_manifest(one.key)])
+    current = _current(layout, collection, [one for one in near if is_manifest(one.key)])
     listings: dict[object, dict[str, StoredObject]] = defaultdict(dict)
     for one in objects:
         listings[one.store][one.key] = one
@@ -124,10 +127,12 @@ def _export_folder(key: str) -> str:
     return re.sub(r"(^|/)([^/]+)/\2$", r"\1\2", folder)
 
 
-def _current(collection: Collection[Any], listed: list[StoredObject]) -> list[Manifest]:
+def _current(
+    layout: Layout, collection: Collection[Any], listed: list[StoredObject]
+) -> list[Manifest]:
     wanted = [one for one in listed if not _is_version_copy(collection, one)]
     manifests = [read_manifest(one) for one in wanted]
-    runs = _newest_runs(collection, [one for one in manifests if one.dataset is not None])
+    runs = _newest_runs(layout, collection, [one for one in manifests if one.dataset is not None])
     return _topmost([one for one in manifests if one.dataset is None]) + runs
 
 
@@ -160,10 +165,12 @@ def _topmost(manifests: list[Manifest]) -> list[Manifest]:
     return chosen
 
 
-def _newest_runs(collection: Collection[Any], runs: list[Manifest]) -> list[Manifest]:
+def _newest_runs(
+    layout: Layout, collection: Collection[Any], runs: list[Manifest]
+) -> list[Manifest]:
     """For each Azure scope and month: one dataset, since each holds all the usage, and the newest
     of the runs that cover the most days."""
-    datasets = _datasets(collection)
+    datasets = layout.datasets_for(collection.source.cost)
     usable = [run for run in runs if run.dataset in datasets]
     if runs and not usable:
         raise LedgerError(
@@ -179,15 +186,6 @@ def _newest_runs(collection: Collection[Any], runs: list[Manifest]) -> list[Mani
         if all(_is_beside(run, other) for other in others):
             others.append(run)
     return [run for found in chosen.values() for run in found]
-
-
-def _datasets(collection: Collection[Any]) -> list[str | None]:
-    """The best first."""
-    if collection.source.kind == "focus":
-        return ["focuscost", ""]
-    if collection.source.cost == "billed":
-        return ["actualcost", "usage", "", "amortizedcost"]
-    return ["amortizedcost", "actualcost", "usage", ""]
 
 
 def _length(run: Manifest) -> int:

@@ -170,9 +170,14 @@ LAYOUT = Layout(
     ),
     signs=("ChargePeriodStart", "ChargePeriodEnd", "ChargeCategory", "BilledCost", "EffectiveCost"),
     read=_read,
+    datasets=dict.fromkeys(("billed", "effective"), ("focuscost", "")),
     null_words=("NULL", "null"),
 )
 
+SIGNS = {
+    "cost/myCost": "OCI's own cost report, which is not FOCUS and is not read. Use the files "
+    "under `FOCUS Reports` in the same bucket, with `kind: focus`"
+}
 TABLES = BILL_TABLES
 collect = partial(reader.collect, LAYOUT)
 probe = partial(reader.probe, LAYOUT)

@@ -69,6 +69,7 @@ class Reading:
     tag: Callable[[str], str]
     charge: str
     """With `account` and `resource`, what tells one line from the others of its hour."""
+    resource: str = "resource"
     is_invoiced: str = "false"
     is_metered: str = "true"
     """False for lines that are written ahead of time."""
@@ -97,6 +98,14 @@ class Layout:
     null_words: tuple[str, ...] = ()
     is_month_first: bool = False
     """Whether the provider itself writes dates such as 9/2/2023."""
+    usual_currency: str | None = None
+    """The currency of a file that names none."""
+    datasets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each `cost`, the datasets of Azure's export service that it can read, the best first."""
+
+    def datasets_for(self, cost: str) -> tuple[str, ...]:
+        """A manifest that names no dataset may be of any."""
+        return self.datasets.get(cost, ("",))
 
     def marks(self, headings: Iterable[str]) -> bool:
         return len(set(map(plain, self.signs)) & set(map(plain, headings))) >= 2

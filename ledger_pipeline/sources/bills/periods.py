@@ -15,9 +15,8 @@ from ledger_pipeline.sources.bills.holds import (
     places_of,
     stored_of,
 )
-from ledger_pipeline.sources.bills.lines import LINES
+from ledger_pipeline.sources.bills.lines import LINES, TOTALS
 from ledger_pipeline.sources.bills.overlaps import counted_files
-from ledger_pipeline.sources.bills.totals import TOTALS
 from ledger_pipeline.sources.collection import Collection
 
 

@@ -16,14 +16,16 @@ from ledger_pipeline.core.duck import (
     parquet_sql,
 )
 from ledger_pipeline.core.errors import LedgerError, SourceMissing
+from ledger_pipeline.files.relation import has_shape
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import ScanCache, Scanned
 from ledger_pipeline.sources.bills.deliveries import Part, current_parts, has_other_months
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
+from ledger_pipeline.sources.bills.lines import TOTALS
 from ledger_pipeline.sources.bills.periods import offer_period
-from ledger_pipeline.sources.bills.relation import BillFile, is_of_layout
 from ledger_pipeline.sources.bills.scan import scan
-from ledger_pipeline.sources.bills.totals import TOTALS
+from ledger_pipeline.sources.bills.shape import BillShape
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.registry import Recognised
 from ledger_pipeline.sources.stores import (
@@ -64,7 +66,7 @@ def _current_files(layout: Layout, collection: Collection[Bill]) -> list[Scanned
 
 def _scan_all(collection: Collection[Bill], cache: ScanCache) -> list[Scanned]:
     objects = list_objects(collection)
-    parts = current_parts(collection, objects)
+    parts = current_parts(cache.shape.layout, collection, objects)
     files = []
     # A shrinking AWS delivery leaves its surplus parts empty.
     for part in (part for part in parts if not (part.listed.size or part.manifest)):
@@ -167,7 +169,9 @@ def _nothing(cause: str) -> str:
 
 def probe(layout: Layout, collection: Collection[Bill]) -> str:
     parts = [
-        part for part in current_parts(collection, list_objects(collection)) if part.listed.size
+        part
+        for part in current_parts(layout, collection, list_objects(collection))
+        if part.listed.size
     ]
     if not parts:
         raise SourceMissing(_nothing("no current delivery is under `path`"))
@@ -186,19 +190,13 @@ def probe(layout: Layout, collection: Collection[Bill]) -> str:
 
 def recognise(layout: Layout, path: Path) -> Recognised | None:
     with tempfile.TemporaryDirectory() as folder, connect(spill=Path(folder) / "spill") as db:
-        file = BillFile(
-            layout, path, path.name, Bill(kind=layout.kind, path=[path.name]), Path(folder)
-        )
-        try:
-            if not is_of_layout(db, file):
-                return None
-        except (LedgerError, OSError):
+        file, shape = SavedFile(path, path.name), BillShape(layout, Wanted())
+        if not has_shape(db, file, shape):
             return None
         try:
-            scan(db, file, Wanted(), file.scratch / "summary.parquet")
+            scan(db, file, shape, Path(folder))
         except LedgerError as error:
-            open_keys = [key for key in ("date_order", "decimal_mark") if key in error.cause]
-            return Recognised(None, None, unknown=dict.fromkeys(open_keys, error.cause))
+            return Recognised(None, None, unknown=error.open_settings)
         # A bill may correct usage of long ago, which must not pull the ledger's start back.
         month = "coalesce(billing_month, strftime(usage_start_at, '%Y-%m'))"
         found = db.execute(f"select min({month}), max({month}), mode(currency) from dated")

@@ -1,88 +1,56 @@
 """One pass over a file, which keeps accelerator lines, totals the others and checks them all."""
 
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-import duckdb
 
 from ledger_pipeline.core.duck import Connection, fetch_value, literal
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.relation import Irregular, Relation, open_table
+from ledger_pipeline.files.saved import SavedFile
+from ledger_pipeline.files.spelling import respell
 from ledger_pipeline.sources.bills.layout import Reading, Wanted
-from ledger_pipeline.sources.bills.lines import LABELS, QUANTITIES
-from ledger_pipeline.sources.bills.relation import (
-    BillFile,
-    NeedsMending,
-    Table,
-    clean_table,
-    damaged_parquet,
-    is_parquet,
-    parquet_table,
-    without_tar,
-)
-from ledger_pipeline.sources.bills.repair import mended_table
+from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES
+from ledger_pipeline.sources.bills.shape import BillShape, Table
 from ledger_pipeline.sources.bills.times import read_times
-from ledger_pipeline.sources.bills.totals import AMOUNT
 
 # A five-year commitment is the longest charge that a provider sells.
 LONGEST_LINE_DAYS = 2000
-_UNREADABLE = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
 
 
-def scan(db: Connection, file: BillFile, wanted: Wanted, target: Path) -> None:
-    """Write the file's summed lines to `target`, as Parquet, or raise `LedgerError`."""
-    if is_parquet(file.path):
-        _scan_parquet(db, file, wanted)
-    else:
-        _scan_text(db, replace(file, path=without_tar(file)), wanted)
-    db.execute(f"copy (select * exclude (line) from dated) to {literal(target)} (format parquet)")
+def scan(db: Connection, file: SavedFile, shape: BillShape, scratch: Path) -> None:
+    """Make the table `dated`, of the file's summed lines, or raise `LedgerError`."""
+    open_table(db, file, shape, scratch, partial(_scan_table, db, shape))
 
 
-def _scan_parquet(db: Connection, file: BillFile, wanted: Wanted) -> None:
-    table = parquet_table(db, file)
+def _scan_table(db: Connection, shape: BillShape, relation: Relation) -> None:
+    heading, mark = relation.heading, relation.file.spelling.decimal_mark
+    # Only text as the providers write it is trusted to spell its amounts plainly.
+    if relation.plain and (heading.line > 1 or heading.delimiter != "," or mark == ","):
+        raise Irregular
+    if relation.format == "csv" and not relation.plain:
+        relation = respell(db, relation, numbers=heading.roles.numbers, keep_blanks=True)
     try:
-        _sum_lines(db, file, table, wanted)
-    except (duckdb.BinderException, duckdb.ParserException, duckdb.InterruptException):
-        raise
-    except (duckdb.Error, UnicodeDecodeError):
-        raise damaged_parquet(file) from None
+        _sum_lines(db, Table(shape.layout, relation), shape.wanted)
     except LedgerError as error:
-        raise LedgerError(f"row {error.line}: {error.cause}", file=file.name) from None
+        if error.line is None:
+            raise Irregular from None
+        raise relation.error(error, error.line) from None
 
 
-def _scan_text(db: Connection, file: BillFile, wanted: Wanted) -> None:
-    try:
-        with clean_table(file) as table:
-            try:
-                _sum_lines(db, file, table, wanted)
-            except (*_UNREADABLE, UnicodeDecodeError, LedgerError):
-                raise NeedsMending from None
-        return
-    except NeedsMending:
-        table = mended_table(file, wanted)
-    try:
-        _sum_lines(db, file, table, wanted)
-    except LedgerError as error:
-        raise LedgerError(error.cause, file=file.name, line=error.line) from None
-    except duckdb.InvalidInputException:
-        raise LedgerError(
-            "a line is longer than any bill's, at over 2 MB", file=file.name
-        ) from None
-
-
-def _sum_lines(db: Connection, file: BillFile, table: Table, wanted: Wanted) -> None:
-    """Make the table `dated`. Errors carry a line if the table has them, and no file."""
+def _sum_lines(db: Connection, table: Table, wanted: Wanted) -> None:
+    """Errors carry a line if the table has them, and no file."""
     db.execute(f"create or replace temp table summed as {_summing(table, wanted)}")
     worst = "select fault, line from summed where fault is not null order by line limit 1"
     if found := db.execute(worst).fetchone():
         raise LedgerError(_explained(table, found[0]), line=found[1])
-    read_times(db, file, table)
+    read_times(db, table)
     db.execute(f"create or replace temp table dated as {_DATING}")
     for condition, cause in _IMPOSSIBLE.items():
         worst = f"select line from dated where {condition} order by line limit 1"
         if found := db.execute(worst).fetchone():
             raise LedgerError(f"{cause}. Download the file again", line=found[0])
-    if file.layout.kind == "aws-cur" and fetch_value(db, _HAS_NO_CURRENCY):
-        db.execute("update dated set currency = 'USD'")
+    if table.layout.usual_currency and fetch_value(db, _HAS_NO_CURRENCY):
+        db.execute("update dated set currency = ?", [table.layout.usual_currency])
 
 
 _HAS_NO_CURRENCY = "select count(currency) = 0 from dated"
@@ -112,7 +80,7 @@ def _explained(table: Table, fault: str) -> str:
 
 def _summing(table: Table, wanted: Wanted) -> str:
     """Lines that are not kept have null labels, so they fall into a few groups for each hour."""
-    layout = table.columns.layout
+    layout = table.layout
     line = layout.read(table.columns, wanted)
     labels = _labels(line, wanted)
     fields = dict.fromkeys((*layout.texts, *layout.amounts, *table.columns.places))
@@ -120,12 +88,11 @@ def _summing(table: Table, wanted: Wanted) -> str:
     needed = [name for name in ("usage_start", "line_type") if name in layout.required]
     sums = {name: line.quantities.get(name, "null") for name in QUANTITIES}
     numbers = ", ".join(f"try_cast({name} as {AMOUNT}) as {name}" for name in layout.amounts)
-    resource = "lower(resource)" if layout.kind == "azure-cost" else "resource"
     return f"""
         with written as (
             select {", ".join(f"{_field(table, name)} as {name}" for name in fields)},
-                {table.line} as line
-            from {table.relation}
+                {table.relation.line or "null::bigint"} as line
+            from {table.relation.sql} as saved
         ),
         typed as (
             select
@@ -158,7 +125,7 @@ def _summing(table: Table, wanted: Wanted) -> str:
             {"".join(f"sum({_if_kept(sql)})::{AMOUNT} as {name}, " for name, sql in sums.items())}
             max({_if_kept(line.quantities.get("machine_quantity", "null"))}) as machine_quantity,
             min(mark) as mark,
-            {f"min(hash(mark, {resource}))" if "resource" in table.columns else "null::ubigint"}
+            {f"min(hash(mark, {line.resource}))" if "resource" in table.columns else "null::ubigint"}
                 as resource_mark
         from typed
         group by all

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.values import date_order_of, parse_time
+from ledger_pipeline.files.dates import date_order_of, parse_time
 from ledger_pipeline.sources.bills.layout import TIMES
-from ledger_pipeline.sources.bills.relation import BillFile, Table
+from ledger_pipeline.sources.bills.shape import Table
 
 _ISO = r"20\d\d-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d(:\d\d)?| UTC)?)?"
 
 
-def read_times(db: Connection, file: BillFile, table: Table) -> None:
+def read_times(db: Connection, table: Table) -> None:
     """Make the table `moments(text, moment)` for the times in `summed`. All are UTC."""
     texts = " union all ".join(
         f"select '{name}' as field, {name}::varchar as text, line from summed" for name in TIMES
@@ -33,13 +33,13 @@ def read_times(db: Connection, file: BillFile, table: Table) -> None:
     ).fetchall()
     if not others:
         return
-    order = file.source.date_order or _order(file, table, others)
+    order = table.relation.file.spelling.date_order or _order(table, others)
     rows = []
     for text, name, line in others:
         try:
             rows.append({"text": text, "moment": _moment(text, order).isoformat()})
         except LedgerError as error:
-            raise LedgerError(f"{table.columns.heading(name)}: {error.cause}", line=line) from None
+            raise error.about(table.columns.heading(name)).at(None, line) from None
     db.execute("delete from moments where moment is null")
     insert_rows(db, "moments", rows)
 
@@ -50,7 +50,7 @@ def _moment(text: str, order: str | None) -> datetime:
     return moment.replace(tzinfo=None)
 
 
-def _order(file: BillFile, table: Table, others: list[tuple[str, str, int]]) -> str | None:
+def _order(table: Table, others: list[tuple[str, str, int]]) -> str | None:
     if shown := date_order_of(text for text, _, _ in others):
         return shown
     # A billing period starts on the first of a month, which only one order may give.
@@ -63,7 +63,8 @@ def _order(file: BillFile, table: Table, others: list[tuple[str, str, int]]) -> 
         fitting = [order for order in fitting if _are_in_january(used, order)]
         if len(fitting) == 1:
             return fitting[0]
-    return "mdy" if file.layout.is_month_first and table.delimiter == "," else None
+    delimiter = table.relation.heading.delimiter or ","
+    return "mdy" if table.layout.is_month_first and delimiter == "," else None
 
 
 def _are_firsts(texts: list[str], order: str) -> bool:

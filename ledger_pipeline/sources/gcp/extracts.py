@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import SourceMissing
+from ledger_pipeline.files.saved import changed_files
 from ledger_pipeline.render.display import counted
 from ledger_pipeline.settings.gcp import GcpBilling
 from ledger_pipeline.sources.collection import Collection
@@ -13,7 +14,7 @@ from ledger_pipeline.sources.gcp.overlaps import merge_lines
 from ledger_pipeline.sources.gcp.scan import Scanner
 from ledger_pipeline.sources.gcp.selection import Selection
 from ledger_pipeline.sources.gcp.skus import candidates_for
-from ledger_pipeline.sources.stores import StoredObject, fetched, list_objects, try_reading
+from ledger_pipeline.sources.stores import StoredObject, list_objects, saved_files, try_reading
 
 _NOT_DATA = (".md", ".pdf", ".sql", ".sh", ".py", ".yaml", ".yml", ".crc", ".md5", ".sha256")
 PROBE_BYTES = 64 << 20
@@ -21,8 +22,7 @@ PROBE_BYTES = 64 << 20
 
 def collect_extracts(collection: Collection[GcpBilling]) -> None:
     objects, memory = _data_files(collection), collection.memory
-    changed = [one for one in objects if not memory.is_unchanged(one.name, one.stamp)]
-    if not changed:
+    if not (changed := changed_files(objects, memory)):
         return
     scanner = _scanner(collection, tells_lines_apart=len(objects) > 1)
     _scan(collection, scanner, objects, changed)
@@ -38,8 +38,6 @@ def collect_extracts(collection: Collection[GcpBilling]) -> None:
     _scan(collection, scanner, objects, neighbours)
     for number, day in _days_by_file(collection):
         memory.remember(f"{objects[number].name} {day}", objects[number].stamp)
-    for one in changed:
-        memory.remember(one.name, one.stamp)
     _offer(collection, objects, days)
 
 
@@ -65,15 +63,8 @@ def _data_files(collection: Collection[GcpBilling]) -> list[StoredObject]:
 
 
 def _scanner(collection: Collection[GcpBilling], *, tells_lines_apart: bool) -> Scanner:
-    source = collection.source
-    return Scanner(
-        collection.db,
-        collection.scratch,
-        Selection(candidates_for(collection), collection.attributes, tells_lines_apart),
-        source.columns,
-        source.date_order,
-        source.decimal_mark,
-    )
+    selection = Selection(candidates_for(collection), collection.attributes, tells_lines_apart)
+    return Scanner(collection.db, collection.scratch, selection)
 
 
 def _scan(
@@ -82,13 +73,9 @@ def _scan(
     objects: list[StoredObject],
     wanted: list[StoredObject],
 ) -> None:
-    numbers = {one: number for number, one in enumerate(objects)}
-    with collection.progress("scanning", sum(one.size for one in wanted)) as advance:
-        for one in wanted:
-            with fetched(collection, [one]) as (path,):
-                scanner.scan(path, one.name, numbers[one])
-                collection.cite(one.name, path)
-            advance(one.size)
+    numbers = {one.name: number for number, one in enumerate(objects)}
+    for file in saved_files(collection, wanted):
+        scanner.scan(file, numbers[file.name])
 
 
 def _check_delivered(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.sources.gcp.facts import BATCHES, CHARGES
 from ledger_pipeline.sources.registry import Recognised
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
 
 TABLES = (CHARGES, BATCHES)
+SIGNS = {"usage_start_time": "a Google Cloud billing export. Use `kind: gcp-billing`"}
 
 # A correction to usage of long ago must not pull a new ledger's start back.
 _SPAN = """
@@ -50,23 +52,18 @@ def probe(collection: "Collection[GcpBilling]") -> str:
 
 def recognise(path: Path) -> Recognised | None:
     from ledger_pipeline.core import duck
-    from ledger_pipeline.sources.gcp.formats import looks_like_export
-    from ledger_pipeline.sources.gcp.scan import Scanner
+    from ledger_pipeline.files.relation import has_shape
+    from ledger_pipeline.sources.gcp.scan import ExtractShape, Scanner
     from ledger_pipeline.sources.gcp.selection import Selection
     from ledger_pipeline.sources.gcp.skus import candidate_pattern
 
-    try:
-        if not looks_like_export(path):
+    file = SavedFile(path, path.name)
+    with tempfile.TemporaryDirectory() as scratch, duck.connect(spill=Path(scratch)) as db:
+        if not has_shape(db, file, ExtractShape()):
             return None
-        with tempfile.TemporaryDirectory() as scratch, duck.connect(spill=Path(scratch)) as db:
-            scanner = Scanner(db, Path(scratch), Selection(candidate_pattern()))
-            scanner.scan(path, path.name, 0)
-            (found,) = duck.fetch_dicts(db, _SPAN)
-    except LedgerError as error:
-        unsettled = {
-            key: error.cause for key in ("date_order", "decimal_mark") if key in error.cause
-        }
-        return Recognised(None, None, unknown=unsettled) if unsettled else None
-    except OSError:
-        return None
-    return Recognised(**found)
+        try:
+            Scanner(db, Path(scratch), Selection(candidate_pattern())).scan(file, 0)
+        except LedgerError as error:
+            unsettled = error.open_settings
+            return Recognised(None, None, unknown=unsettled) if unsettled else None
+        return Recognised(**duck.fetch_dicts(db, _SPAN)[0])

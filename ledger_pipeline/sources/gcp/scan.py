@@ -1,21 +1,50 @@
 """Scanning one extract into the table `gcp_lines`, whole or not at all."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import duckdb
 
 from ledger_pipeline.core.duck import Connection, fetch_value
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.archives import is_parquet, is_workbook
 from ledger_pipeline.files.cells import quoted
-from ledger_pipeline.files.text import folded
-from ledger_pipeline.sources.gcp.fields import MACROS, Fields
-from ledger_pipeline.sources.gcp.formats import Extract, opened, unreadable
+from ledger_pipeline.files.relation import Relation, open_table
+from ledger_pipeline.files.saved import SavedFile
+from ledger_pipeline.files.shape import Heading, Roles, Shape
+from ledger_pipeline.files.spelling import respell
+from ledger_pipeline.files.text import folded, head_text
+from ledger_pipeline.sources.gcp.fields import MACROS, NUMBERS, TIMES, Fields, json_columns
 from ledger_pipeline.sources.gcp.selection import Selection, is_a_line
-from ledger_pipeline.sources.gcp.spelling import respell
 
 _REQUIRED = ("usage_start_time", "sku.description", "cost", "currency")
+
+
+class ExtractShape(Shape):
+    null_words = ("NULL", "null", "None", "nan", "NaN")
+
+    def is_header(self, cells: list[str]) -> bool:
+        return "usagestarttime" in map(folded, cells)
+
+    def roles(self, headings: list[str]) -> Roles:
+        fields = Fields(dict.fromkeys(headings, "VARCHAR"))
+        _check_columns(fields)
+        times, numbers = (
+            [headings.index(heading) for path in paths for heading in fields.headings(path)]
+            for paths in (TIMES, NUMBERS)
+        )
+        return Roles(times, numbers)
+
+    def mismatch(self, rows: list[list[str]]) -> str:
+        return (
+            "this is not a Google Cloud billing extract: it has no usage_start_time. Move it out "
+            "of `path`, or correct the source's `kind`. If it has no header, give `columns`"
+        )
+
+    def json_columns(self, head: str) -> dict[str, str] | None:
+        if "usage_start_time" not in head:
+            return None
+        return json_columns(is_nested=bool(re.search(r'"(sku|usage)"\s*:\s*\{', head)))
 
 
 @dataclass
@@ -23,61 +52,46 @@ class Scanner:
     db: Connection
     scratch: Path
     selection: Selection
-    headings: list[str] | None = None
-    date_order: str | None = None
-    decimal_mark: str | None = None
 
     def __post_init__(self) -> None:
         self.db.execute(MACROS)
-        blank = Extract("", Path(), "parquet", "(select 0 where false)", {})
+        nothing = "(select 0 where false)"
+        blank = Relation(SavedFile.at(Path()), "parquet", nothing, {}, Heading([], Roles((), ())))
         self.db.execute(f"create table gcp_lines as {self.selection.sql(blank, 0)}")
 
-    def scan(self, path: Path, name: str, number: int) -> None:
+    def scan(self, file: SavedFile, number: int) -> None:
         """Add a file's lines under this number."""
-        try:
-            self._scan(path, name, number, force=False)
-        except _Unreadable:
-            # A stray byte or another kind of line end, further down than the first look went.
-            try:
-                self._scan(path, name, number, force=True)
-            except _Unreadable as failure:
-                raise failure.args[0] from None
+        if is_parquet(file) or is_workbook(file.path) or head_text(file).strip() not in ("", "[]"):
+            open_table(self.db, file, ExtractShape(), self.scratch, partial(self._take, number))
 
-    def _scan(self, path: Path, name: str, number: int, *, force: bool) -> None:
-        try:
-            with opened(self.db, path, name, self.scratch, self.headings, force=force) as extract:
-                if extract:
-                    _check_columns(extract)
-                    try:
-                        self._take(extract, number)
-                    except _DAMAGE as error:
-                        raise _Unreadable(unreadable(error, name, extract.file)) from None
-        except _DAMAGE as error:
-            raise unreadable(error, name, None) from None
-
-    def _take(self, extract: Extract, number: int) -> None:
+    def _take(self, number: int, extract: Relation) -> None:
+        fields = Fields(extract.columns)
+        _check_columns(fields, extract.file.name)  # Only the types show what a struct lacks.
+        delimiter, roles = extract.heading.delimiter, extract.heading.roles
         # With semicolons, 28.800 may well be a whole number.
-        is_plain = extract.delimiter != ";" and not (extract.delimiter and self.decimal_mark)
+        is_plain = delimiter != ";" and not (delimiter and extract.file.spelling.decimal_mark)
         if is_plain and self._inserts_cleanly(extract, number):
             return
         if extract.format == "csv":
-            wanted = is_a_line(extract, Fields(extract.columns))
-            relation = respell(self.db, extract, self.date_order, self.decimal_mark, wanted)
-            extract = replace(extract, relation=relation)
+            wanted = is_a_line(extract, fields)
+            extract = respell(
+                self.db, extract, times=roles.times, numbers=roles.numbers, where=wanted
+            )
             if self._inserts_cleanly(extract, number):
                 return
-        numbered = f"(select *, row_number() over () as gcp_record from {extract.relation})"
-        lines = self.selection.sql(replace(extract, relation=numbered), number, "gcp_record")
-        found: Any = fetch_value(
+        record = extract.line or "row_number() over ()"
+        numbered = replace(extract, sql=f"(select *, {record} as gcp_record from {extract.sql})")
+        lines = self.selection.sql(numbered, number, "gcp_record")
+        first, problem = fetch_value(
             self.db, f"select min((record, problem)) from ({lines}) where problem is not null"
         )
-        field, _, value = found[1].partition("=")
+        field, _, value = problem.partition("=")
         cause = (
             f"{field} is {quoted(value)}, which cannot be read" if value else f"{field} is missing"
         )
-        raise extract.error(f"{cause}. Extract the file again", found[0])
+        raise extract.error(LedgerError(f"{cause}. Extract the file again"), first)
 
-    def _inserts_cleanly(self, extract: Extract, number: int) -> bool:
+    def _inserts_cleanly(self, extract: Relation, number: int) -> bool:
         self.db.execute(f"insert into gcp_lines {self.selection.sql(extract, number)}")
         mine = f"gcp_lines where file = {number}"
         if not fetch_value(self.db, f"select count(problem) from {mine}"):
@@ -86,27 +100,13 @@ class Scanner:
         return False
 
 
-_DAMAGE = (
-    duckdb.InvalidInputException,
-    duckdb.ConversionException,
-    duckdb.IOException,
-)
-
-
-class _Unreadable(Exception):
-    """Holds the error to raise if a second try fails too."""
-
-
-def _check_columns(extract: Extract) -> None:
-    fields = Fields(extract.columns)
+def _check_columns(fields: Fields, name: str | None = None) -> None:
     if missing := [path for path in _REQUIRED if path not in fields]:
         cause = f"it has no column {', '.join(missing)}. Extract it again with all columns"
-        raise LedgerError(cause, file=extract.name)
-    if "credits" not in fields and any(
-        folded(name).startswith("credit") for name in extract.columns
-    ):
+        raise LedgerError(cause, file=name)
+    if "credits" not in fields and any(folded(c).startswith("credit") for c in fields.columns):
         raise LedgerError(
             "its credits are spread over columns, which repeats the cost of a line that has two. "
             "Extract it again with `TO_JSON_STRING(credits) AS credits`",
-            file=extract.name,
+            file=name,
         )

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import identifier, literal
+from ledger_pipeline.files.relation import Relation
 from ledger_pipeline.files.text import folded
 from ledger_pipeline.sources.gcp import facts
 from ledger_pipeline.sources.gcp.fields import PATHS, Fields
-from ledger_pipeline.sources.gcp.formats import Extract
 from ledger_pipeline.sources.gcp.skus import ATTACHED_PATTERN, PLAIN_HOST_PATTERN
 
 # With its start, batch and invoice, these tell a line from others when extracts overlap.
@@ -52,7 +52,7 @@ class Selection:
     tells_lines_apart: bool = False
     """Labels are costly to compare, and with one extract there is nothing to compare."""
 
-    def sql(self, extract: Extract, number: int, record: str = "null") -> str:
+    def sql(self, extract: Relation, number: int, record: str = "null") -> str:
         """`number` is the file's, and `record` is SQL for a line's own."""
         fields = Fields(extract.columns)
         layout = digest_of([extract.format, sorted(map(folded, extract.columns))])
@@ -124,7 +124,7 @@ class Selection:
         return details
 
 
-def _texts_sql(extract: Extract, fields: Fields, record: str) -> str:
+def _texts_sql(extract: Relation, fields: Fields, record: str) -> str:
     return f"""
         select
             {record}::bigint as record,
@@ -136,12 +136,12 @@ def _texts_sql(extract: Extract, fields: Fields, record: str) -> str:
             {fields.number("usage.amount")} as used,
             {fields.number("usage.amount_in_pricing_units")} as priced,
             {", ".join(f'{fields.text(path)} as "{path}"' for path in PATHS)}
-        from {extract.relation}
+        from {extract.sql}
         where {is_a_line(extract, fields)}
     """
 
 
-def is_a_line(extract: Extract, fields: Fields) -> str:
+def is_a_line(extract: Relation, fields: Fields) -> str:
     """Spreadsheets add empty rows and totals, and `cat` repeats the header."""
     if extract.format != "csv":
         return "true"
@@ -150,13 +150,13 @@ def is_a_line(extract: Extract, fields: Fields) -> str:
     label = f"concat_ws(' ', {identifier(first)}, {cells})"
     return f"""case
         when {identifier(heading)}[1] between '0' and '9' then true
-        when {identifier(heading)} = {literal(heading)} then false
+        when trim({identifier(heading)}) = {literal(heading.strip())} then false
         when regexp_matches({label}, '(?i)^(grand )?(total|sum)') then false
         else coalesce({cells}, {fields.text("cost")}) is not null
     end"""
 
 
-def _has_resource(extract: Extract, fields: Fields) -> str:
+def _has_resource(extract: Relation, fields: Fields) -> str:
     """Only the detailed export has the field. In JSON, only its presence on a line shows it."""
     if not extract.format.startswith("json"):
         return str("resource.name" in fields or "resource.global_name" in fields)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.dates import date_order_of, parse_time
+from ledger_pipeline.files.dates import date_order_of
+from ledger_pipeline.files.spelling import respelled_times
 from ledger_pipeline.settings.telemetry import NvidiaSmi
 from ledger_pipeline.sources.nvidia_smi.layout import Layout, delimiter_of, headers_in
 from ledger_pipeline.sources.samples import FULLY_BUSY
@@ -17,6 +18,7 @@ LINES = """
     position varchar, device_model varchar, host varchar, busy integer, problem varchar
 """
 MOST_LAYOUT_CHANGES = 1000
+NO_READING = "the driver gave no reading"
 
 _CHUNK_CHARACTERS = 8 * 2**20
 _DATED_LINE = re.compile(r"\d[-/.]\d\d?[-/.]\d{1,4},?[ T]+\d\d?:\d\d")
@@ -114,13 +116,8 @@ def _declared_layout(source: NvidiaSmi, part: _Part, dated: str, name: str) -> L
 
 
 def _with_iso_dates(text: str, order: str | None, name: str) -> str:
-    days = {}
-    for written in sorted(set(_YEAR_LAST.findall(text))):
-        try:
-            days[written] = f"{parse_time(written, order):%Y-%m-%d}"
-        except LedgerError as error:
-            if "date_order" in error.cause:
-                raise LedgerError(error.cause, file=name) from None
+    moments = respelled_times(dict.fromkeys(sorted(_YEAR_LAST.findall(text))), order, name)
+    days = {written: f"{moment:%Y-%m-%d}" for written, moment in moments.items()}
     return _YEAR_LAST.sub(lambda match: days.get(match[0], match[0]), text)
 
 
@@ -151,7 +148,7 @@ def _lines_sql(layout: Layout, log: int, first_line: int) -> str:
                 *,
                 case
                     when written_at is null and regexp_matches(text, '{_DRIVER_FAILURE}')
-                        then 'the driver gave no reading'
+                        then '{NO_READING}'
                     when len(cells) < {count} then 'fewer than the {count} fields expected'
                     when len(cells) > {count}
                         and regexp_matches(array_to_string(cells[{count + 1}:], ''), '\S')

@@ -8,6 +8,7 @@ from ledger_pipeline.core.months import add_months, month_of
 from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.settings.telemetry import NvidiaSmi
 from ledger_pipeline.sources.collection import Collection
+from ledger_pipeline.sources.nvidia_smi.lines import NO_READING
 from ledger_pipeline.sources.nvidia_smi.readings import moment_sql
 from ledger_pipeline.sources.samples import MINUTE, month_sql
 
@@ -166,13 +167,13 @@ def _overlaps(collection: Collection[NvidiaSmi], names: list[str]) -> list[tuple
     ]
 
 
-_LOGS = """
+_LOGS = f"""
     select
         log,
         min(written_at) filter (problem is null) as began,
         min(line) filter (problem is not null) as line,
         arg_min(problem, line) as problem,
-        bool_or(problem like 'the driver%') as is_driver_failure
+        bool_or(problem = '{NO_READING}') as is_driver_failure
     from lines
     group by log
     order by log

@@ -1,16 +1,15 @@
 """Busy time from the CSV logs of `nvidia-smi --query-gpu`."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import this_month
-from ledger_pipeline.files.archives import compression_of
+from ledger_pipeline.files.archives import is_packed
 from ledger_pipeline.files.limits import HEAD_BYTES
-from ledger_pipeline.files.text import head_text, plain_text_file
+from ledger_pipeline.files.saved import SavedFile, changed_files
+from ledger_pipeline.files.text import head_text, plain_text
 from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.settings.telemetry import NvidiaSmi
 from ledger_pipeline.sources.collection import Collection
@@ -21,8 +20,7 @@ from ledger_pipeline.sources.nvidia_smi.readings import place_readings
 from ledger_pipeline.sources.nvidia_smi.stretches import STRETCHES, offer_stretches
 from ledger_pipeline.sources.registry import Recognised
 from ledger_pipeline.sources.samples import month_sql
-from ledger_pipeline.sources.stores import StoredObject, fetched, list_objects
-from ledger_pipeline.sources.stores.folder import LocalStore
+from ledger_pipeline.sources.stores import StoredObject, list_objects, saved_files
 
 MONTHS = FactTable(
     name="nvidia_smi_months",
@@ -37,8 +35,8 @@ _HEADERLESS_LINE = re.compile(r"^2\d{3}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, \S", re
 
 
 def collect(collection: Collection[NvidiaSmi]) -> None:
-    memory, db = collection.memory, collection.db
-    logs = [log for log in list_objects(collection) if not memory.is_unchanged(log.name, log.stamp)]
+    db = collection.db
+    logs = changed_files(list_objects(collection), collection.memory)
     if collection.source.gaps == "powered-off":
         over = [month for month in collection.window.months() if month < this_month()]
         collection.add_rows(MONTHS, [{"period": m, "finding": "read-after"} for m in over])
@@ -73,8 +71,8 @@ def probe(collection: Collection[NvidiaSmi]) -> str:
 
 def recognise(path: Path) -> Recognised | None:
     try:
-        head = head_text(path)
-        tail = "" if compression_of(path, path) else _tail(path)
+        head = head_text(SavedFile.at(path))
+        tail = "" if is_packed(SavedFile.at(path)) else _tail(path)
     except (LedgerError, OSError):
         return None
     unknown = {"timezone": "nvidia-smi writes the machine's local time, without its zone"}
@@ -95,24 +93,8 @@ def _tail(path: Path) -> str:
 def _read(collection: Collection[NvidiaSmi], logs: list[StoredObject]) -> None:
     """Fill the tables `lines` and `readings`."""
     collection.db.execute(f"create table lines ({LINES})")
-    with collection.progress("logs", len(logs)) as advance:
-        for number, log in enumerate(logs):
-            with _local(collection, log) as path:
-                plain = plain_text_file(path, collection.scratch, log.name, force=True)
-                collection.cite(log.name, path)
-            parse_log(collection.db, collection.source, plain, log.name, number)
-            plain.unlink()
-            collection.memory.remember(log.name, log.stamp)
-            advance()
+    for number, file in enumerate(saved_files(collection, logs, may_grow=True)):
+        with plain_text(file, collection.scratch, force=True) as plain:
+            parse_log(collection.db, collection.source, plain, file.name, number)
     zone = collection.source.timezone or "UTC"
     place_readings(collection.db, zone, [log.name for log in logs])
-
-
-@contextmanager
-def _local(collection: Collection[NvidiaSmi], log: StoredObject) -> Iterator[Path]:
-    """A log that is being written grows while it is read, which `fetched` would refuse."""
-    if isinstance(log.store, LocalStore):
-        yield Path(log.key)
-    else:
-        with fetched(collection, [log]) as paths:
-            yield paths[0]

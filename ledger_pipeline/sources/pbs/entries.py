@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts, file_literal
+from ledger_pipeline.files.text import RAW_CSV, ends_with_line_break
 from ledger_pipeline.sources.schedulers.jobs import (
     EARLIEST,
     LATEST,
@@ -13,7 +14,6 @@ from ledger_pipeline.sources.schedulers.jobs import (
     MOST_DEVICES,
     attributes_sql,
 )
-from ledger_pipeline.sources.schedulers.log_files import RAW_CSV, ends_with_line_break
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
 
 LINE = re.compile(r"(?m)^(\d\d)/\d\d/(\d{4}) \d\d:\d\d:\d\d(?:\.\d+)?;[A-Za-z];[^;\n]*;")

@@ -7,18 +7,13 @@ from pathlib import Path
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import month_of
-from ledger_pipeline.files.text import head_text
+from ledger_pipeline.files.saved import SavedFile, changed_files
+from ledger_pipeline.files.text import head_text, scan_text
 from ledger_pipeline.settings.schedulers import Pbs
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.pbs.entries import LINE, scan_entries, start_entries
 from ledger_pipeline.sources.pbs.jobs import make_records, offer_pbs_jobs
 from ledger_pipeline.sources.registry import Recognised
-from ledger_pipeline.sources.schedulers.log_files import (
-    LogFile,
-    changed_files,
-    log_files,
-    scan_plain,
-)
 from ledger_pipeline.sources.schedulers.set_aside import BadLine, Export, SetAside
 from ledger_pipeline.sources.schedulers.sightings import (
     Stretch,
@@ -27,35 +22,36 @@ from ledger_pipeline.sources.schedulers.sightings import (
     sighting,
 )
 from ledger_pipeline.sources.schedulers.tables import JOBS, SET_ASIDE, SIGHTINGS, STOPS
+from ledger_pipeline.sources.stores import list_objects, saved_files
 
 TABLES = (JOBS, SIGHTINGS, SET_ASIDE, STOPS)
 
 
 def collect(collection: Collection[Pbs]) -> None:
-    files = log_files(collection)
+    files = list_objects(collection)
     start_entries(collection.db, collection.attributes)
     read: list[tuple[str, list[BadLine]]] = []
-    for file in changed_files(collection, files):
+    for file in saved_files(collection, changed_files(files, collection.memory), may_grow=True):
         _check(file)
         scan = partial(
             scan_entries, collection.db, number=len(read), attributes=collection.attributes
         )
-        read.append((file.name, scan_plain(file, collection.scratch, scan)))
+        read.append((file.name, scan_text(file, collection.scratch, scan)))
     if read:
         _set_aside(collection, read, frozenset(file.name for file in files))
         _offer(collection)
 
 
 def probe(collection: Collection[Pbs]) -> str:
-    files = log_files(collection)
-    for file in files:
+    files = list_objects(collection)
+    for file in saved_files(collection, files, may_grow=True):
         _check(file)
     return f"{len(files):,} PBS accounting log{'s' * (len(files) != 1)}"
 
 
 def recognise(path: Path) -> Recognised | None:
     try:
-        head = head_text(path)
+        head = head_text(SavedFile.at(path))
     except LedgerError:
         return None
     stamps = LINE.findall(head)
@@ -64,9 +60,9 @@ def recognise(path: Path) -> Recognised | None:
     return Recognised(min(months), max(months)) if is_log else None
 
 
-def _check(file: LogFile) -> None:
+def _check(file: SavedFile) -> None:
     """A day without jobs leaves an empty file, and a file just begun may hold part of a line."""
-    head = head_text(file.path, file.name)
+    head = head_text(file)
     if "\n" in head.lstrip() and not LINE.search(head):
         raise LedgerError(
             "this is not a PBS accounting log, whose lines begin like `03/31/2025 10:59:35;E;`. "

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     import requests
 
 LARGEST_REPLY_BYTES = 96 * 2**20
-RETRY_PAUSES_SECONDS = (0.5, 2.0, 5.0)
+RETRIES = 3
+BACKOFF_SECONDS = 1.25
+_PASSING = {408, 429, 500, *range(502, 600)}
 _LONGEST_GET = 2000
 _LONGEST_RETRY_AFTER_SECONDS = 30
 _TOO_MUCH = re.compile(
@@ -33,17 +35,12 @@ class Refused(LedgerError):
     """The server understood the request and will not answer it."""
 
 
-class _Passing(LedgerError):
-    """A fault that may be gone at the next try."""
-
-    pause_seconds = 0.0
-
-
 class Prometheus:
     """One server. Replies are streamed to a file, for DuckDB to parse."""
 
     def __init__(self, source: PrometheusSource, scratch: Path) -> None:
         import requests
+        from urllib3 import Retry
 
         try:
             parts = urlsplit(source.url)
@@ -56,6 +53,16 @@ class Prometheus:
         self._reply = scratch / "reply.json"
         self._timeout = source.timeout_seconds
         self._session = requests.Session()
+        retry = Retry(
+            total=RETRIES,
+            other=0,  # A certificate that is not trusted will not be at the next try.
+            allowed_methods=None,  # A long query is posted, and changes nothing either.
+            status_forcelist=_PASSING,
+            backoff_factor=BACKOFF_SECONDS,
+            retry_after_max=_LONGEST_RETRY_AFTER_SECONDS,
+            raise_on_status=False,
+        )
+        self._session.mount(f"{parts.scheme}://", requests.adapters.HTTPAdapter(max_retries=retry))
         self._session.headers.update(source.headers)
         user = source.username or unquote(parts.username or "")
         password = source.password or unquote(parts.password or "")
@@ -69,15 +76,6 @@ class Prometheus:
 
     def close(self) -> None:
         self._session.close()
-
-    def fetch(self, endpoint: str, parameters: dict[str, str]) -> Path:
-        """The file that holds the reply, until the next request."""
-        for pause in RETRY_PAUSES_SECONDS:
-            try:
-                return self._request(endpoint, parameters)
-            except _Passing as fault:
-                time.sleep(max(pause, fault.pause_seconds))
-        return self._request(endpoint, parameters)
 
     def may_hold(self, selectors: list[str], start: int, end: int) -> bool:
         """False if the server's index shows no such series in the range. It reads no samples."""
@@ -110,8 +108,10 @@ class Prometheus:
         except (Refused, TooMuch):
             return {}
 
-    def _request(self, endpoint: str, parameters: dict[str, str]) -> Path:
+    def fetch(self, endpoint: str, parameters: dict[str, str]) -> Path:
+        """The file that holds the reply, until the next request."""
         import requests
+        from urllib3.exceptions import ReadTimeoutError
 
         is_long = len(urlencode(parameters)) > _LONGEST_GET
         try:
@@ -135,8 +135,11 @@ class Prometheus:
         except ValueError:
             # These errors quote the header or address, which may hold a secret.
             raise LedgerError("`url`, `token` or `headers` cannot be sent as written") from None
-        except requests.RequestException:
-            raise _Passing(
+        except requests.RequestException as error:
+            reason = error.args[0] if error.args else None
+            if isinstance(getattr(reason, "reason", reason), ReadTimeoutError):
+                raise self._too_slow() from None
+            raise LedgerError(
                 "Prometheus cannot be reached, or broke off its reply. Check `url` and that the "
                 "server is up"
             ) from None
@@ -155,7 +158,7 @@ class Prometheus:
                     raise self._too_slow()
 
     def _too_slow(self) -> LedgerError:
-        return _Passing(
+        return LedgerError(
             f"Prometheus did not answer within {self._timeout:g} s. Check `url`, or raise "
             "`timeout_seconds`"
         )
@@ -170,11 +173,8 @@ class Prometheus:
             return Refused(f"{said}, a redirect, which is not followed. Set `url` to its target")
         if status in (413, 422) or (status in (400, 503) and _TOO_MUCH.search(words)):
             return TooMuch(said)
-        if status in (408, 429) or (status >= 500 and status != 501):
-            fault = _Passing(f"{said}. The next run tries again")
-            if re.fullmatch(r"[0-9]{1,6}", wait := response.headers.get("Retry-After", "")):
-                fault.pause_seconds = min(int(wait), _LONGEST_RETRY_AFTER_SECONDS)
-            return fault
+        if status in _PASSING:
+            return LedgerError(f"{said}. The next run tries again")
         return Refused(f"{said}. Check `url` and `selector`")
 
 

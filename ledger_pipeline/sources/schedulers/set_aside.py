@@ -27,6 +27,8 @@ class BadLine:
     """As far as the line still shows them; the export's own ends stand in for the rest."""
     is_position: bool = False
     """`number` counts the jobs of a JSON document, not lines."""
+    has_odd_time: bool = False
+    """A time in it is not spelled as the scheduler spells them, and may be mended."""
 
     @property
     def line(self) -> int | None:

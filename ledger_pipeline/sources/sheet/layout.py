@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.header import NoTable
+from ledger_pipeline.core.errors import LedgerError, Problem
 from ledger_pipeline.files.table import Table, read_table
 from ledger_pipeline.files.text import folded
 from ledger_pipeline.settings.sheets import DURATIONS, FIELDS, Sheet
@@ -38,9 +37,12 @@ def read_sheet(path: Path, name: str, sheet: Sheet, attributes: Collection[str] 
             with_units=("date", "device_hours", "spend", "credits"),
             may_omit=("notes",),
             columns=sheet.columns,
+            encoding=sheet.encoding,
             keep_problems=True,
         )
-    except NoTable as error:
+    except LedgerError as error:
+        if error.code is not Problem.NO_TABLE:
+            raise
         raise LedgerError(
             f"{error.cause}. What was posted stands. Mend the file, name its columns with `map` "
             "and `defaults`, or leave it out of `path`",

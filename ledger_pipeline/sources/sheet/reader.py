@@ -9,6 +9,7 @@ from ledger_pipeline.core.duck import fetch_dicts
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import month_of
 from ledger_pipeline.files.archives import is_workbook
+from ledger_pipeline.files.saved import SavedFile, changed_files
 from ledger_pipeline.files.table import Table, raise_all
 from ledger_pipeline.files.text import folded, head_text
 from ledger_pipeline.journal.fact_tables import FactTable
@@ -18,7 +19,7 @@ from ledger_pipeline.sources.registry import Recognised
 from ledger_pipeline.sources.sheet import revisions
 from ledger_pipeline.sources.sheet.layout import UNMAPPED_DEVICES, duration_field, read_sheet
 from ledger_pipeline.sources.sheet.rows import Fact, facts_of
-from ledger_pipeline.sources.stores import StoredObject, fetched, list_objects
+from ledger_pipeline.sources.stores import StoredObject, list_objects, saved_files
 
 if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
@@ -58,15 +59,15 @@ ROWS = FactTable(
     ),
 )
 TABLES = (ROWS,)
+SIGNS = {"Device-hours": "a sheet of ledger rows. Use `kind: sheet`"}
 
 
 def collect(collection: "Collection[Sheet]") -> None:
     objects, window = list_objects(collection), collection.window
     stored = fetch_dicts(collection.db, f"select * from {collection.stored(ROWS)}")
     before = revisions.by_file([fact for fact in stored if fact["period"] in window])
-    if before.keys() <= {listed.name for listed in objects} and all(
-        collection.memory.is_unchanged(listed.name, listed.stamp) for listed in objects
-    ):
+    changed = changed_files(objects, collection.memory)
+    if not changed and before.keys() <= {listed.name for listed in objects}:
         return
     now: dict[str, revisions.Rows] = {}
     for table, facts in _read_all(collection, objects):
@@ -83,8 +84,6 @@ def collect(collection: "Collection[Sheet]") -> None:
         offered += revisions.rows_left_behind(before, now, collection.warn)
     collection.add_rows(ROWS, offered)
     collection.replace(ROWS, sorted({f["period"] for f in stored if f["period"] in window}))
-    for listed in objects:
-        collection.memory.remember(listed.name, listed.stamp)
 
 
 def probe(collection: "Collection[Sheet]") -> str:
@@ -98,7 +97,7 @@ def recognise(path: Path) -> Recognised | None:
     """Only the ledger's own headings are recognised; a vendor's need a `map`."""
     sheet = Sheet(kind="sheet", path=[path.name])
     try:
-        if not is_workbook(path) and "hours" not in folded(head_text(path)):
+        if not is_workbook(path) and "hours" not in folded(head_text(SavedFile.at(path))):
             return None
         facts, problems = facts_of(read_sheet(path, path.name, sheet), sheet)
     except LedgerError:
@@ -111,7 +110,7 @@ def recognise(path: Path) -> Recognised | None:
             ("date_order", "its dates could put the day (dmy) or the month (mdy) first"),
             ("decimal_mark", "its numbers could have a decimal point or a decimal comma"),
         )
-        if any(f"`{key}:" in problem.cause for problem in problems)
+        if any(key in problem.open_settings for problem in problems)
     }
     if any(fact["is_local"] for fact in facts):
         unknown["timezone"] = "its times name no zone, and days are cut at UTC midnight"
@@ -128,18 +127,16 @@ def _read_all(
 ) -> list[tuple[Table, list[Fact]]]:
     """Every file with its facts, or one error for all the bad rows of all of them."""
     sheets, problems = [], []
-    with fetched(collection, objects) as paths:
-        for listed, path in zip(objects, paths, strict=True):
-            try:
-                table = read_sheet(path, listed.name, collection.source, collection.attributes)
-            except LedgerError as error:
-                problems.append(error)
-                continue
-            facts, bad_rows = facts_of(table, collection.source)
-            problems += bad_rows
-            sheets.append((table, facts))
-            collection.cite(listed.name, path)
-            _warn_of_uncounted_devices(collection, table)
+    for file in saved_files(collection, objects):
+        try:
+            table = read_sheet(file.path, file.name, collection.source, collection.attributes)
+        except LedgerError as error:
+            problems.append(error)
+            continue
+        facts, bad_rows = facts_of(table, collection.source)
+        problems += bad_rows
+        sheets.append((table, facts))
+        _warn_of_uncounted_devices(collection, table)
     raise_all(problems)
     return sheets
 

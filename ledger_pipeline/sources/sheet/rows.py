@@ -13,8 +13,9 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import plain_decimal, to_json
 from ledger_pipeline.core.months import MONTH_PATTERN
 from ledger_pipeline.files.cells import Cell, is_blank
+from ledger_pipeline.files.dates import date_order_of, parse_time
+from ledger_pipeline.files.numbers import decimal_mark_of, parse_number
 from ledger_pipeline.files.table import Row, Table
-from ledger_pipeline.files.values import date_order_of, decimal_mark_of, parse_number, parse_time
 from ledger_pipeline.settings.sheets import Sheet
 from ledger_pipeline.sources.sheet.fields import (
     DEVICE_BUSY,
@@ -55,7 +56,7 @@ def facts_of(table: Table, sheet: Sheet) -> tuple[list[Fact], list[LedgerError]]
         try:
             fact = _Reading(row, habits).fact()
         except LedgerError as error:
-            problems.append(row.error(error.cause))
+            problems.append(error.at(row.place, row.line))
             continue
         # `$18` and `18` are the same row, saved by different programs.
         key = digest_of(to_json(fact | ({"currency": None} if fact["currency"] == "$" else {})))
@@ -138,7 +139,7 @@ class _Reading:
             return parse(self._cell(key))
         except LedgerError as error:
             origin = self.row.headings[key] if self.row[key] != "" else f"defaults.{key}"
-            raise LedgerError(f"{origin}: {error.cause}") from None
+            raise error.about(origin) from None
 
     def _number(self, key: str) -> Decimal | None:
         number = self._parsed(key, lambda cell: parse_number(cell, self._mark(key)))

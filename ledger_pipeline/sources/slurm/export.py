@@ -6,9 +6,9 @@ from typing import Any
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.limits import ROWS_ABOVE_HEADER
-from ledger_pipeline.files.text import head_text
+from ledger_pipeline.files.saved import SavedFile
+from ledger_pipeline.files.text import head_text, scan_text
 from ledger_pipeline.sources.collection import Collection
-from ledger_pipeline.sources.schedulers.log_files import LogFile, scan_plain
 from ledger_pipeline.sources.schedulers.set_aside import BadLine, Export, SetAside
 from ledger_pipeline.sources.schedulers.sightings import Survey, offer_sightings
 from ledger_pipeline.sources.slurm import json_export
@@ -40,10 +40,10 @@ def layout_of(head: str, declared: list[str] | None, name: str) -> Layout | None
 
 
 def read_export(
-    collection: Collection[Any], file: LogFile, set_aside: SetAside, asked: str | None = None
+    collection: Collection[Any], file: SavedFile, set_aside: SetAside, asked: str | None = None
 ) -> Reading:
     """`asked` is the month that the export was made for, where that is known."""
-    if not (head := head_text(file.path, file.name)).strip():
+    if not (head := head_text(file)).strip():
         collection.warn(f"{file.name} is empty, which shows nothing about any month")
         return Reading()
     layout = layout_of(head, collection.source.columns, file.name)
@@ -65,9 +65,9 @@ def read_export(
     return Reading(survey, not bad, not unended)
 
 
-def scan_records(scanner: Scanner, file: LogFile, layout: Layout | None) -> list[BadLine]:
+def scan_records(scanner: Scanner, file: SavedFile, layout: Layout | None) -> list[BadLine]:
     define_macros(scanner.db)
-    return scan_plain(
+    return scan_text(
         file,
         scanner.scratch,
         lambda path: (

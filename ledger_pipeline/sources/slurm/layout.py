@@ -1,10 +1,10 @@
 """How a text file of `sacct` output is laid out, from its first lines."""
 
-import csv
 import re
 from dataclasses import dataclass
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.shape import split_line
 from ledger_pipeline.sources.slurm.columns import ADVICE, KNOWN, SHAPES, plain_name
 
 # Only a spreadsheet quotes values, and these are the delimiters that it writes.
@@ -105,9 +105,5 @@ def _fitting(layout: Layout, lines: list[str]) -> int:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter in _QUOTED and '"' in line:
-        try:
-            return next(csv.reader([line], delimiter=delimiter))
-        except csv.Error:
-            return [line]
-    return line.split(delimiter)
+    is_quoted = delimiter in _QUOTED and '"' in line
+    return split_line(line, delimiter) if is_quoted else line.split(delimiter)

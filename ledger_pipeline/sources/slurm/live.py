@@ -10,9 +10,9 @@ from pathlib import Path
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import add_months, this_month
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.settings.schedulers import Slurm
 from ledger_pipeline.sources.collection import Collection
-from ledger_pipeline.sources.schedulers.log_files import LogFile
 from ledger_pipeline.sources.schedulers.set_aside import SetAside
 from ledger_pipeline.sources.schedulers.sightings import (
     ZONE_MARGIN,
@@ -54,7 +54,8 @@ def _collect_month(
     now = clock.now().replace(tzinfo=None)
     # The margin covers a wrapper through which TZ does not reach sacct.
     reply = ask(collection, month_start(month) - ZONE_MARGIN, month_end(month) + ZONE_MARGIN)
-    reading = read_export(collection, LogFile(_name(month), reply), set_aside, month)
+    file = SavedFile(reply, _name(month), collection.source.spelling)
+    reading = read_export(collection, file, set_aside, month)
     collection.cite(_name(month))
     if reading.survey and now >= month_end(month):
         collection.add_rows(SIGHTINGS, [sighting(month, "asked")])

@@ -6,11 +6,11 @@ from pathlib import Path
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.saved import SavedFile, changed_files
 from ledger_pipeline.files.text import head_text
 from ledger_pipeline.settings.schedulers import Slurm
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.registry import Recognised
-from ledger_pipeline.sources.schedulers.log_files import LogFile, changed_files, log_files
 from ledger_pipeline.sources.schedulers.set_aside import SetAside
 from ledger_pipeline.sources.schedulers.tables import JOBS, SET_ASIDE, SIGHTINGS
 from ledger_pipeline.sources.slurm.conflicts import warn_of_changed_ends
@@ -18,15 +18,18 @@ from ledger_pipeline.sources.slurm.export import layout_of, read_export, scan_re
 from ledger_pipeline.sources.slurm.live import ask, collect_live
 from ledger_pipeline.sources.slurm.recognition import recognise_export
 from ledger_pipeline.sources.slurm.records import Scanner
+from ledger_pipeline.sources.stores import list_objects, saved_files
 
 TABLES = (JOBS, SIGHTINGS, SET_ASIDE)
+SIGNS = {"AllocTRES": "Slurm's accounting output. Use `kind: slurm`"}
 
 
 def collect(collection: Collection[Slurm]) -> None:
     if collection.source.path:
-        files = log_files(collection)
+        files = list_objects(collection)
         set_aside = SetAside(collection, frozenset(file.name for file in files))
-        for file in changed_files(collection, files):
+        changed = changed_files(files, collection.memory)
+        for file in saved_files(collection, changed, may_grow=True):
             read_export(collection, file, set_aside)
     if collection.source.command:
         collect_live(collection)
@@ -36,9 +39,9 @@ def collect(collection: Collection[Slurm]) -> None:
 def probe(collection: Collection[Slurm]) -> str:
     found = []
     if collection.source.path:
-        files = log_files(collection)
-        for file in files:
-            if (head := head_text(file.path, file.name)).strip():
+        files = list_objects(collection)
+        for file in saved_files(collection, files, may_grow=True):
+            if (head := head_text(file)).strip():
                 layout_of(head, collection.source.columns, file.name)
         found.append(f"{len(files):,} file{'s' * (len(files) != 1)} of sacct output")
     if collection.source.command:
@@ -48,8 +51,9 @@ def probe(collection: Collection[Slurm]) -> str:
 
 def _probe_command(collection: Collection[Slurm]) -> str:
     now = clock.now().replace(tzinfo=None)
-    reply = LogFile("sacct", ask(collection, now - timedelta(days=1), now + timedelta(days=1)))
-    if not (head := head_text(reply.path, reply.name)).strip():
+    path = ask(collection, now - timedelta(days=1), now + timedelta(days=1))
+    reply = SavedFile(path, "sacct", collection.source.spelling)
+    if not (head := head_text(reply)).strip():
         raise LedgerError("the command printed nothing, not even a header. Check `command`")
     scan_records(Scanner.of(collection), reply, layout_of(head, None, reply.name))
     jobs = fetch_value(collection.db, "select count(*) from records")

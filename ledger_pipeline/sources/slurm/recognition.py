@@ -9,9 +9,9 @@ from ledger_pipeline.core import duck
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import month_of
 from ledger_pipeline.files.limits import ROWS_ABOVE_HEADER
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.text import head_text
 from ledger_pipeline.sources.registry import Recognised
-from ledger_pipeline.sources.schedulers.log_files import LogFile
 from ledger_pipeline.sources.schedulers.sightings import Survey
 from ledger_pipeline.sources.slurm import json_export
 from ledger_pipeline.sources.slurm.export import layout_of, scan_records
@@ -24,7 +24,7 @@ _WALL_TIME = re.compile(r"(?<=\|)(?:19|20)\d\d-(?:0[1-9]|1[0-2])(?=-\d\dT\d\d:)"
 
 
 def recognise_export(path: Path) -> Recognised | None:
-    head = head_text(path)
+    head = head_text(SavedFile.at(path))
     if json_export.is_json(head):
         is_sacct = '"tres"' in head and '"submission"' in head
         return _surveyed(path, head) if is_sacct else None
@@ -36,7 +36,7 @@ def recognise_export(path: Path) -> Recognised | None:
 
 
 def _surveyed(path: Path, head: str) -> Recognised:
-    file = LogFile(path.name, path)
+    file = SavedFile(path, path.name)
     with TemporaryDirectory() as folder, duck.connect(spill=Path(folder)) as db:
         try:
             scan_records(Scanner(db, Path(folder)), file, layout_of(head, None, file.name))

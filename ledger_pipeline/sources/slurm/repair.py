@@ -15,6 +15,7 @@ from ledger_pipeline.sources.schedulers.jobs import EARLIEST, LATEST
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
 from ledger_pipeline.sources.slurm.columns import FREE_TEXT, TIMES, plain_name
 from ledger_pipeline.sources.slurm.layout import Layout, fits, is_header
+from ledger_pipeline.sources.slurm.times import respelled
 
 MOST_LINES_PER_RECORD = 200
 MOST_FIELDS = 2_000
@@ -170,9 +171,8 @@ def bad_line(layout: Layout, number: int, fields: list[str], cause: str) -> BadL
     else:
         has_start = bool(times)
         has_end = len(times) >= len(set(TIMES).intersection(layout.columns))
-    return BadLine(
-        number, cause, min(times) if has_start else None, max(times) if has_end else None
-    )
+    first_at, last_at = min(times) if has_start else None, max(times) if has_end else None
+    return BadLine(number, cause, first_at, last_at, has_odd_time=bool(respelled(layout, fields)))
 
 
 def _times_in(fields: Iterable[str]) -> list[datetime]:

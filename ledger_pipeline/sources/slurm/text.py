@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ledger_pipeline.core.duck import fetch_value, file_literal, insert_rows, literal
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.sources.schedulers.log_files import RAW_CSV, ends_with_line_break
+from ledger_pipeline.files.text import RAW_CSV, ends_with_line_break
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
-from ledger_pipeline.sources.slurm.columns import ADVICE, TIMES, wanted_columns
+from ledger_pipeline.sources.slurm.columns import ADVICE, wanted_columns
 from ledger_pipeline.sources.slurm.layout import Layout
 from ledger_pipeline.sources.slurm.records import Scanner, read_resources, records_sql
 from ledger_pipeline.sources.slurm.repair import Repair, bad_line
@@ -37,7 +37,7 @@ class TextScan:
         """Fill `records`, and return the lines that could not be read."""
         path, layout = self.path, self.layout
         bad = None if begins_respelled(path, layout) else self._scan()
-        if bad is not None and not any(_is_about_a_time(line) for line in bad):
+        if bad is not None and not any(line.has_odd_time for line in bad):
             return bad
         copy = self.scanner.scratch / "restored-times.txt"
         if not restore_times(path, layout, self.scanner.date_order, self.name, copy):
@@ -196,7 +196,3 @@ class TextScan:
         select = records_sql("repaired", columns, self.scanner.attributes)
         db.execute(f"insert into records {select}")
         read_resources(db)
-
-
-def _is_about_a_time(line: BadLine) -> bool:
-    return any(name in line.message.lower() for name in TIMES)

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.dates import date_order_of, parse_time
+from ledger_pipeline.files.dates import date_order_of
+from ledger_pipeline.files.spelling import respelled_times
 from ledger_pipeline.sources.slurm.columns import TIMES
 from ledger_pipeline.sources.slurm.layout import Layout
 
@@ -22,16 +22,16 @@ _DURATION = re.compile(r"(?:(\d{1,4})-)?(\d{1,6}):(\d\d):(\d\d)", re.ASCII)
 
 def begins_respelled(path: Path, layout: Layout) -> bool:
     lines = islice(_lines(path), layout.skip, layout.skip + _FIRST_LINES)
-    return any(_respelled(layout, layout.split(line)) for line in lines)
+    return any(respelled(layout, layout.split(line)) for line in lines)
 
 
 def restore_times(path: Path, layout: Layout, order: str | None, name: str, target: Path) -> bool:
     """Copy the file line for line with ISO times. False, and no copy, if none is respelled."""
     texts: dict[str, int] = {}
     for number, line in enumerate(_lines(path), 1):
-        for text in _respelled(layout, layout.split(line)).values():
+        for text in respelled(layout, layout.split(line)).values():
             texts.setdefault(text, number)
-    if not (moments := _moments(texts, order or date_order_of(texts), name)):
+    if not (moments := respelled_times(texts, order or date_order_of(texts), name)):
         return False
     with target.open("w", encoding="utf-8", newline="") as out:
         for line in _lines(path):
@@ -52,7 +52,7 @@ def _lines(path: Path) -> Iterator[str]:
         yield from lines
 
 
-def _respelled(layout: Layout, fields: list[str]) -> dict[str, str]:
+def respelled(layout: Layout, fields: list[str]) -> dict[str, str]:
     """A date without a time of day is left out: it has lost too much."""
     if layout.spans or len(fields) < len(layout.columns):
         return {}
@@ -60,25 +60,8 @@ def _respelled(layout: Layout, fields: list[str]) -> dict[str, str]:
     return {c: text for c, text in cells.items() if not _OWN.match(text) and _CLOCK.search(text)}
 
 
-def _moments(texts: dict[str, int], order: str | None, name: str) -> dict[str, datetime]:
-    """What is no time at all stays as it is, so that its line is set aside."""
-    moments = {}
-    for text, number in texts.items():
-        try:
-            if moment := parse_time(text, order):
-                moments[text] = moment
-        except LedgerError as error:
-            if "date_order" in error.cause:
-                raise LedgerError(error.cause, file=name, line=number) from None
-            if "date order" in error.cause:
-                raise LedgerError(
-                    f"{error.cause}; check `date_order`", file=name, line=number
-                ) from None
-    return moments
-
-
 def _restore(layout: Layout, fields: list[str], moments: dict[str, datetime]) -> bool:
-    texts = _respelled(layout, fields)
+    texts = respelled(layout, fields)
     times = {column: moments[text] for column, text in texts.items() if text in moments}
     if {"start", "end"} <= times.keys() and texts["end"].count(":") == 1:
         row = {c: text.strip() for c, text in zip(layout.columns, fields, strict=False)}

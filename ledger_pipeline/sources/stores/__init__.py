@@ -4,6 +4,8 @@
     manifest = read_object(objects[0])           # a small one, as bytes
     with fetched(collection, parts) as paths:    # large ones, as local files
         ...
+    for file in saved_files(collection, parts):  # the same, one at a time and cited
+        ...
     confirm_unchanged([manifest_object])         # nothing was delivered meanwhile
 
 Every read is of the version that was listed, or raises `ObjectReplaced`; list again to go on.
@@ -14,6 +16,7 @@ from ledger_pipeline.sources.stores.access import (
     fetched,
     list_objects,
     read_object,
+    saved_files,
     try_reading,
 )
 from ledger_pipeline.sources.stores.base import ObjectReplaced, Store, StoredObject
@@ -26,5 +29,6 @@ __all__ = [
     "fetched",
     "list_objects",
     "read_object",
+    "saved_files",
     "try_reading",
 ]

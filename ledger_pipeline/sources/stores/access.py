@@ -5,11 +5,12 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from ledger_pipeline.core.errors import LedgerError, SourceMissing
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.sources.stores.base import (
     ATTEMPTS,
     Bucket,
@@ -82,6 +83,25 @@ def fetched(collection: "Collection[Any]", objects: Sequence[StoredObject]) -> I
         confirm_unchanged(listed for listed in objects if paths[listed])
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def saved_files(
+    collection: "Collection[Any]", objects: Sequence[StoredObject], *, may_grow: bool = False
+) -> Iterator[SavedFile]:
+    """Each object in turn as a local file, cited, with a bar that shows how far the reading is.
+
+    A log that is being written grows while it is read, which only `may_grow` allows.
+    """
+    if not objects:
+        return
+    with collection.progress("reading", sum(listed.size for listed in objects)) as advance:
+        for listed in objects:
+            is_live = may_grow and isinstance(listed.store, LocalStore)
+            here = nullcontext([Path(listed.key)]) if is_live else fetched(collection, [listed])
+            with here as (path,):
+                yield SavedFile(path, listed.name, collection.source.spelling)
+                collection.cite(listed.name, path)
+            advance(listed.size)
 
 
 def confirm_unchanged(objects: Iterable[StoredObject]) -> None:

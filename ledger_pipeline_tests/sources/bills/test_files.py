@@ -9,8 +9,9 @@ import openpyxl
 import pytest
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files import relation
 from ledger_pipeline.posting.batches import open_collection
-from ledger_pipeline.sources.bills import aws_cur, azure_cost, scan
+from ledger_pipeline.sources.bills import aws_cur, azure_cost
 from ledger_pipeline.sources.bills import focus as focus_reader
 from ledger_pipeline_tests.sources.bills.synthetic import (
     as_csv,
@@ -70,7 +71,7 @@ MENDED = {
 @pytest.mark.parametrize("form", [*QUICK, *MENDED])
 def test_every_form_gives_the_clean_files_facts(bills, reader, form, monkeypatch):
     if form in QUICK:
-        monkeypatch.delattr(scan, "mended_table")
+        monkeypatch.delattr(relation, "_scan_copy")
     bills.put({"bill.csv": (QUICK | MENDED)[form]})
     assert reader.collect() == {"2026-03": (15.5, 1237.518)}
     assert [(line["usage_start_at"].day, line["account"]) for line in reader.lines()] == [
@@ -120,6 +121,7 @@ BROKEN = {
     "rounded account": (CLEAN.replace(b"012345678901", b"1.23457E+10"), "line 2.*rounded"),
     "FOCUS": (as_csv([focus("AWS", "x", 1, 1)]), "looks like a FOCUS export. Use `kind: focus`"),
     "Azure": (as_csv([azure("NC6", 1, 1)]), "kind: azure-cost"),
+    "sacct": (b"JobID|Start|AllocTRES\n", "kind: slurm"),
     "error page": (b"<html>Access denied</html>", "starts with '<html>"),
 }
 

@@ -56,7 +56,7 @@ def test_a_rotated_extract_retracts_nothing_and_late_lines_add(lab):
 def test_only_new_files_and_those_that_share_their_days_are_read(lab, monkeypatch):
     deliver(lab, a=[FIRST], b=[SECOND])
     before, read, scan = lab.record(), [], Scanner.scan
-    monkeypatch.setattr(Scanner, "scan", lambda *given: read.append(given[2]) or scan(*given))
+    monkeypatch.setattr(Scanner, "scan", lambda *given: read.append(given[1].name) or scan(*given))
     deliver(lab, c=[SECOND])
     assert read == ["extracts/c.jsonl", "extracts/b.jsonl"]
     assert lab.record() == before

@@ -9,6 +9,7 @@ import pytest
 
 from ledger_pipeline.core import duck
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.saved import SavedFile, Spelling
 from ledger_pipeline.sources.gcp.reader import recognise
 from ledger_pipeline.sources.gcp.scan import Scanner
 from ledger_pipeline.sources.gcp.selection import Selection
@@ -38,7 +39,7 @@ def scanned(folder, content, name="export", **settings):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     with duck.connect() as db:
         selection = Selection(candidate_pattern(), frozenset({"tag:team"}), tells_lines_apart=True)
-        Scanner(db, folder, selection, **settings).scan(path, name, 0)
+        Scanner(db, folder, selection).scan(SavedFile(path, name, Spelling(**settings)), 0)
         return db.execute("""
             select usage_start_at::varchar, invoice_month, cost, credits, promotions, usage_amount,
                 attribute_0
@@ -100,7 +101,7 @@ def test_a_file_without_a_header_needs_columns(tmp_path):
     header, _, body = CSV.partition("\n")
     with pytest.raises(LedgerError, match="`columns`"):
         scanned(tmp_path, body)
-    assert scanned(tmp_path, body, headings=header.split(",")) == EXPECTED
+    assert scanned(tmp_path, body, columns=header.split(",")) == EXPECTED
 
 
 def test_an_ambiguous_date_names_the_setting_that_settles_it(tmp_path):
@@ -112,9 +113,9 @@ def test_an_ambiguous_date_names_the_setting_that_settles_it(tmp_path):
 
 FAULTS = {
     "line 2: the JSON is cut short": JSONL[:-30],
-    "gzip archive is cut short": gzip.compress(JSONL.encode())[:-9],
-    "cut short, corrupt": parquet(LINES)[:-20],
-    "line 3: the line has fewer fields": CSV[:-30],
+    "archive is cut short": gzip.compress(JSONL.encode())[:-9],
+    "Parquet file is cut short": parquet(LINES)[:-20],
+    "line 3: the line has": CSV[:-30],
     "line 3: cost is 'free'": "\n" + JSONL.replace("0.25,", '"free",'),
     "line 3: cost: 'free' is not a number": CSV.replace("0.25,", "free,"),
     "line 2: cost is missing": JSONL.replace('"cost": 0.25,', ""),
@@ -122,12 +123,12 @@ FAULTS = {
     "line 1: usage.amount is 'lots'": JSONL.replace("28800", '"lots"'),
     "line 2: usage_start_time is '2026-02-30": JSONL.replace("2026-03-14 00", "2026-02-30 00"),
     "line 2: credits is": CSV.replace("'amount': -5", "'amount': ?"),
-    "in record 2, currency is missing": parquet([LINES[0], LINES[1] | {"currency": None}]),
+    "row 2: currency is missing": parquet([LINES[0], LINES[1] | {"currency": None}]),
     "line 1: sku.description is missing": jsonl([line("2026-03-02T00:00", None)]),
     "no column sku.description": CSV.replace("sku.description", "item"),
     "credits are spread over columns": CSV.replace(",credits,", ",credits.amount,"),
     "not a Google Cloud billing extract": "Date,Cost\n2026-03-01,3\n",
-    "Avro cannot be read": b"Obj\x01",
+    "an Avro file": b"Obj\x01",
 }
 
 

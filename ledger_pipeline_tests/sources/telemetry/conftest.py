@@ -6,7 +6,7 @@ from ledger_pipeline_tests.sources.telemetry.fake_prometheus import FakePromethe
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(client, "RETRY_PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0)
     fake = FakePrometheus()
     yield fake
     fake.close()
