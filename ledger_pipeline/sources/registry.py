@@ -26,7 +26,11 @@ class Recognised:
 
 class Reader(Protocol):
     """What a reader's module provides. Every run imports all of them, so each imports its heavy
-    libraries inside the functions that use them."""
+    libraries inside the functions that use them.
+
+    It may also have a bill's `LAYOUT`, or `SIGNS`: headings, each with what a file that has it is.
+    With them, a file given to the wrong kind of source is named for what it is.
+    """
 
     TABLES: tuple[FactTable, ...]
 
