@@ -1,37 +1,64 @@
-"""Reading `ledger.yaml`, and naming every fault in it with its line."""
+"""Reading `ledger.yaml` or a file of terms, and naming every fault with its line."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.text import decode
-from ledger_pipeline.settings.checks import cross_checks
+from ledger_pipeline.settings.checks import Problems, cross_checks
 from ledger_pipeline.settings.model import Settings
-from ledger_pipeline.settings.yamltext import faults_in, parse_yaml, refusal, spell_place
+from ledger_pipeline.settings.terms import Terms, term_faults
+from ledger_pipeline.settings.yamltext import Document, faults_in, parse_yaml, refusal, spell_place
+
+Loaded = TypeVar("Loaded", bound=Terms)
 
 
 def load_settings(path: Path) -> Settings:
+    document = _read(path, "at least `fleet: NAME` and `start: YYYY-MM`, each on its own line")
+    _lower_kinds(document.data.get("sources"))
+    return _validated(document, Settings, cross_checks, term_faults)
+
+
+def load_terms(path: Path | None, settings: Settings | None = None) -> Terms:
+    """The terms in force: a ledger's, if there is one, overlaid by those of `--terms FILE`."""
+    own = settings or Terms()
+    if path is None:
+        return own.overlaid(Terms())
+    if not path.is_file():
+        raise LedgerError("there is no such file", file=str(path))
+    document = _read(path, f"one of the keys {', '.join(Terms.model_fields)}")
+    return own.overlaid(_validated(document, Terms, term_faults))
+
+
+def _read(path: Path, needs: str) -> Document:
     # Text copied from a web page is indented with no-break spaces, which YAML takes for letters.
     text = decode(path.read_bytes(), path.name).replace("\xa0", " ")
     document = parse_yaml(text, path.name)
     if not isinstance(document.data, dict):
-        cause = "it needs at least `fleet: NAME` and `start: YYYY-MM`, each on its own line"
-        raise LedgerError(cause, file=path.name, line=1)
-    _lower_kinds(document.data.get("sources"))
+        raise LedgerError(f"it needs {needs}", file=path.name, line=1)
     if document.split_numbers:
         raise refusal(path.name, document.split_numbers)
+    return document
+
+
+def _validated(
+    document: Document, model: type[Loaded], *checks: Callable[[Loaded], Problems]
+) -> Loaded:
     try:
-        settings = Settings.model_validate(document.data)
+        loaded = model.model_validate(document.data)
     except ValidationError as error:
-        raise refusal(path.name, faults_in(error, Settings, document)) from None
+        raise refusal(document.name, faults_in(error, model, document)) from None
     faults = [
         (document.line_of(place), f"`{spell_place(place)}`: {cause}")
-        for place, cause in cross_checks(settings)
+        for check in checks
+        for place, cause in check(loaded)
     ]
     if faults:
-        raise refusal(path.name, sorted(faults))
-    return settings
+        raise refusal(document.name, sorted(faults))
+    return loaded
 
 
 def _lower_kinds(sources: object) -> None:

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from ledger_pipeline.settings.base import Currency, Day, Month, Positive, Section, Source, Texts
 from ledger_pipeline.settings.bills import Accelerator, Prepaid
 from ledger_pipeline.settings.kinds import KINDS
+from ledger_pipeline.settings.terms import Terms
 
 if TYPE_CHECKING:
     AnySource = Source
@@ -66,7 +67,7 @@ class Alerts(Section):
     """Apprise URLs for each owner of a review trigger."""
 
 
-class Settings(Section):
+class Settings(Terms):
     """A Compute Ledger's settings. `${NAME}` in a path, address or secret reads the environment."""
 
     fleet: str = Field(min_length=1)
@@ -98,9 +99,8 @@ class Settings(Section):
 
     def figure_settings(self) -> dict[str, Any]:
         """All that bears on a figure, without addresses or secrets."""
-        shared = self.model_dump(
-            mode="json", by_alias=True, exclude={"sources", "alerts"}, exclude_none=True
-        )
+        apart = {"sources", "alerts", *Terms.model_fields}
+        shared = self.model_dump(mode="json", by_alias=True, exclude=apart, exclude_none=True)
         sources = {
             name: source.figure_settings()
             | {"family": source.family, "ownership": source.effective_ownership}
