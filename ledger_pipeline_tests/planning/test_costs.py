@@ -1,0 +1,45 @@
+from datetime import date
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+
+from ledger_pipeline.planning.costs import Holding, contract_of, cost_by_month, cost_of_month
+from ledger_pipeline.planning.replay import LoadCurve
+from ledger_pipeline.settings.terms import Commitment, Offer
+
+DAY, RATE = date(2026, 4, 1), Decimal(3)
+APRIL = pd.Series([12.0, 0.0] * 360, pd.date_range("2026-04-01", periods=720, freq="h"))
+
+
+def contract(kind="reservation", **keys):
+    return contract_of(Offer(name="new", kind=kind, **keys), kind, DAY)
+
+
+def test_what_stands_serves_first_and_expires():
+    old = Commitment(name="old", devices=8, committed_rate=1, usage_rate="0.5", to="2026-04-10")
+    held = [contract(committed_rate=2, term_months=12).signed(DAY, 8), Holding.of(old)]
+    cost = cost_by_month(APRIL, held, RATE)["2026-04"]
+    assert cost.used_hours == {"old": 8 * 120, "new": 4 * 120 + 8 * 240}
+    assert cost.total == 8 * 240 + 480 + 2 * 8 * 720 + 3 * 4 * 240
+
+
+def test_a_monthly_total_is_costed_evenly_or_on_a_shape():
+    held = [contract(committed_rate=2, term_months=12).signed(DAY, 6)]
+    assert cost_of_month("2026-04", Decimal(4320), held, RATE).total == 8640
+    bursty = cost_of_month("2026-04", Decimal(4320), held, RATE, LoadCurve.of(APRIL))
+    assert bursty.total == 8640 + 3 * 6 * 360
+
+
+def test_an_upfront_sum_is_spread_over_the_term():
+    held = contract(upfront=8760, node_size=8, term_months=12).signed(DAY, 16)
+    assert held.ends_on == date(2027, 3, 31)
+    assert cost_of_month("2026-04", Decimal(0), [held], RATE).total == 2 * 720
+
+
+def test_a_purchase_costs_nothing_until_it_arrives_and_is_not_rent():
+    keys = {"price": 8736, "life_years": 1, "power_kw": 1, "electricity_price": "0.1"}
+    held = contract("dedicated", lead_weeks=2, **keys).signed(DAY, 1)
+    cost = cost_of_month("2026-04", Decimal(720), [held], RATE)
+    assert cost.rent == 3 * 14 * 24
+    assert float(cost.total - cost.rent) == pytest.approx(1.1 * 16 * 24)
