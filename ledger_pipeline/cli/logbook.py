@@ -1,4 +1,4 @@
-"""`log`, `correct`, `attest` and `observe`: what people record by hand."""
+"""`log`, `correct` and `observe`: what people record by hand."""
 
 from datetime import date
 from decimal import Decimal
@@ -17,7 +17,6 @@ from ledger_pipeline.cli.common import (
 )
 from ledger_pipeline.core.errors import LedgerError, UsageError
 from ledger_pipeline.core.jsontext import plain_decimal
-from ledger_pipeline.core.months import parse_month
 from ledger_pipeline.render import display
 
 app = typer.Typer()
@@ -52,10 +51,6 @@ Spend = Annotated[
 Notes = Annotated[str | None, typer.Option(help="Anything worth remembering.")]
 Reason = Annotated[
     str, typer.Option(parser=reason_text, metavar="TEXT", help="Why; kept in the journal.")
-]
-MonthArgument = Annotated[str, typer.Argument(help="YYYY-MM")]
-SourceName = Annotated[
-    str, typer.Option("--source", metavar="NAME", help="Its name in ledger.yaml.")
 ]
 
 
@@ -122,26 +117,6 @@ def correct(
     print(f"Reversed {reversal['reverses']} with {reversal['id']}")
     for record in replacement:
         print(f"Logged {_describe(record, ledger.settings.currency)}")
-
-
-@app.command()
-def attest(
-    context: typer.Context,
-    month: MonthArgument,
-    source: SourceName,
-    reason: Reason,
-    as_json: JsonFlag = False,
-) -> None:
-    """State that what a source gave for a month is all there is."""
-    from ledger_pipeline.posting import logbook
-
-    month = parse_month(month)
-    is_new = logbook.attest(open_ledger(context), source, month, reason)
-    if as_json:
-        print_json({"source": source, "month": month, "reason": reason, "is_new": is_new})
-    else:
-        done = "Attested" if is_new else "Already attested:"
-        print(f"{done} {month} for {source}. It takes effect with the next `compute-ledger run`.")
 
 
 # Unknown options pass as arguments, so that a value may be negative.

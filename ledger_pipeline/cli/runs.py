@@ -1,4 +1,4 @@
-"""`run`, `restate` and `ui`."""
+"""`run`, `restate`, `attest` and `ui`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -14,7 +14,7 @@ from ledger_pipeline.cli.common import (
     show,
     warn,
 )
-from ledger_pipeline.cli.logbook import MonthArgument, Reason, SourceName
+from ledger_pipeline.cli.logbook import Reason
 from ledger_pipeline.core.errors import UsageError
 from ledger_pipeline.core.months import Window, parse_month
 from ledger_pipeline.render import display
@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     from ledger_pipeline.render.document import Part
 
 app = typer.Typer()
+
+MonthArgument = Annotated[str, typer.Argument(help="YYYY-MM")]
+SourceName = Annotated[
+    str, typer.Option("--source", metavar="NAME", help="Its name in ledger.yaml.")
+]
 
 
 @app.command()
@@ -88,6 +93,26 @@ def restate(
     outcome = Outcome.of(posted, dispatch(ledger))
     write_reports(ledger)
     finish(ledger, outcome, as_json)
+
+
+@app.command()
+def attest(
+    context: typer.Context,
+    month: MonthArgument,
+    source: SourceName,
+    reason: Reason,
+    as_json: JsonFlag = False,
+) -> None:
+    """State that what a source gave for a month is all there is."""
+    from ledger_pipeline.posting import attestation
+
+    month = parse_month(month)
+    is_new = attestation.attest(open_ledger(context), source, month, reason)
+    if as_json:
+        print_json({"source": source, "month": month, "reason": reason, "is_new": is_new})
+    else:
+        done = "Attested" if is_new else "Already attested:"
+        print(f"{done} {month} for {source}. It takes effect with the next `compute-ledger run`.")
 
 
 @app.command()

@@ -17,7 +17,14 @@ from ledger_pipeline.journal.store import Journal
 if TYPE_CHECKING:
     from ledger_pipeline.core.duck import Connection
 
-KINDS = ("purchase-trigger", "verdict-changed", "decision-review", "month-incomplete", "run-failed")
+KINDS = (
+    "purchase-trigger",
+    "verdict-changed",
+    "month-restated",
+    "decision-review",
+    "month-incomplete",
+    "run-failed",
+)
 
 
 def figures_head(journal: Journal) -> str:

@@ -139,6 +139,8 @@ class Rename(Record, named="rename"):
 class Attestation(OfSource, named="attestation"):
     month: str
     reason: str
+    invoice_total: Decimal | None = None
+    """With it, the month is whole only while its bill comes to this."""
 
 
 class Trigger(Record, named="trigger"):

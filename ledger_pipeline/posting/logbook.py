@@ -1,4 +1,4 @@
-"""What a person records directly: logged rows, their corrections, and attestations."""
+"""What a person records directly: logged rows and their corrections."""
 
 from dataclasses import asdict, dataclass, replace
 from datetime import date
@@ -7,12 +7,12 @@ from typing import Any
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError, UsageError
-from ledger_pipeline.core.months import month_of, this_month
+from ledger_pipeline.core.months import month_of
 from ledger_pipeline.journal.entries import entry_for, find_row, rows_holding
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
-from ledger_pipeline.journal.records import Attestation, Entry, Reversal, Row, SettingsChange
+from ledger_pipeline.journal.records import Entry, Reversal, Row, SettingsChange
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.posting.state import API_ONLY_REFUSAL, new_renames, require_owed
+from ledger_pipeline.posting.state import API_ONLY_REFUSAL
 from ledger_pipeline.settings.checks import LOG_SOURCE
 from ledger_pipeline.sources.sheet import fields
 
@@ -62,23 +62,6 @@ def correct(ledger: Ledger, entry_id: str, reason: str, typed: Typed | None) -> 
 
 def _just_appended(journal: Journal, count: int) -> list[Row]:
     return [find_row(journal, f"E{journal.seq}.{position + 1}") for position in range(count)]
-
-
-def attest(ledger: Ledger, source: str, month: str, reason: str) -> bool:
-    """Record that a source's month is whole. False if the same was already recorded."""
-    if source == LOG_SOURCE:
-        raise LedgerError(
-            "logged rows need no attesting; record an idle month with `log --purpose NOT-RUN`"
-        )
-    require_owed(ledger, source, month)
-    if month >= this_month():
-        raise LedgerError(f"{month} has not ended, so more may still come")
-    record = Attestation(source=source, month=month, reason=reason)
-    with ledger.writing() as journal:
-        if record in journal.records(Attestation):
-            return False
-        journal.append([*new_renames(ledger, journal), record], reason)
-    return True
 
 
 def _footing(ledger: Ledger, journal: Journal) -> list[SettingsChange]:
