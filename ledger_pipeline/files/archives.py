@@ -41,11 +41,11 @@ def is_packed(file: SavedFile) -> bool:
 
 
 def unpacked(file: SavedFile, size: int = limits.MEBIBYTE) -> Generator[bytes]:
-    """The content in pieces of `size` bytes, refusing a damaged or absurdly large archive."""
+    """The content in pieces of about `size` bytes, refusing a damaged or absurdly large archive."""
     with _content(file) as (stream, packed):
         by_ratio = max(file.path.stat().st_size * limits.UNPACKED_RATIO, limits.RATIO_FREE_BYTES)
         allowed, total = min(by_ratio, limits.UNPACKED_BYTES), 0
-        while piece := stream.read(size):
+        while piece := _whole_characters(stream, size):
             total += len(piece)
             if packed and total > allowed:
                 raise LedgerError(
@@ -54,6 +54,14 @@ def unpacked(file: SavedFile, size: int = limits.MEBIBYTE) -> Generator[bytes]:
                     file=file.name,
                 )
             yield piece
+
+
+def _whole_characters(stream: IO[bytes], size: int) -> bytes:
+    """Cut inside a character, a piece of UTF-8 would pass for another encoding."""
+    parts = [stream.read(size)]
+    while not parts[-1][-4:].isascii() and len(parts) < size:
+        parts.append(stream.read(4))
+    return b"".join(parts)
 
 
 @contextmanager

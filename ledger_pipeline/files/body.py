@@ -1,15 +1,16 @@
 """Telling a table's rows from what people leave among them: blanks, totals and remarks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
 from ledger_pipeline.files.cells import Cell, Line
-from ledger_pipeline.files.grids import Grid
+from ledger_pipeline.files.grids import Grid, cell_text
 from ledger_pipeline.files.numbers import decimal_mark_of, parse_number
+from ledger_pipeline.files.shape import Heading, Rows
 
 _TOTAL_WORDS = (
     r"(grand |sub[- ]?|sous-)?totals?|sum|(gesamt|zwischen)?summe|gesamt|totale|totaal|totalt|"
@@ -20,7 +21,7 @@ _TOTAL = re.compile(rf"({_TOTAL_WORDS})([ :].*)?|.{{1,30}} ({_TOTAL_WORDS}):?", 
 
 
 def body_lines(
-    grid: Grid, header: list[Cell], key: int, omissible: set[int], problems: list[LedgerError]
+    grid: Grid, header: list[str], key: int, omissible: set[int], problems: list[LedgerError]
 ) -> Iterator[Line]:
     """The data rows, each as wide as the header. Those of another shape go to `problems`."""
     lines = [(n, cells) for n, cells in _within_limits(grid) if not _is_extra(cells, header, key)]
@@ -48,6 +49,35 @@ def body_lines(
             yield line, cells + [""] * (len(header) - len(cells))
 
 
+def records(rows: Rows, heading: Heading, name: str) -> Rows:
+    """As `body_lines`, for an export of any size, in which a row of another width is damage."""
+    width, start = len(heading.cells), heading.roles.times[0]
+    for line, cells in rows:
+        if not (start < len(cells) and cells[start][:1].isdigit()):
+            texts = [cell_text(cell) for cell in cells]
+            if _is_extra(texts, heading.cells, start) or _is_sums(texts, heading):
+                continue
+        if len(cells) < width or any(cells[width:]):
+            cause = "the file is cut short" if len(cells) < width else "a cell lacks its quotes"
+            raise LedgerError(
+                f"the line has {len(cells)} fields where the header has {width}, so {cause} or "
+                "the line is damaged. Download the file again",
+                file=name,
+                line=line,
+            )
+        yield line, cells
+
+
+def _is_sums(cells: list[str], heading: Heading) -> bool:
+    """Amounts without a time: alone, or with a total's label and a word or two."""
+    roles = heading.roles
+    words = [cell for place, cell in enumerate(cells) if cell and place not in roles.numbers]
+    if not words:
+        return len(cells) == len(heading.cells)
+    has_time = any(cells[place][:1].isdigit() for place in roles.times if place < len(cells))
+    return not has_time and len(words) <= 3 and any(map(is_total_label, words[0][:60].split()))
+
+
 def _overflow_advice(delimiter: str | None) -> str:
     if delimiter is None:
         return "write a | inside a cell as \\|"
@@ -66,7 +96,7 @@ def _within_limits(grid: Grid) -> Iterator[Line]:
         yield line, cells
 
 
-def _is_extra(cells: list[Cell], header: list[Cell], key: int) -> bool:
+def _is_extra(cells: Sequence[Cell], header: list[str], key: int) -> bool:
     """An empty row, a comment, a ruled line, the header again, or a row labelled as a total."""
     label = cells[key] if key < len(cells) else ""
     if not isinstance(label, str) or (label[:1].isdigit() and not label[-1].isalpha()):
@@ -76,7 +106,7 @@ def _is_extra(cells: list[Cell], header: list[Cell], key: int) -> bool:
         return True
     if re.match("#( |$)", filled[0]) and label in ("", filled[0]):
         return True
-    if [cell.lower() for cell in filled] == [str(cell).lower() for cell in header if cell != ""]:
+    if [cell.lower() for cell in filled] == [cell.lower() for cell in header if cell != ""]:
         return True
     # A row that only lacks its date has other words too, and must be refused, not skipped.
     words = [label] if label else [cell for cell in filled if re.match(r"\D{4}|[^\W\d]+$", cell)]
@@ -87,7 +117,7 @@ def is_total_label(text: str) -> bool:
     return bool(_TOTAL.fullmatch(text))
 
 
-def _is_remark(cells: list[Cell], header: list[Cell]) -> bool:
+def _is_remark(cells: list[Cell], header: list[str]) -> bool:
     """Words alone below the table, such as `Exported on 3 March`, but not a row that was typed
     with another delimiter and so stayed in one cell."""
     first, *others = map(str, cells)

@@ -5,10 +5,11 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -39,34 +40,47 @@ class Grid:
 def delimited_grids(text: str, name: str) -> list[Grid]:
     """One reading of the text for each delimiter that it may have."""
     declared = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
+    present = [delimiter for delimiter in DELIMITERS if delimiter == "," or delimiter in text]
     open_line = None if text.endswith("\n") else text.count("\n") + 1
     return [
-        Grid(name, _delimited_lines(text, delimiter, name), delimiter, open_line=open_line)
-        for delimiter in (declared[1].strip('"') if declared else "") or DELIMITERS
+        Grid(name, _tidy_lines(text, delimiter, name), delimiter, open_line=open_line)
+        for delimiter in (declared[1].strip('"') if declared else "") or present
     ]
 
 
-def _delimited_lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
-    rows = io.StringIO(text).readlines()
-    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
-    reader = csv.reader(rows, strict=True, **dialect)
-    while (line := reader.line_num + 1) <= len(rows):
-        try:
-            cells = next(reader)
-        except csv.Error as error:
-            # Text after a closing quote is harmless, unless the quote has swallowed other rows.
-            is_harmless = reader.line_num == line and len(rows[line - 1]) <= limits.CELL_CHARACTERS
-            if "expected after" not in str(error) or not is_harmless:
-                raise LedgerError(_csv_cause(str(error)), file=name, line=line) from None
-            cells = next(csv.reader([rows[line - 1]], **dialect))
+def _tidy_lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
+    for line, cells in delimited_rows(io.StringIO(text), delimiter, name, is_typed=True):
         if not (cells and _FENCE.match(cells[0])):
             yield line, [cell_text(cell) for cell in cells]
 
 
+def delimited_rows(
+    texts: Iterable[str], delimiter: str, name: str, skip: int = 0, *, is_typed: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line that it starts on. In what people type, text after a closing quote is
+    harmless, unless the quote has swallowed other rows."""
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
+    latest = ""
+    lines = ((latest := text.removesuffix("\x1a")) for text in islice(texts, skip, None))
+    reader = csv.reader(lines, strict=True, **dialect)
+    while True:
+        line = skip + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            is_alone = skip + reader.line_num == line and len(latest) <= limits.CELL_CHARACTERS
+            if not (is_typed and is_alone and "expected after" in str(error)):
+                raise LedgerError(_csv_cause(str(error)), file=name, line=line) from None
+            cells = next(csv.reader([latest], **dialect))
+        yield line, cells
+
+
 def _csv_cause(error: str) -> str:
     if "field limit" in error:
-        return f"a cell is longer than {limits.CELL_CHARACTERS:,} characters, or lacks a quote"
-    return "a quote is never closed; add it, or put back the whole file if it was cut short"
+        return f"a cell is longer than {csv.field_size_limit():,} characters, or lacks a quote"
+    return "a quote is never closed, or is out of place; mend it, or put back a file cut short"
 
 
 def cell_text(cell: str) -> str:

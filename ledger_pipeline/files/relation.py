@@ -28,16 +28,10 @@ from ledger_pipeline.core.duck import Connection, file_literal, identifier, lite
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
 from ledger_pipeline.files.archives import first_bytes, is_packed, is_parquet, is_workbook, unpacked
+from ledger_pipeline.files.body import records
+from ledger_pipeline.files.grids import delimited_rows
 from ledger_pipeline.files.saved import SavedFile
-from ledger_pipeline.files.shape import (
-    Heading,
-    Rows,
-    Shape,
-    delimited_rows,
-    find_heading,
-    records,
-    worksheet_of,
-)
+from ledger_pipeline.files.shape import Heading, Rows, Shape, find_heading, worksheet_of
 from ledger_pipeline.files.text import folded, head_text, is_plain_utf8, plain_text, scan_failure
 
 T = TypeVar("T")
@@ -114,7 +108,7 @@ def open_table(
         sql = _csv_sql(path, columns, shape, heading.delimiter or ",", heading.line)
         return scan(Relation(file, "csv", sql, columns, heading, plain=path))
     with plain_text(file, scratch, force=True) as path, path.open(encoding="utf-8") as lines:
-        rows = delimited_rows(lines, heading, file.name)
+        rows = delimited_rows(lines, heading.delimiter or ",", file.name, heading.line)
         return _scan_copy(file, shape, heading, rows, scratch, scan)
 
 
@@ -220,6 +214,7 @@ def _csv_sql(path: Path, columns: dict[str, str], shape: Shape, delimiter: str, 
         {file_literal(path)}, columns = {_struct(columns)}, auto_detect = false, header = false,
         skip = {skip}, delim = {literal(delimiter)}, quote = '"', escape = '"',
         nullstr = [{", ".join(map(literal, ("", *shape.null_words)))}],
+        max_line_size = {limits.LINE_BYTES}, buffer_size = {2 * limits.LINE_BYTES},
         compression = 'none', hive_partitioning = false
     )"""
 

@@ -1,6 +1,6 @@
 """Undoing what a spreadsheet does to times and numbers. Python sees each distinct value once."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
@@ -53,19 +53,32 @@ def respell(
 
 
 def respelled_times(
-    texts: Mapping[str, int | None], order: str | None, name: str
+    texts: Collection[str], order: str | None, refuse: Callable[[str, LedgerError], None]
+) -> dict[str, datetime]:
+    """The moment that each text stands for. `refuse` is given those that are none; it raises, or
+    lets them be left out."""
+    order, moments = order or date_order_of(texts), {}
+    for text in texts:
+        try:
+            if (moment := parse_time(text, order)) is None:
+                raise LedgerError(f"{text!r} is not a date")
+            moments[text] = moment
+        except LedgerError as error:
+            refuse(text, error)
+    return moments
+
+
+def logged_times(
+    lines: Mapping[str, int | None], order: str | None, name: str
 ) -> dict[str, datetime]:
     """For a log, given each text's first line. What is no time at all is left out, so that its
     line is set aside, but a doubt about the order of day and month stops the reading."""
-    moments = {}
-    for text, line in texts.items():
-        try:
-            if moment := parse_time(text, order):
-                moments[text] = moment
-        except LedgerError as error:
-            if error.code:
-                raise error.at(name, line) from None
-    return moments
+
+    def refuse(text: str, error: LedgerError) -> None:
+        if error.code:
+            raise error.at(name, lines[text]) from None
+
+    return respelled_times(lines, order, refuse)
 
 
 def _plain_number(text: str, mark: str | None, shown: Callable[[], str | None]) -> str | None:

@@ -12,8 +12,8 @@ from ledger_pipeline.files import limits
 from ledger_pipeline.files.body import body_lines
 from ledger_pipeline.files.cells import Cell, quoted
 from ledger_pipeline.files.dates import ORDER_HINT, date_order_of, parse_time
-from ledger_pipeline.files.grids import Grid
-from ledger_pipeline.files.header import Header, Search, check_nothing_above, find_tables
+from ledger_pipeline.files.header import Header
+from ledger_pipeline.files.headings import Headings, check_nothing_above, find_tables
 from ledger_pipeline.files.numbers import MARK_HINT, decimal_mark_of, parse_number
 from ledger_pipeline.files.saved import SavedFile, Spelling
 
@@ -113,24 +113,23 @@ def read_table(
     labels. Headings of the fields in `with_units` may end in a bracket, as in `Spend (EUR)`. A row
     may end before the fields in `may_omit`. `columns` are the headings of a file that has none.
     """
-    search = Search(
+    headings = Headings(
         {key: list(aliases) or [key] for key, aliases in wanted.items()},
         list(wanted if required is None else required),
         with_units,
-        columns,
     )
     table = Table(name)
-    for grid, header in find_tables(SavedFile(path, name, Spelling(encoding=encoding)), search):
-        _add_rows(table, grid, header, search.required, may_omit)
+    file = SavedFile(path, name, Spelling(list(columns or ()), encoding=encoding))
+    for header in find_tables(file, headings):
+        _add_rows(table, header, headings, may_omit)
     if not keep_problems:
         raise_all(table.problems)
     return table
 
 
-def _add_rows(
-    table: Table, grid: Grid, header: Header, required: list[str], may_omit: Collection[str]
-) -> None:
-    for places in header.positions.values():
+def _add_rows(table: Table, header: Header, wanted: Headings, may_omit: Collection[str]) -> None:
+    grid, required, positions = header.grid, wanted.required, wanted.positions(header.cells)
+    for places in positions.values():
         if len(places) > 1:
             raise LedgerError(
                 f"columns {places[0] + 1} and {places[1] + 1} are both headed "
@@ -138,8 +137,8 @@ def _add_rows(
                 file=grid.place,
                 line=header.line or None,
             )
-    index = {key: places[0] for key, places in header.positions.items()}
-    headings = {key: str(header.cells[column]) for key, column in index.items()}
+    index = {key: places[0] for key, places in positions.items()}
+    headings = {key: header.cells[column] for key, column in index.items()}
     table.headings, table.delimiter = headings | table.headings, grid.delimiter
     table.open_line = grid.open_line
     key_column = index[required[0]] if required else min(index.values())

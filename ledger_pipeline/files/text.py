@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import math
 import re
 import unicodedata
 import uuid
@@ -10,7 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from charset_normalizer import from_bytes
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
@@ -24,18 +25,18 @@ RAW_CSV = (
     "header = false, auto_detect = false, strict_mode = false, null_padding = true, "
     f"hive_partitioning = false, max_line_size = {limits.LINE_BYTES // 8}"
 )
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-_NARROW = ["utf_8", "cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "cp950"]
-# Below this much of the library's `chaos` these win, or a short file's `£` would be read as `Ł`.
-_USUAL = {"utf_8": math.inf, "cp1252": 1.0}
-_ENCODING_HINT = "Save it as UTF-8, or set the source's `encoding`"
+# Further candidates would win ties: a short file's `£` would be read as `Ł`, or as Japanese.
+_CANDIDATES = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+# No judging of how likely a text looks, which takes `Ã©` for likelier than `★`. What counts is a
+# byte-order mark, and then which candidate decodes all the bytes.
+_NO_JUDGING: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 9, "language_threshold": 1}
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NOT_TEXT = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
-    b"%PDF-": "a PDF",
-    b"PAR1": "a Parquet file",
-    b"Obj\x01": "an Avro file",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    rb"%PDF-": "a PDF",
+    rb"PAR1": "a Parquet file",
+    rb"Obj\x01": "an Avro file",
+    rb"\x89PNG|\xff\xd8\xff": "a picture",
 }
 
 
@@ -68,18 +69,21 @@ def head_text(file: SavedFile) -> str:
 def is_plain_utf8(file: SavedFile) -> bool:
     """Whether the content starts as UTF-8 with one kind of line end, LF or CRLF."""
     head = _head(file)
-    encoding = file.spelling.encoding or _encoding_of(head, file.name) or "utf-8"
+    encoding = file.spelling.encoding or _encoding_of(head, file.name)
     body = head.removesuffix(b"\r")
     feeds, returns = body.count(b"\n"), body.count(b"\r")
     is_even = not returns or returns == feeds == body.count(b"\r\n")
-    return is_even and codecs.lookup(encoding).name == "utf-8"
+    return is_even and codecs.lookup(encoding).name in ("ascii", "utf-8")
 
 
 @contextmanager
-def plain_text(file: SavedFile, scratch: Path, *, force: bool = False) -> Iterator[Path]:
+def plain_text(
+    file: SavedFile, scratch: Path, *, force: bool = False, is_log: bool = False
+) -> Iterator[Path]:
     """A path that DuckDB can scan: the file's own if its head will do, else a copy in `scratch`.
 
     DuckDB is never left to unpack, as it goes by the name and misses a cut or a wrong checksum.
+    A crash leaves stray bytes in a log. They become U+FFFD, and spoil no more than their line.
     """
     must_copy = force or file.path.suffix.lower() in (".gz", ".zst") or is_packed(file)
     if not must_copy and is_plain_utf8(file):
@@ -87,7 +91,8 @@ def plain_text(file: SavedFile, scratch: Path, *, force: bool = False) -> Iterat
         return
     copy = scratch / f"{uuid.uuid4().hex}.txt"
     try:
-        texts = _decoded(unpacked(file), file.name, file.spelling.encoding)
+        errors = "replace" if is_log and not file.spelling.encoding else "strict"
+        texts = _decoded(unpacked(file), file.name, file.spelling.encoding, errors)
         with copy.open("wb") as stream:
             stream.writelines(_in_short_lines(map(str.encode, texts), file.name))
         yield copy
@@ -101,7 +106,7 @@ def scan_text(file: SavedFile, scratch: Path, scan: Callable[[Path], T]) -> T:
     import duckdb
 
     for force in (False, True):
-        with plain_text(file, scratch, force=force) as path:
+        with plain_text(file, scratch, force=force, is_log=True) as path:
             try:
                 return scan(path)
             except (duckdb.InvalidInputException, duckdb.NotImplementedException) as error:
@@ -128,50 +133,50 @@ def _head(file: SavedFile) -> bytes:
         return next(pieces, b"")
 
 
-def _encoding_of(piece: bytes, name: object) -> str | None:
-    """None for plain ASCII, which shows nothing about the rest of the file."""
-    sample = piece.replace(bytes(4), b"")  # A power cut leaves runs of zeros in a log.
-    candidates, limit = _NARROW + _WIDE, 3
-    if b"\0" not in sample:  # UTF-16 and UTF-32 always have zeros.
-        if sample.isascii():
-            return None
-        # The library looks at a few places only, and a long piece may end inside a character.
-        whole = sample.rstrip(bytes(range(128, 256))) if len(piece) >= limits.HEAD_BYTES else sample
-        cells = dict.fromkeys(re.split(rb'[,;\t"\r\n]', whole))
-        sample = b" ".join(cell for cell in cells if not cell.isascii())
-        candidates, limit = _NARROW, 100
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(sample, cp_isolation=candidates, threshold=limit, preemptive_behaviour=False)
-    usual = (
-        encoding
-        for encoding, most_chaos in _USUAL.items()
-        for match in found
-        if encoding in match.could_be_from_charset and match.chaos < most_chaos
-    )
-    if encoding := next(chain(usual, (match.encoding for match in found)), None):
-        return encoding
-    raise LedgerError(f"is not text, or is cut short or damaged. {_ENCODING_HINT}", file=name)
+def _encoding_of(piece: bytes, name: object) -> str:
+    found = from_bytes(piece, cp_isolation=_CANDIDATES, preemptive_behaviour=False, **_NO_JUDGING)
+    if (match := found.best()) is None or (piece.startswith(_MARKS) and not match.bom):
+        raise _undecodable(name, "UTF-8, UTF-16 or Windows-1252")
+    return match.encoding
 
 
-def _decoded(pieces: Iterable[bytes], name: object, declared: str | None) -> Iterator[str]:
-    """The first piece that is not plain ASCII settles the encoding."""
-    line_ends, decoder = io.IncrementalNewlineDecoder(None, translate=True), None
+def _decoded(
+    pieces: Iterable[bytes], name: object, declared: str | None, errors: str = "strict"
+) -> Iterator[str]:
+    """ASCII shows nothing about what follows, so the first other piece settles the encoding."""
+    line_ends, encoding = io.IncrementalNewlineDecoder(None, translate=True), "ascii"
     for number, piece in enumerate(chain(pieces, [b""])):
-        for magic, kind in _NOT_TEXT.items():
-            if number == 0 and piece.startswith(magic):
-                raise LedgerError(f"is {kind}, not text. Save or export it as CSV", file=name)
-        if not decoder and (encoding := declared or _encoding_of(piece, name)):
-            decoder = codecs.getincrementaldecoder(encoding)("strict" if declared else "replace")
+        if number == 0 and not declared:
+            _check_start(piece, name)
+        if number == 0 or (encoding == "ascii" and not piece.isascii()):
+            encoding = declared or _encoding_of(piece, name)
+            decoder = codecs.getincrementaldecoder(encoding)(errors)
         try:
-            text = decoder.decode(piece, not piece) if decoder else piece.decode()
+            text = decoder.decode(piece, not piece)
         except UnicodeError:
-            raise LedgerError(
-                f"is not {declared} text, or is cut short. Correct the source's `encoding`",
-                file=name,
-            ) from None
+            raise _undecodable(name, encoding.replace("_", "-")) from None
         # Files joined with `cat` keep a byte-order mark at each seam.
         yield line_ends.decode(text, not piece).replace("\ufeff", "")
+
+
+def _check_start(piece: bytes, name: object) -> None:
+    for start, kind in _NOT_TEXT.items():
+        if re.match(start, piece):
+            raise LedgerError(f"is {kind}, not text. Save or export it as CSV", file=name)
+    if re.match(rb"\0?([ -~]\0){3}", piece):
+        raise LedgerError(
+            "is UTF-16 without a byte-order mark. Save it as UTF-8, or set the source's `encoding` "
+            f"to {'utf-16-le' if piece[0] else 'utf-16-be'}",
+            file=name,
+        )
+
+
+def _undecodable(name: object, encodings: str) -> LedgerError:
+    return LedgerError(
+        f"is not {encodings} text, or is cut short or damaged. Save it as UTF-8, or set the "
+        "source's `encoding`",
+        file=name,
+    )
 
 
 def _in_short_lines(pieces: Iterable[bytes], name: object) -> Iterator[bytes]:

@@ -106,3 +106,8 @@ def test_a_fault_has_its_place_and_code(read, content, line, code):
 def test_settings_settle_what_the_file_leaves_open(read):
     settings = {"columns": ["start", "hours"], "date_order": "mdy", "decimal_mark": ","}
     assert read(b"03/04/2026\t1,234\n", **settings) == [(datetime(2026, 3, 4), 1.234)]
+
+
+def test_a_line_may_be_megabytes_long(read):
+    content = b"start,hours,labels\n2026-03-04,2," + b"x" * 3_000_000 + b"\n"
+    assert read(content) == [(datetime(2026, 3, 4), 2)]

@@ -50,25 +50,28 @@ def convert(tmp_path):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_encodings_and_line_ends(encoding, line_end):
     assert decode(TEXT.replace("\n", line_end).encode(encoding), "f") == TEXT
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("project\nОбучение модели перевода\nПроверка качества\n", "cp1251"),
-        ("project\n翻訳モデルの学習\n品質を確認するための評価\n", "cp932"),
-        ('2026-01-07,Εκπαίδευση,"rented, single-GPU node",training,4,1234.5\n', "cp1253"),
-        ("a,\u200b\n", "utf-8"),
-        ("a,\x1b[1mé\x1b[0m,★\n", "utf-8"),
-    ],
-)
-def test_other_code_pages(text, encoding):
-    assert decode(text.encode(encoding), "f") == text
+@pytest.mark.parametrize("text", ["a,\u200b\n", "a,\x1b[1mé\x1b[0m,★\n", "★é\n", "\0" * 99 + "é\n"])
+def test_utf8_is_read_however_odd_it_looks(text):
+    assert decode(text.encode(), "f") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_its_mark_asks_for_the_setting(encoding):
+    with pytest.raises(LedgerError, match=f"`encoding` to {encoding}"):
+        decode(TEXT.encode(encoding), "f")
+    assert decode(TEXT.encode(encoding), "f", encoding) == TEXT
+
+
+def test_only_a_log_may_have_a_byte_replaced(convert):
+    content = "é\n".encode() + b"a\n" * limits.MEBIBYTE + b"\xe9\n"
+    with pytest.raises(LedgerError, match=r"bill\.csv: is not utf-8 text.*`encoding`"):
+        convert(content, force=True)
+    assert convert(content, force=True, is_log=True).endswith("a\n\ufffd\n".encode())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -109,7 +112,7 @@ def test_a_cut_archive_is_refused(convert, pack):
 
 
 def test_a_stray_byte_below_the_head_is_mended_on_request(convert):
-    content = b"a,b\n" * limits.HEAD_BYTES + "café,1\r".encode("cp1252")
+    content = b"a,b\n" * limits.MEBIBYTE + "café,1\r".encode("cp1252")
     assert convert(content, force=True).endswith("a,b\ncafé,1\n".encode())
 
 

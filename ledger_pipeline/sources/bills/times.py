@@ -5,6 +5,7 @@ from datetime import datetime
 from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.dates import date_order_of, parse_time
+from ledger_pipeline.files.spelling import respelled_times
 from ledger_pipeline.sources.bills.layout import TIMES
 from ledger_pipeline.sources.bills.shape import Table
 
@@ -34,20 +35,18 @@ def read_times(db: Connection, table: Table) -> None:
     if not others:
         return
     order = table.relation.file.spelling.date_order or _order(table, others)
-    rows = []
-    for text, name, line in others:
-        try:
-            rows.append({"text": text, "moment": _moment(text, order).isoformat()})
-        except LedgerError as error:
-            raise error.about(table.columns.heading(name)).at(None, line) from None
+    places = {text: (name, line) for text, name, line in others}
+
+    def refuse(text: str, error: LedgerError) -> None:
+        name, line = places[text]
+        raise error.about(table.columns.heading(name)).at(None, line) from None
+
+    rows = [
+        {"text": text, "moment": moment.replace(tzinfo=None).isoformat()}
+        for text, moment in respelled_times(places, order, refuse).items()
+    ]
     db.execute("delete from moments where moment is null")
     insert_rows(db, "moments", rows)
-
-
-def _moment(text: str, order: str | None) -> datetime:
-    if (moment := parse_time(text, order)) is None:
-        raise LedgerError(f"{text!r} is not a date")
-    return moment.replace(tzinfo=None)
 
 
 def _order(table: Table, others: list[tuple[str, str, int]]) -> str | None:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.grids import delimited_grids
+from ledger_pipeline.files.header import Search
 from ledger_pipeline.files.text import folded
 
 LOG_COMMAND = (
@@ -75,9 +77,13 @@ def _lines_with(text: str, word: bytes) -> Iterator[tuple[int, int]]:
 def _as_header(line: str) -> Layout | None:
     if len(line) > _LONGEST_HEADER or line.lstrip().startswith("#") or "--query" in line:
         return None
-    delimiter = delimiter_of(line)
-    layout = Layout.of(line.split(delimiter), delimiter)
+    header = Search(_is_header).among(delimited_grids(line, ""))
+    return Layout.of(header.cells, header.grid.delimiter or ",") if header else None
+
+
+def _is_header(cells: list[str]) -> bool:
+    layout = Layout.of(cells, ",")
     # After a crash the next header can follow half a reading on the same line.
     is_glued = any(name[:1].isdigit() for name in layout.names)
     is_known = layout.position("time") or layout.position("percent")
-    return layout if is_known and len(layout.names) > 1 and not is_glued else None
+    return bool(is_known) and len(layout.names) > 1 and not is_glued

@@ -8,7 +8,7 @@ from pathlib import Path
 from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.dates import date_order_of
-from ledger_pipeline.files.spelling import respelled_times
+from ledger_pipeline.files.spelling import logged_times
 from ledger_pipeline.settings.telemetry import NvidiaSmi
 from ledger_pipeline.sources.nvidia_smi.layout import Layout, delimiter_of, headers_in
 from ledger_pipeline.sources.samples import FULLY_BUSY
@@ -116,7 +116,7 @@ def _declared_layout(source: NvidiaSmi, part: _Part, dated: str, name: str) -> L
 
 
 def _with_iso_dates(text: str, order: str | None, name: str) -> str:
-    moments = respelled_times(dict.fromkeys(sorted(_YEAR_LAST.findall(text))), order, name)
+    moments = logged_times(dict.fromkeys(sorted(_YEAR_LAST.findall(text))), order, name)
     days = {written: f"{moment:%Y-%m-%d}" for written, moment in moments.items()}
     return _YEAR_LAST.sub(lambda match: days.get(match[0], match[0]), text)
 

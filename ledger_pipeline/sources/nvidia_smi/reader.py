@@ -94,7 +94,7 @@ def _read(collection: Collection[NvidiaSmi], logs: list[StoredObject]) -> None:
     """Fill the tables `lines` and `readings`."""
     collection.db.execute(f"create table lines ({LINES})")
     for number, file in enumerate(saved_files(collection, logs, may_grow=True)):
-        with plain_text(file, collection.scratch, force=True) as plain:
+        with plain_text(file, collection.scratch, force=True, is_log=True) as plain:
             parse_log(collection.db, collection.source, plain, file.name, number)
     zone = collection.source.timezone or "UTC"
     place_readings(collection.db, zone, [log.name for log in logs])

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlencode, urlsplit
@@ -113,18 +114,8 @@ class Prometheus:
         import requests
         from urllib3.exceptions import ReadTimeoutError
 
-        is_long = len(urlencode(parameters)) > _LONGEST_GET
         try:
-            with self._session.request(
-                "POST" if is_long else "GET",
-                self._base + endpoint + self._suffix,
-                params=None if is_long else parameters,
-                data=parameters if is_long else None,
-                timeout=(min(self._timeout, 10), self._timeout),
-                allow_redirects=False,
-                stream=True,
-            ) as response:
-                self._save(response)
+            response = self._whole_reply(endpoint, parameters)
         except requests.exceptions.SSLError:
             raise LedgerError(
                 "no trusted TLS connection to Prometheus could be made. Check `url`; for a "
@@ -146,6 +137,30 @@ class Prometheus:
         if response.status_code != 200:
             raise self._fault(response)
         return self._reply
+
+    def _whole_reply(self, endpoint: str, parameters: dict[str, str]) -> "requests.Response":
+        """`Retry` looks no further than the headers, so a body that breaks off is asked for here."""
+        from requests.exceptions import ChunkedEncodingError
+
+        for attempt in range(RETRIES):
+            with suppress(ChunkedEncodingError):
+                return self._ask(endpoint, parameters)
+            time.sleep(BACKOFF_SECONDS * 2**attempt)
+        return self._ask(endpoint, parameters)
+
+    def _ask(self, endpoint: str, parameters: dict[str, str]) -> "requests.Response":
+        is_long = len(urlencode(parameters)) > _LONGEST_GET
+        with self._session.request(
+            "POST" if is_long else "GET",
+            self._base + endpoint + self._suffix,
+            params=None if is_long else parameters,
+            data=parameters if is_long else None,
+            timeout=(min(self._timeout, 10), self._timeout),
+            allow_redirects=False,
+            stream=True,
+        ) as response:
+            self._save(response)
+        return response
 
     def _save(self, response: "requests.Response") -> None:
         deadline, size = time.monotonic() + self._timeout, 0

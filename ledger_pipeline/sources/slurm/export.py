@@ -5,7 +5,6 @@ from typing import Any
 
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.limits import ROWS_ABOVE_HEADER
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.text import head_text, scan_text
 from ledger_pipeline.sources.collection import Collection
@@ -34,7 +33,7 @@ def layout_of(head: str, declared: list[str] | None, name: str) -> Layout | None
     """The layout of text output, or None for JSON. Raises if GPU-hours cannot be told from it."""
     if json_export.is_json(head):
         return None
-    layout = find_layout(head.split("\n")[:ROWS_ABOVE_HEADER], declared, name)
+    layout = find_layout(head, declared, name)
     check_columns(layout.columns, name, layout.skip - bool(layout.spans) or None)
     return layout
 

@@ -1,10 +1,15 @@
 """How a text file of `sacct` output is laid out, from its first lines."""
 
+import csv
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.shape import split_line
+from ledger_pipeline.files.grids import Grid
+from ledger_pipeline.files.header import Search
+from ledger_pipeline.files.limits import ROWS_ABOVE_HEADER
 from ledger_pipeline.sources.slurm.columns import ADVICE, KNOWN, SHAPES, plain_name
 
 # Only a spreadsheet quotes values, and these are the delimiters that it writes.
@@ -53,23 +58,40 @@ def is_header(fields: list[str]) -> bool:
     return is_wordy and len(KNOWN.intersection(names)) >= max(2, min(len(names) // 2, 4))
 
 
-def find_header(lines: list[str]) -> Layout | None:
-    """The layout that a header declares; a title or a login banner may come before it."""
+def find_header(head: str) -> Layout | None:
+    """The layout that a header declares."""
+    lines = _top(head)
+    readings = {layout: _grid(layout, lines) for layout in _possible(lines)}
+    if not (header := Search(is_header).among(readings.values())):
+        return None
+    layout = next(layout for layout, grid in readings.items() if grid is header.grid)
+    columns = tuple(map(plain_name, header.cells))
+    return replace(layout, columns=columns, skip=header.line + bool(layout.spans))
+
+
+def _top(head: str) -> list[str]:
+    return head.split("\n", ROWS_ABOVE_HEADER)[:ROWS_ABOVE_HEADER]
+
+
+def _possible(lines: list[str]) -> Iterator[Layout]:
+    """A ruled line gives fixed widths, and `--delimiter` may be anything."""
     for number, line in enumerate(lines, 1):
-        below = lines[number] if number < len(lines) else ""
-        if re.fullmatch(r"-+( -+)+ *", below):
-            spans = tuple(match.span() for match in re.finditer("-+", below))
-            if is_header(names := [line[start:stop] for start, stop in spans]):
-                return Layout(tuple(map(plain_name, names)), number + 1, spans=spans)
-        for delimiter in dict.fromkeys(re.findall(r'[^\w "%]+', line)[:1]):
-            if is_header(names := _split(line, delimiter)):
-                return Layout(tuple(map(plain_name, names)), number, delimiter)
-    return None
+        if re.fullmatch(r"-+( -+)+ *", line):
+            yield Layout((), number, spans=tuple(rule.span() for rule in re.finditer("-+", line)))
+        elif delimiter := re.search(r'[^\w "%]+', line):
+            yield Layout((), 0, delimiter[0])
 
 
-def find_layout(lines: list[str], declared: list[str] | None, file: str) -> Layout:
-    if layout := find_header(lines):
+def _grid(layout: Layout, lines: list[str]) -> Grid:
+    """Of fixed width, only the line above the ruled one can be the header."""
+    rows = (row for row in enumerate(lines, 1) if not layout.spans or row[0] == layout.skip - 1)
+    return Grid("", ((number, [*layout.split(line)]) for number, line in rows))
+
+
+def find_layout(head: str, declared: list[str] | None, file: str) -> Layout:
+    if layout := find_header(head):
         return layout
+    lines = _top(head)
     if any(line.startswith("JobId=") and " JobState=" in line for line in lines):
         raise LedgerError(
             "this is a job completion log (jobcomp/filetxt), which lists the GPUs that jobs asked "
@@ -105,5 +127,8 @@ def _fitting(layout: Layout, lines: list[str]) -> int:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    is_quoted = delimiter in _QUOTED and '"' in line
-    return split_line(line, delimiter) if is_quoted else line.split(delimiter)
+    if delimiter not in _QUOTED or '"' not in line:
+        return line.split(delimiter)
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=delimiter))
+    return [line]

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from ledger_pipeline.core import duck
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import month_of
-from ledger_pipeline.files.limits import ROWS_ABOVE_HEADER
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.text import head_text
 from ledger_pipeline.sources.registry import Recognised
@@ -28,7 +27,7 @@ def recognise_export(path: Path) -> Recognised | None:
     if json_export.is_json(head):
         is_sacct = '"tres"' in head and '"submission"' in head
         return _surveyed(path, head) if is_sacct else None
-    header = find_header(head.split("\n")[:ROWS_ABOVE_HEADER])
+    header = find_header(head)
     if header and header.id_column in header.columns:
         is_sacct = bool(header.spans) or "|" in header.delimiter or "alloctres" in header.columns
         return _surveyed(path, head) if is_sacct else None

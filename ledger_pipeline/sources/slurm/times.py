@@ -8,8 +8,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from ledger_pipeline.files.dates import date_order_of
-from ledger_pipeline.files.spelling import respelled_times
+from ledger_pipeline.files.spelling import logged_times
 from ledger_pipeline.sources.slurm.columns import TIMES
 from ledger_pipeline.sources.slurm.layout import Layout
 
@@ -31,7 +30,7 @@ def restore_times(path: Path, layout: Layout, order: str | None, name: str, targ
     for number, line in enumerate(_lines(path), 1):
         for text in respelled(layout, layout.split(line)).values():
             texts.setdefault(text, number)
-    if not (moments := respelled_times(texts, order or date_order_of(texts), name)):
+    if not (moments := logged_times(texts, order, name)):
         return False
     with target.open("w", encoding="utf-8", newline="") as out:
         for line in _lines(path):

@@ -10,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+CUT_REPLY = b'{"status": "succ'
 _TEST = re.compile(r'(\w+)(=~|!=|=)("(?:[^"\\]|\\.)*")')
 
 
@@ -108,7 +109,7 @@ class _Handler(BaseHTTPRequestHandler):
         )
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
-        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Content-Length", str(len(content) + (content == CUT_REPLY)))
         self.end_headers()
         self.wfile.write(content)
 

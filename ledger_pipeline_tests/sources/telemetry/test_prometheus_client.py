@@ -11,6 +11,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.posting.batches import open_collection
 from ledger_pipeline.sources.prometheus import client, dcgm, kubernetes
 from ledger_pipeline_tests.sources.telemetry.checks import configure, read
+from ledger_pipeline_tests.sources.telemetry.fake_prometheus import CUT_REPLY
 from ledger_pipeline_tests.sources.telemetry.traces import UTIL, epoch, gpu, pod, series
 
 BUSY = """
@@ -89,7 +90,7 @@ def test_metric_and_scale_can_be_set(collect, server):
 
 
 def test_passing_faults_are_tried_again(collect, server):
-    server.canned = [(502, b"<html>"), (429, {})]
+    server.canned = [(502, b"<html>"), (429, {}), (200, CUT_REPLY)]
     assert collect() == [("a", 3600)]
 
 
@@ -99,12 +100,13 @@ def test_passing_faults_are_tried_again(collect, server):
         ((500, {"error": "storage is down"}), "HTTP 500 .storage is down"),
         ((422, {"error": "too many samples"}), "Narrow `selector`"),
         ((302, b""), "redirect"),
+        ((200, CUT_REPLY), "broke off"),
         ((200, b"<html>Sign in</html>"), "not a Prometheus query result"),
         ((200, b""), "not a Prometheus query result"),
         ((200, b"[" * 100_000), "not a Prometheus query result"),
         ((200, {"status": "success"}), "not a Prometheus query result"),
     ],
-    ids=["down", "limit", "redirect", "page", "nothing", "nested", "no-result"],
+    ids=["down", "limit", "redirect", "cut", "page", "nothing", "nested", "no-result"],
 )
 def test_a_lasting_fault_fails_the_source_with_its_cause(collect, server, reply, words):
     server.canned = [reply] * 20
