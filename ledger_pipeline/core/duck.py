@@ -64,6 +64,16 @@ def fetch_value(connection: Connection, sql: str, parameters: Any = None) -> Any
     return row[0] if row else None
 
 
+def columns_of(connection: Connection) -> dict[str, list[tuple[str, str]]]:
+    """The names and types of the columns of each table and view in the main schema."""
+    return dict(
+        connection.execute("""
+            select table_name, list((column_name, data_type) order by column_index)
+            from duckdb_columns() where schema_name = 'main' and not internal group by all
+        """).fetchall()
+    )
+
+
 def insert_rows(connection: Connection, table: str, rows: list[dict[str, Any]]) -> None:
     """Insert by column name. Rows travel as one JSON text, which is exact for decimals and is
     far quicker than binding them one by one."""

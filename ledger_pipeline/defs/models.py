@@ -9,7 +9,7 @@ import dagster as dg
 from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_assets
 from dagster_duckdb import DuckDBResource
 
-from ledger_pipeline.core.duck import Connection, fetch_value
+from ledger_pipeline.core.duck import Connection, columns_of, fetch_value
 from ledger_pipeline.defs.common import (
     DAILY,
     JOURNAL,
@@ -113,7 +113,7 @@ def _built(database: Path) -> Any:
 def _events(
     context: dg.AssetExecutionContext, results: list[dbt.NodeResult], db: Connection | None
 ) -> Iterator[Event]:
-    """dbt's results in its own order, which puts each model after its parents."""
+    """dbt's results in their order, which puts each model after its parents."""
     checks = {key.name: key for key in context.selected_asset_check_keys}
     tables = _table_metadata(db) if db else {}
     for result in results:
@@ -134,16 +134,12 @@ def _events(
 
 
 def _table_metadata(db: Connection) -> dict[str, dict[str, Any]]:
-    described = db.execute("""
-        select table_name, table_oid in (select table_oid from duckdb_tables()),
-            list([column_name, data_type] order by column_index)
-        from duckdb_columns() where schema_name = 'main' and not internal group by all
-    """).fetchall()
+    tables = db.execute("select table_name from duckdb_tables()").fetchall()
     metadata: dict[str, dict[str, Any]] = {}
-    for name, is_table, columns in described:
+    for name, columns in columns_of(db).items():
         metadata[name] = {
             "dagster/column_schema": dg.TableSchema([dg.TableColumn(*c) for c in columns])
         }
-        if is_table:
+        if (name,) in tables:
             metadata[name]["dagster/row_count"] = fetch_value(db, f"select count(*) from {name}")
     return metadata

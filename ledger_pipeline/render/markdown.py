@@ -54,7 +54,7 @@ def _part(part: Part) -> str:
         case Listing(title, items):
             return "\n".join([_line(title), *(f"- {_line(item)}" for item in items)])
         case Table(title=title, footnote=footnote):
-            return "\n\n".join(filter(None, [_line(title), _grid(part), _line(footnote)]))
+            return "\n\n".join(filter(None, [_line(title), grid(part), _line(footnote)]))
         case Figure(caption=caption):
             return _line(caption)
     return _line(part)
@@ -64,7 +64,7 @@ def _line(text: str) -> str:
     return _OPENING.sub(lambda found: found[0] + "\\", escape(text).lstrip(" "), count=1)
 
 
-def _grid(table: Table) -> str:
-    rules = ["--:" if is_figure else "---" for is_figure in table.is_figure]
+def grid(table: Table) -> str:
+    rules = ["---:" if is_figure else "---" for is_figure in table.is_figure]
     rows = [map(escape, table.headings), rules, *(map(escape, row) for row in table.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -1,9 +1,8 @@
 """`LEDGER.md`, the portable ledger: three sections that read without this product."""
 
-from collections.abc import Iterable, Sequence
-
 from ledger_pipeline.render import display
-from ledger_pipeline.render.markdown import escape
+from ledger_pipeline.render.document import Table
+from ledger_pipeline.render.markdown import escape, grid
 from ledger_pipeline.reports.breakdowns import LEDGER_LINES
 from ledger_pipeline.reports.contents import NO_DECISION, NO_HOURS, SYNTHETIC, Report, Row
 from ledger_pipeline.trigger.verdict import describe_history
@@ -43,14 +42,11 @@ def render(report: Report) -> bytes:
     return ("\n\n".join(blocks) + "\n").encode()
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    rule = ["---:" if heading in _FIGURES else "---" for heading in headings]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [headings, rule, *rows])
-
-
 def _ledger_table(report: Report) -> list[str]:
     lines = report.rows(LEDGER_LINES)
-    table = _table(LEDGER_HEADINGS, (_ledger_cells(line, report.currency) for line in lines))
+    table = grid(
+        Table(LEDGER_HEADINGS, [_ledger_cells(line, report.currency) for line in lines], _FIGURES)
+    )
     if any(line["summed_rows"] for line in lines):
         return ["A row dated by its month sums that month's daily rows from one source.", table]
     return [table] if lines else [table, "No rows yet."]
@@ -62,12 +58,12 @@ def _ledger_cells(line: Row, currency: str) -> list[str]:
         notes[_MOST_NOTES:] = [display.counted(len(notes) - _MOST_NOTES, "other note")]
     return [
         line["day"],
-        escape(line["project"]),
-        escape(f"{line['ownership']}, {line['node_class']}"),
-        escape(line["purpose"]),
+        line["project"],
+        f"{line['ownership']}, {line['node_class']}",
+        line["purpose"],
         display.clocked_hours(line["wall_hours"], line["busy_hours"]),
         display.money(line["spend"], currency),
-        escape(
+        (
             "; ".join(
                 [
                     *([f"from {line['source']}"] if line["summed_rows"] else []),
@@ -97,11 +93,11 @@ def _rollup(report: Report) -> list[str]:
             month["month"],
             *display.month_figures(month, report.currency),
             str(month["running_count"]),
-            escape(_month_notes(month, report.currency)),
+            _month_notes(month, report.currency),
         ]
         for month in report.months
     ]
-    return [_table(ROLLUP_HEADINGS, rows)]
+    return [grid(Table(ROLLUP_HEADINGS, rows, _FIGURES))]
 
 
 def _month_notes(month: Row, currency: str) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from graphlib import TopologicalSorter
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -59,7 +60,10 @@ def build(stage: Stage, database: Path) -> list[NodeResult]:
     if not (shapes.columns or any(result.is_broken for result in results)):
         with connect(database) as db:
             shapes.learn(db)
-    return [NodeResult(f"model.compute_ledger.{name}", "success") for name in unfed] + results
+    results += [NodeResult(f"model.compute_ledger.{name}", "success") for name in unfed]
+    # Dagster refuses an asset that is reported before one of its parents.
+    order = {key: place for place, key in enumerate(TopologicalSorter(parents).static_order())}
+    return sorted(results, key=lambda result: order[result.unique_id])
 
 
 def _build(stage: Stage, database: Path, excluded: list[str]) -> list[NodeResult]:

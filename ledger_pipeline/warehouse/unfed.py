@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 from ledger_pipeline.core.disk import digest_of, read_cached, write_cached
-from ledger_pipeline.core.duck import Connection, identifier
+from ledger_pipeline.core.duck import Connection, columns_of, identifier
 
 _EVIDENCE = "source.compute_ledger.evidence."
 
@@ -57,13 +57,9 @@ class Shapes:
         self.columns: dict[str, str] = read_cached(self.path)
 
     def learn(self, db: Connection) -> None:
-        found = db.execute("""
-            select table_name, list([column_name, data_type] order by column_index)
-            from duckdb_columns() where schema_name = 'main' and not internal group by all
-        """).fetchall()
         self.columns = {
             name: ", ".join(f"{identifier(column)} {kind}" for column, kind in columns)
-            for name, columns in found
+            for name, columns in columns_of(db).items()
         }
         write_cached(self.path, self.columns)
 

@@ -56,7 +56,7 @@ def test_only_prose_is_wrapped():
 def test_as_markdown():
     assert markdown.write(ANSWER).split("\n\n") == [
         *("# Plan", "Head 3", "Rent.", "Cost by size", "## Costs"),
-        "| Option | Cost |\n| --- | --: |\n| rent | 5 |\n| buy | 1,200 |",
+        "| Option | Cost |\n| --- | ---: |\n| rent | 5 |\n| buy | 1,200 |",
         "- One\n- Two",
         "Files\n- a.csv read today",
     ]
