@@ -62,8 +62,9 @@ def read_text(file: SavedFile) -> str:
 
 
 def head_text(file: SavedFile) -> str:
-    """The start of a file, whose last line may be cut. Raises `LedgerError` if it is not text."""
-    return next(_decoded([_head(file)], file.name, file.spelling.encoding))
+    """The start of a file, to tell its layout by: its last line may be cut, and a stray byte is
+    left for the full reading to judge. Raises `LedgerError` if it is not text."""
+    return next(_decoded([_head(file)], file.name, file.spelling.encoding, "replace"))
 
 
 def is_plain_utf8(file: SavedFile) -> bool:
@@ -91,7 +92,7 @@ def plain_text(
         return
     copy = scratch / f"{uuid.uuid4().hex}.txt"
     try:
-        errors = "replace" if is_log and not file.spelling.encoding else "strict"
+        errors = "replace" if is_log else "strict"
         texts = _decoded(unpacked(file), file.name, file.spelling.encoding, errors)
         with copy.open("wb") as stream:
             stream.writelines(_in_short_lines(map(str.encode, texts), file.name))

@@ -52,3 +52,17 @@ def test_an_unknown_encoding_is_refused(lab, name):
 
 def test_an_unset_encoding_is_not_journalled(lab):
     assert "encoding" not in configure(lab, "sheet").settings.sources["one"].figure_settings()
+
+
+@pytest.mark.parametrize("kind", ["slurm", "pbs", "nvidia-smi"])
+def test_a_stray_byte_does_not_spoil_a_log(lab, kind):
+    lab.write("in/file", FILES[kind].encode().replace(NAME.encode(), NAME.encode() + b"\x81"))
+    assert NAME in facts(configure(lab, kind, ", encoding: utf-8"))
+
+
+@pytest.mark.parametrize("kind", ["sheet", "aws-cur", "gcp-billing"])
+@pytest.mark.parametrize("setting", ["", ", encoding: utf-8"])
+def test_a_stray_byte_in_a_sheet_or_bill_is_refused(lab, kind, setting):
+    lab.write("in/file", FILES[kind].encode().replace(NAME.encode(), b"\x81"))
+    with pytest.raises(LedgerError, match=r"in/file: is not .*`encoding`"):
+        facts(configure(lab, kind, setting))
