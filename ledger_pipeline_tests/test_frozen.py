@@ -128,7 +128,12 @@ def test_every_source_read_again_gives_no_new_row_or_fact(lab, prometheus):
     outcome = lab.run("--json").json
     assert (outcome["entries"], outcome["reversals"], outcome["alerts"]) == (0, 0, [])
     assert prometheus.requests
-    assert records(lab, "entry", "reversal", "facts") == before
+    after = records(lab, "entry", "reversal", "facts")
+    assert after[: len(before)] == before
+    # All that is new is how the bills' hours were bought, which that release did not keep.
+    assert {record.get("table") for record in after[len(before) :]} == {"pricing"}
+    lab.run()
+    assert records(lab, "entry", "reversal", "facts") == after
     check_every_figure(lab)
 
 

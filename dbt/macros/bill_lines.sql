@@ -33,8 +33,9 @@
 
 
 {# A staging model's first columns, from a row of `bill_lines` with its `charge`. The reader adds
-   tags and the like to the attributes only where settings name them. #}
-{% macro bill_line_labels() -%}
+   tags and the like to the attributes only where settings name them. `otherwise` is how a line
+   was bought when nothing on it says. #}
+{% macro bill_line_labels(otherwise='unsaid') -%}
     source,
     period as billing_month,
     usage_start_at,
@@ -47,7 +48,35 @@
         ),
         coalesce(attributes, '{}')
     )::varchar as attributes,
-    charge
+    charge,
+    pricing,
+    coalesce(
+        {{ bought_as("concat_ws(' ', line_type, status)") }},
+        {{ bought_as_charged('charge') }},
+        '{{ otherwise }}'
+    ) as bought
+{%- endmacro %}
+
+
+{# The way of buying that a line's type or pricing model names. #}
+{% macro bought_as(words) -%}
+    case
+        when regexp_matches({{ words }}, '(?i)savings ?plan|spend') then 'savings-plan'
+        when regexp_matches({{ words }}, '(?i)reserv|rifee|discountedusage|commit|prepaid')
+            then 'reservation'
+        when regexp_matches({{ words }}, '(?i)spot|dynamic') then 'spot'
+        when regexp_matches({{ words }}, '(?i)on.?demand|standard') then 'on-demand'
+    end
+{%- endmacro %}
+
+
+{# Google's scheduled capacity has prices of its own, as spot capacity does. #}
+{% macro bought_as_charged(charge) -%}
+    case
+        when {{ charge }} ilike 'commitment%' then 'committed-use'
+        when regexp_matches({{ charge }}, '(?i)spot|preemptible|low priority|\bdws\b|calendar mode')
+            then 'spot'
+    end
 {%- endmacro %}
 
 

@@ -30,6 +30,7 @@ class Kind(StrEnum):
     DEDICATED = "dedicated"
     SOFTWARE_REDUCTION = "software-reduction"
     QUEUEING = "queueing"
+    MOVE = "move"
 
 
 def _text(help_: str, metavar: str = "NAME") -> Any:

@@ -90,9 +90,9 @@ def _problem(problem: Mapping[str, Any]) -> str:
 
 
 def question_from(flags: Mapping[str, Any]) -> "Question":
+    from ledger_pipeline.planning.costs import Contract
     from ledger_pipeline.planning.ownership import Purchase
     from ledger_pipeline.planning.question import DEMAND_CASES, Question
-    from ledger_pipeline.planning.replay import Offer
 
     rate = _on_demand_rate(flags["on_demand_rate"], flags["rental_rate"])
     about_buying = set(Purchase.model_fields) - {"devices", "rental_rate"}
@@ -116,7 +116,9 @@ def question_from(flags: Mapping[str, Any]) -> "Question":
         )
     return Question(
         on_demand_rate=rate,
-        reservation=None if committed is None else Offer("reserved", committed, usage or Decimal()),
+        reservation=None
+        if committed is None
+        else Contract("reserved", committed, usage or Decimal()),
         purchase=purchase_from({**flags, "rental_rate": rate}) if is_buying else None,
         node_size=flags["node_size"],
         devices=flags["devices"],

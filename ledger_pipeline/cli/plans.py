@@ -47,17 +47,22 @@ def breakeven(
 
     Needs --price, --life-years, --rental-rate, --power-kw and --electricity-price.
     """
-    from ledger_pipeline.planning.breakeven_answer import breakeven_document, breakeven_json
+    from ledger_pipeline.planning.breakeven_answer import (
+        breakeven_document,
+        breakeven_json,
+        recent_use,
+    )
     from ledger_pipeline.render.display import Money
 
     purchase = flags.purchase_from(context.params)
     ledger = _ledger_if_any(context)
     owns_devices = bool(ledger and ledger.settings.nodes)
+    recent = recent_use(ledger) if ledger else []
     if as_json:
-        print_json(breakeven_json(purchase, months, owns_devices))
+        print_json(breakeven_json(purchase, months, owns_devices, recent))
     else:
         money = Money(ledger.settings.currency if ledger else None)
-        show(breakeven_document(purchase, months, owns_devices, money))
+        show(breakeven_document(purchase, months, owns_devices, money, recent))
 
 
 @app.command()
@@ -117,7 +122,8 @@ def plan(
     from ledger_pipeline.planning.grounds import gather_grounds
     from ledger_pipeline.planning.plan import make_plan
     from ledger_pipeline.planning.plan_json import plan_json
-    from ledger_pipeline.planning.plan_text import plan_document
+    from ledger_pipeline.planning.plan_text import grounding_notes, plan_document
+    from ledger_pipeline.render.display import Money
 
     question = flags.question_from(context.params)
     choice, window = flags.choice_from(model, ratio or []), Window.parse(months) if months else None
@@ -126,7 +132,7 @@ def plan(
     ledger = _ledger_if_any(context)
     file = flags.demand_file_from(demand, timezone, date_order, decimal_mark)
     grounds = gather_grounds(ledger, file, window, choice, owned)
-    answer = make_plan(grounds.demand, question, grounds.inventory)
+    answer = make_plan(grounds.demand, question, grounds.inventory, grounds.bills)
     if charts:
         from ledger_pipeline.core.disk import write_atomically
         from ledger_pipeline.planning.charts import plan_figures
@@ -136,7 +142,7 @@ def plan(
         write_atomically(charts, html.write(page).encode())
         print(f"Wrote {charts}", file=sys.stderr)
     if as_json:
-        for note in answer.notes:
+        for note in [*grounding_notes(answer, Money(grounds.currency)), *answer.notes]:
             warn(note)
         print_json(plan_json(answer, grounds.licence))
     else:

@@ -10,7 +10,7 @@ from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.decisions.bundle import Bundle, gather
-from ledger_pipeline.decisions.checks import check_record
+from ledger_pipeline.decisions.checks import check_figures, check_record
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.comparison_text import oversized
 from ledger_pipeline.decisions.gate import Gate, is_purchase
@@ -18,6 +18,7 @@ from ledger_pipeline.decisions.integrity import rewrite_page
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.pages import Page, find_page
 from ledger_pipeline.decisions.record import Evidence, Record
+from ledger_pipeline.decisions.status_quo import status_quo_of
 from ledger_pipeline.files.text import tidy
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
@@ -76,6 +77,10 @@ def inspect(ledger: Ledger, journal: Journal, page: Page) -> Inspection:
     found = Inspection(page, record, bundle, gate, sorted(faults))
     if record:
         found.unmet, found.warnings = gate.unmet(record), _warnings(found, record)
+    if figures := record or check_figures(page.document)[0]:
+        before = status_quo_of(compare(figures, bundle.demand))
+        if before and before.gap_reasons:
+            found.warnings.append(before.sentence(display.Money(ledger.settings.currency)))
     return found
 
 
@@ -110,6 +115,11 @@ def _warnings(found: Inspection, record: Record) -> list[str]:
         warnings.append(f"The review date {record.review_date} has come, so a review is due.")
     if record.date > today:
         warnings.append(f"The record is dated {record.date}; nothing is watched before then.")
+    if found.gate.licence.is_stale and found.gate.licence.status["verdict"] == "fired":
+        warnings.append(
+            "The rollup was cut short by --through, so this record answers no firing. To answer "
+            "one, run again without it first."
+        )
     if not found.page.rationale:
         warnings.append("The page gives no rationale below its front matter.")
     sized = found.gate.sizing.devices if found.gate.sizing else None

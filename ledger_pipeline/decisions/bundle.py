@@ -7,6 +7,7 @@ from pathlib import Path
 from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import to_json
+from ledger_pipeline.decisions.grounding import grounded
 from ledger_pipeline.decisions.log import Decision
 from ledger_pipeline.decisions.record import Evidence
 from ledger_pipeline.decisions.traces import (
@@ -67,6 +68,8 @@ def gather(ledger: Ledger, db: Connection, evidence: dict[str, Evidence]) -> Bun
                 bundle.traces[name] = trace
         except LedgerError as error:
             bundle.faults[name] = error.cause
+    model = evidence["demand"].model if "demand" in evidence else None
+    bundle.traces["demand"] = grounded(bundle.demand, db, ledger.settings, model)
     return bundle
 
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ledger_pipeline.decisions.comparison import Shape, cents, option_cost
+from ledger_pipeline.decisions.comparison import Comparison, cents
 from ledger_pipeline.decisions.dossier import assumed
 from ledger_pipeline.decisions.findings import Findings
 from ledger_pipeline.decisions.metrics import is_work_rate
 from ledger_pipeline.decisions.options import PRICE_KEYS, Option
 from ledger_pipeline.decisions.record import Record
+from ledger_pipeline.decisions.shapes import Shape
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.render.display import figure, percent
@@ -40,14 +41,14 @@ def _effect(
     shape: Shape | None = None,
 ) -> Decimal:
     then = found.original
-    chosen, base = then.figures.chosen_option, then.figures.demand_cases.base
-    shape = shape or then.shape
-    after = option_cost(option or chosen, base if hours is None else hours, shape, shape.basis)
-    return cents(after.total) - cents(option_cost(chosen, base, then.shape, then.shape.basis).total)
+    chosen, base = then.figures.chosen_option, then.figures.base_hours
+    month, now = then.months_of(chosen)[0], Comparison(then.figures, shape or then.shape)
+    after = now.cost(option or chosen, base if hours is None else hours, month)
+    return cents(after.total) - cents(then.cost(chosen, base, month).total)
 
 
 def _demand(found: Findings) -> Cause:
-    then, now = found.original.figures.demand_cases.base, found.record.demand_cases.base
+    then, now = found.original.figures.base_hours, found.record.base_hours
     if now == then and not found.recent.monthly_hours:
         return Cause("demand", None, "No closed month shows it.")
     account = f"The base case was {figure(then, 1)} device-hours a month, and is {figure(now, 1)}."
@@ -86,7 +87,7 @@ def _mix(found: Findings) -> Cause:
         return Cause("workload mix", bool(moved or effect), account, effect)
     prices = now | then
     per_hour = sum(((new - old) * prices[name][1] for name, (old, new) in shares.items()), ZERO)
-    effect = cents(per_hour * found.original.figures.demand_cases.base) if moved else ZERO
+    effect = cents(per_hour * found.original.figures.base_hours) if moved else ZERO
     account += " The effect is at the prices that each workload paid." * bool(moved)
     return Cause("workload mix", bool(moved), account, effect)
 
@@ -107,7 +108,7 @@ def _benchmark(found: Findings) -> Cause:
     if not rates:
         account += ". Only work per GPU-hour can be turned into a cost."
         return Cause("benchmark rate", is_changed, account, None if is_changed else ZERO)
-    hours = record.demand_cases.base * rates[0]
+    hours = record.base_hours * rates[0]
     account += f". The same work would take {figure(hours, 1)} hours a month."
     return Cause("benchmark rate", is_changed, account, _effect(found, hours=hours))
 
@@ -118,7 +119,7 @@ def _price(found: Findings) -> Cause:
         f"{option.name}: {key} from {_amount(old)} to {_amount(new)}"
         for option in found.record.available
         if option.name in before
-        for key in (*PRICE_KEYS[option.kind or "on-demand"], "extra_per_month")
+        for key in (*PRICE_KEYS[option.kind or "on-demand"], "extra_per_month", "lead_weeks")
         if (old := getattr(before[option.name], key)) != (new := getattr(option, key))
     ]
     chosen = found.record.chosen_option

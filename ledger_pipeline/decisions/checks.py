@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from ledger_pipeline.decisions import metrics
 from ledger_pipeline.decisions.options import PRICE_KEYS, QUALITIES
 from ledger_pipeline.decisions.record import Figures, Record
-from ledger_pipeline.decisions.values import keyword
 from ledger_pipeline.files.text import folded, tidy
+from ledger_pipeline.settings.values import keyword
 from ledger_pipeline.settings.yamltext import (
     Document,
     Fault,
@@ -145,6 +145,8 @@ def _costs(data: Data) -> Found:
             yield ("chosen",), f"is {chosen}, which is ruled out as unavailable"
         if is_status_quo and {"from", "to"} & set(item):
             yield place, "is the status quo, which covers the whole period; drop `from` and `to`"
+        for key in {"lead_weeks", "term_months", "upfront"} & set(item) if is_status_quo else ():
+            yield (*place, key), "has no place in the status quo, which covers the whole period"
 
 
 def _prices(place: Place, item: Data) -> Found:
@@ -163,8 +165,10 @@ def _prices(place: Place, item: Data) -> Found:
     yield from _absent(place, item, "on_demand_rate")
     if kind == "software-reduction":
         yield from _absent(place, item, "reduction")
+    if "upfront" in item:
+        yield from _absent(place, item, "term_months")
     sizes = {"committed_hours", "devices"} & set(item)
-    is_committed = sizes or {"committed_rate", "usage_rate"} & set(item)
+    is_committed = sizes or {"committed_rate", "usage_rate", "upfront"} & set(item)
     if kind == "reservation" or (kind == "queueing" and is_committed):
         yield from _absent(place, item, "committed_rate")
         if not sizes:

@@ -1,107 +1,50 @@
-"""What each option costs in a month, under the same demand."""
+"""What each option costs in each month, under the same demand."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from math import prod
 
-import pandas as pd
-
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.options import Option
-from ledger_pipeline.decisions.record import Figures
+from ledger_pipeline.decisions.record import CASES, Figures
+from ledger_pipeline.decisions.shapes import MONTHLY_TOTALS, Shape
 from ledger_pipeline.decisions.traces import Trace
+from ledger_pipeline.planning.costs import Cost, Holding, stretches
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH, ZERO
-from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
+from ledger_pipeline.planning.replay import ONE
+from ledger_pipeline.planning.standing import holdings_of
 from ledger_pipeline.render import display
-
-REPLAYED, MONTHLY_TOTALS = "replayed", "monthly-totals"
-
-
-@dataclass(frozen=True)
-class Shape:
-    """How a month's device-hours fall on its hours, and how much of them the inventory takes."""
-
-    trace: Trace
-    owned_devices: Decimal = ZERO
-    hourly: pd.Series | None = None
-
-    @classmethod
-    def of(cls, figures: Figures, trace: Trace, month: str | None = None) -> "Shape":
-        """Of the whole trace, or of one month in it."""
-        hourly = trace.hourly
-        if month and hourly is not None:
-            hourly = by_month(hourly).get(month)
-        is_usable = hourly is not None and hourly.sum() > 0
-        return cls(trace, figures.owned_devices or ZERO, hourly if is_usable else None)
-
-    @property
-    def basis(self) -> str:
-        return MONTHLY_TOTALS if self.hourly is None else REPLAYED
-
-    @cached_property
-    def month_length(self) -> Decimal:
-        """In hours: the mean of the months replayed, if they are whole, else 52/12 weeks."""
-        if self.hourly is not None:
-            lengths = [len(hours) for hours in by_month(self.hourly).values()]
-            if min(lengths) >= 28 * 24:
-                return Decimal(sum(lengths)) / len(lengths)
-        return Decimal(HOURS_PER_MONTH)
-
-    @cached_property
-    def _curve(self) -> LoadCurve:
-        return LoadCurve.of(self.hourly)
-
-    def split(self, hours: Decimal, capacity: Decimal, basis: str) -> tuple[Decimal, Decimal]:
-        """Of the hours that the inventory leaves: those within a capacity of so many device-hours
-        a month, and those beyond it."""
-        if self.hourly is None:
-            left = hours - self._owned_without_a_shape(hours)
-        else:
-            months = self._curve.hours / self.month_length
-            scale = hours * months / self._curve.total
-            curve = LoadCurve(self._curve.levels, self._curve.running_totals, self.owned_devices)
-            curve = curve.scaled(scale)
-            left = max(hours - curve.served_by_inventory / months, ZERO)
-            if basis == REPLAYED:
-                within = min(curve.served_by(capacity / self.month_length) / months, left)
-                return within, left - within
-        return min(left, capacity), max(left - capacity, ZERO)
-
-    def _owned_without_a_shape(self, hours: Decimal) -> Decimal:
-        """Bursts keep an inventory from ever being full, so it is credited with what it really
-        served: its share of lower demand, and no more than before of higher demand."""
-        most = min(hours, self.owned_devices * self.month_length)
-        if not (most and self.trace.mean_hours):
-            return most
-        share = self.trace.total("owned_hours") / self.trace.total("device_hours")
-        return min(most, share * min(hours, self.trace.mean_hours))
+from ledger_pipeline.warehouse.commitments import Signed
 
 
-@dataclass(frozen=True)
-class Cost:
-    total: Decimal
-    rent: Decimal
-    """The part that a provider would bill, and so the ledger would show as rented spend."""
-
-
-def option_cost(option: Option, hours: Decimal, shape: Shape, basis: str) -> Cost:
-    """For one month of this many device-hours."""
-    extra = option.extra_per_month or ZERO
-    if option.kind == "dedicated":
-        purchase = option.purchase()
-        used, beyond = shape.split(hours, purchase.devices * shape.month_length, basis)
-        owning = purchase.fixed_cost_per_month + purchase.cost_per_used_hour * used
-        return Cost(extra + owning + option.rent * beyond, option.rent * beyond)
-    committed = option.committed_hours or (option.devices or 0) * shape.month_length
+def option_cost(
+    option: Option, hours: Decimal, shape: Shape, basis: str, standing: Sequence[Holding] = ()
+) -> Cost:
+    """For one whole month of this many device-hours. Standing commitments serve first."""
+    own, length = option.holding(date.min), shape.month_length
+    held = [holding.devices * length for holding in standing]
+    capacity = option.committed_hours or own.devices * length
+    hours *= 1 - option.reduction_to_come
     # A queue makes bursts wait for committed hours that would have lapsed, which levels the month.
     basis = MONTHLY_TOTALS if option.kind == "queueing" else basis
-    used, beyond = shape.split(hours * (1 - option.reduction_to_come), committed, basis)
-    held = (option.committed_rate or ZERO) * committed + (option.usage_rate or ZERO) * used
-    return Cost(extra + held + option.rent * beyond, held + option.rent * beyond)
-
-
-def in_month(figures: Figures, option: Option, month: str) -> Option:
-    return option if option.applies_in(month) else figures.status_quo
+    if option.kind == "move":
+        capacity = shape.movable(option, hours, sum(held, ZERO))
+        used, beyond = shape.split(hours, held, basis)
+        used, beyond = [*used, min(capacity, beyond)], max(beyond - capacity, ZERO)
+    else:
+        used, beyond = shape.split(hours, [*held, capacity], basis)
+    # Owning costs the same in every month, however long.
+    held.append(own.devices * HOURS_PER_MONTH if own.contract.is_purchase else capacity)
+    contracts = [holding.contract for holding in standing]
+    contracts.append(replace(own.contract, is_purchase=option.kind in ("dedicated", "move")))
+    cost = sum(
+        (Cost.of_holding(*one, ONE) for one in zip(contracts, held, used, strict=True)), Cost()
+    )
+    upfront = (option.upfront or ZERO) / (option.term_months or 1)
+    return cost + Cost(upfront, upfront) + Cost.of_renting(beyond, option.rent)
 
 
 def cents(amount: Decimal) -> Decimal:
@@ -125,48 +68,109 @@ class Line:
 class Comparison:
     figures: Figures
     shape: Shape
+    _costs: dict[tuple, Cost] = field(default_factory=dict)
 
     @property
     def cases(self) -> dict[str, Decimal]:
-        return self.figures.demand_cases.model_dump()
+        """Each as its mean over the period."""
+        months = self.figures.scope.window.months()
+        return {case: self.figures.demand_cases.mean(case, months) for case in CASES}
 
-    @property
+    @cached_property
+    def commitments(self) -> list[Signed]:
+        """Those that stand whatever is chosen: not the record's own, nor one that ends with the
+        record that it supersedes. A status quo that commits speaks for them itself."""
+        figures, grounding = self.figures, self.shape.grounding
+        if not grounding or figures.status_quo.committed_rate is not None:
+            return []
+        return [
+            one
+            for one in grounding.commitments
+            if one.decision_id != figures.id
+            and not (
+                figures.supersedes and one.decision_id == figures.supersedes and not one.source
+            )
+        ]
+
+    def _stretches(
+        self, option: Option, month: str
+    ) -> Iterator[tuple[Decimal, bool, tuple[Holding, ...]]]:
+        """Parts of the month: each one's share, whether the option applies, and what stands."""
+        window, own = Window(month, month), self.figures.holding(option)
+        standing, days = holdings_of(self.commitments), (window.end_day - window.start_day).days
+        for start, end in stretches([own, *standing], window.start_day, window.end_day):
+            held = tuple(holding for holding in standing if holding.holds_on(start))
+            yield Decimal((end - start).days) / days, own.holds_on(start), held
+
+    def cost(self, option: Option, hours: Decimal, month: str, basis: str | None = None) -> Cost:
+        """Outside its own dates an option costs what the status quo does."""
+        total, basis = Cost(), basis or self.shape.basis
+        for share, applies, standing in self._stretches(option, month):
+            taken = option if applies else self.figures.status_quo
+            if (key := (taken.model_dump_json(), hours, basis, standing)) not in self._costs:
+                self._costs[key] = option_cost(taken, hours, self.shape, basis, standing)
+            total += Cost(self._costs[key].total * share, self._costs[key].rent * share)
+        return total
+
+    def months_of(self, option: Option) -> list[str]:
+        """Those in which it applies throughout; failing any, in part; failing that, the first."""
+        months = self.figures.months if option.term_months else self.figures.scope.window.months()
+        parts = {m: [applies for _, applies, _ in self._stretches(option, m)] for m in months}
+        whole = [month for month in months if all(parts[month])]
+        return whole or [month for month in months if any(parts[month])] or months[:1]
+
+    def safe_hours_in(self, months: Sequence[str]) -> Decimal:
+        """The low case, less what optimisations yet to ship, owned devices and standing
+        commitments will take off it."""
+        figures = self.figures
+        kept = prod((1 - option.reduction_to_come for option in figures.options), start=ONE)
+        situations = {
+            (figures.demand_cases.at("low", month), sum((one.devices for one in held), ZERO))
+            for month in months
+            for *_, held in self._stretches(figures.status_quo, month)
+        }
+        return min(
+            self.shape.split(low * kept, [devices * self.shape.month_length], MONTHLY_TOTALS)[1]
+            for low, devices in situations
+        )
+
+    @cached_property
     def safe_hours(self) -> Decimal:
-        """The low case, less what optimisations yet to ship and the inventory will take off it."""
-        kept = prod((1 - option.reduction_to_come for option in self.figures.options), start=ONE)
-        return self.shape.split(self.figures.demand_cases.low * kept, ZERO, MONTHLY_TOTALS)[1]
+        return self.safe_hours_in(self.figures.scope.window.months())
 
     @cached_property
     def lines(self) -> list[Line]:
         """Figures are frozen and compared at a review, so they are kept to the cent."""
-        figures, bases = self.figures, (self.shape.basis, MONTHLY_TOTALS)
+        figures, months = self.figures, self.figures.months
         costs = {
-            (option.name, case): [
-                cents(option_cost(option, hours, self.shape, b).total) for b in bases
+            (option.name, case, month): [
+                cents(self.cost(option, figures.demand_cases.at(case, month), month, basis).total)
+                for basis in (self.shape.basis, MONTHLY_TOTALS)
             ]
             for option in figures.available
-            for case, hours in self.cases.items()
+            for case in CASES
+            for month in months
         }
         lines = []
-        for option in figures.available:
-            for case in self.cases:
-                usual, usual_flat = costs[figures.status_quo.name, case]
-                for month in figures.scope.window.months():
-                    cost, flat = costs[in_month(figures, option, month).name, case]
-                    lines.append(
-                        Line(option.name, case, month, cost, usual - cost, flat, usual_flat - flat)
-                    )
+        for (name, case, month), (cost, flat) in costs.items():
+            usual, usual_flat = costs[figures.status_quo.name, case, month]
+            lines.append(Line(name, case, month, cost, usual - cost, flat, usual_flat - flat))
         return lines
 
     def typical(self, option: Option, case: str = "base") -> Line:
-        """The first month of the period in which the option applies."""
-        own = [line for line in self.lines if (line.option, line.case) == (option.name, case)]
-        return next((line for line in own if option.applies_in(line.month)), own[0])
+        """The mean of the months in which the option applies."""
+        wanted = {(option.name, case, month) for month in self.months_of(option)}
+        own = [line for line in self.lines if (line.option, line.case, line.month) in wanted]
+        means = [
+            cents(sum(getattr(line, key) for line in own) / Decimal(len(own)))
+            for key in ("cost", "saving", "monthly_total_cost", "monthly_total_saving")
+        ]
+        return Line(option.name, case, own[0].month, *means)
 
     def as_json(self) -> dict[str, object]:
         return {
             "basis": self.shape.basis,
-            "demand_cases": self.cases,
+            "demand_cases": self.figures.demand_cases.model_dump(),
             "safe_hours_per_month": display.rounded(self.safe_hours, 6),
             "costs": [vars(line) for line in self.lines],
         }

@@ -5,10 +5,13 @@ from datetime import date
 from decimal import Decimal
 from itertools import groupby
 
-from ledger_pipeline.decisions.comparison import REPLAYED, Comparison
+from ledger_pipeline.decisions.comparison import Comparison
 from ledger_pipeline.decisions.options import QUALITIES, Option
 from ledger_pipeline.decisions.record import Figures
+from ledger_pipeline.decisions.shapes import REPLAYED
+from ledger_pipeline.decisions.status_quo import status_quo_of
 from ledger_pipeline.decisions.traces import Trace, has_operations
+from ledger_pipeline.planning.standing import describe, doubts_about
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Heading, Part, Table
@@ -23,6 +26,7 @@ def comparison_parts(comparison: Comparison, day: date, money: Money) -> list[Pa
         Heading("Cost a month"),
         basis_sentence(comparison),
         cost_table(comparison, day, money),
+        *grounding_sentences(comparison, money),
         *_monthly_totals(comparison, money),
         Heading("Month by month, base case"),
         _by_month(comparison, money),
@@ -47,6 +51,22 @@ def basis_sentence(comparison: Comparison) -> str:
         f"Replayed hour by hour on {display.counted(len(months), 'month')} of demand "
         f"({span(months)}), scaled to each case."
     )
+
+
+def grounding_sentences(comparison: Comparison, money: Money) -> list[str]:
+    figures, found = comparison.figures, status_quo_of(comparison)
+    sentences = [found.sentence(money)] if found else []
+    start = figures.scope.window.start_day
+    if held := [one for one in comparison.commitments if (one.ends_on or start) >= start]:
+        sentences.append(
+            f"You have already committed to {' and '.join(map(describe, held))}. That serves "
+            "demand first, and every option's cost includes it."
+        )
+        sentences += [note for one in held for note in doubts_about(one)]
+    base = [line for line in comparison.lines if line.case == "base"]
+    if len({line.cost for line in base if line.option == figures.status_quo.name}) > 1:
+        sentences.append("Months differ, so each figure is the mean of those in which it applies.")
+    return sentences
 
 
 def cost_table(comparison: Comparison, day: date, money: Money) -> Table:
@@ -96,7 +116,8 @@ def _by_month(comparison: Comparison, money: Money) -> Table:
 
 def _safe_size(comparison: Comparison) -> str:
     figures = comparison.figures
-    parts = [f"the low case of {figure(figures.demand_cases.low, 1)}"]
+    low = min(figures.demand_cases.at("low", month) for month in figures.scope.window.months())
+    parts = [f"the low case of {figure(low, 1)}"]
     parts += [
         f"less {figure(option.reduction_to_come * 100)}% for {option.name}, which has yet to ship"
         for option in figures.options
@@ -104,6 +125,10 @@ def _safe_size(comparison: Comparison) -> str:
     ]
     if figures.owned_devices:
         parts.append(f"less what the {figure(figures.owned_devices)} devices already owned serve")
+    if comparison.shape.keeps_work_in_place:
+        parts.append("less the share that runs on owned devices")
+    if comparison.commitments:
+        parts.append("less what is already committed")
     text = f"{figure(comparison.safe_hours, 1)} device-hours a month: {', '.join(parts)}."
     if any(option.reduction_to_come for option in figures.options):
         text += " No other option's saving counts that reduction."
@@ -119,7 +144,7 @@ def oversized(comparison: Comparison, only: str | None = None) -> Iterator[str]:
             continue
         devices = option.devices or int(option.kind == "dedicated")
         hours = option.committed_hours or devices * comparison.shape.month_length
-        if hours > comparison.safe_hours:
+        if option.kind != "move" and hours > comparison.safe_hours_in(comparison.months_of(option)):
             yield f"{option.name} commits to {figure(hours, 1)} hours, more than the safe size."
         line = comparison.typical(option)
         if line.saving < 0 <= line.monthly_total_saving:
@@ -133,7 +158,10 @@ def describe_option(figures: Figures, option: Option, day: date) -> str:
     facts = [
         f"{key.replace('_', ' ')}: {value}" for key in QUALITIES if (value := getattr(option, key))
     ]
-    if option.from_ or option.to:
+    if option.lead_weeks or option.term_months:
+        held = figures.holding(option)
+        facts.append(f"costed from {held.starts_on}" + f" to {held.ends_on}" * bool(held.ends_on))
+    elif option.from_ or option.to:
         scope = figures.scope
         facts.append(f"applies: {option.from_ or scope.from_}..{option.to or scope.to}")
     if (fault := option.quote_fault(day)) or not (quote := option.quote):
@@ -149,7 +177,13 @@ def describe_option(figures: Figures, option: Option, day: date) -> str:
 def comparison_notes(comparison: Comparison) -> list[str]:
     figures, trace = comparison.figures, comparison.shape.trace
     notes = list(trace.notes)
-    if trace.total("owned_hours") and figures.owned_devices is None:
+    if comparison.shape.keeps_work_in_place:
+        notes.append("Work stays where it ran: the share that ran on owned devices is not priced.")
+    elif (
+        trace.total("owned_hours")
+        and figures.owned_devices is None
+        and not comparison.shape.grounding
+    ):
         notes.append(
             "Part of the measured demand ran on owned devices, yet every hour of the demand cases "
             "is priced here. If they include that part, set `owned_devices`."
@@ -161,7 +195,28 @@ def comparison_notes(comparison: Comparison) -> list[str]:
             notes.append(f"{option.name} lets work wait; no price is put on the waiting.")
         if option.kind == "dedicated":
             notes.append(f"{option.name} spreads its price, less salvage, over its whole life.")
-    return notes
+        if option.term_months and figures.months[-1] > figures.scope.to:
+            end = figures.holding(option).ends_on
+            notes.append(f"{option.name} binds until {end}, and is costed to the end of its term.")
+    return [*notes, *_move_notes(comparison)]
+
+
+def _move_notes(comparison: Comparison) -> Iterator[str]:
+    shape = comparison.shape
+    moves = [option for option in comparison.figures.options if option.kind == "move"]
+    for option in moves:
+        if not (option.unavailable or shape.spares_for(option)):
+            yield (
+                f"{option.name} moves nothing. It needs owned `nodes` with their `devices`, no "
+                "`owned_devices`, and across models a benchmarked `ratio` or `device_ratios`."
+            )
+    inventory = shape.grounding.inventory if shape.grounding else ()
+    idle = [f"{figure(s.idle_devices, 1)} {s.model}" for s in inventory if s.idle_devices >= 1]
+    if idle and not moves and shape.trace.total("rented_hours") and shape.owned_devices is None:
+        yield (
+            f"Owned devices sit idle on average ({', '.join(idle)}). To weigh using them for "
+            "rented work, add an option of `kind: move`."
+        )
 
 
 def price_caveat(figures: Figures) -> str:

@@ -22,6 +22,7 @@ from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.metrics import BUILT_IN
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.record import Assumption, Evidence, Record
+from ledger_pipeline.decisions.status_quo import status_quo_of
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.render.display import Money, figure
 from ledger_pipeline.render.document import Bullet, Document, Heading, Part, Table, Verbatim
@@ -77,11 +78,15 @@ class Costed:
             for option in figures.options
         ]
         notes = [*oversized(self.comparison), *comparison_notes(self.comparison)]
+        before = status_quo_of(self.comparison)
         return {
             "id": figures.id,
             "chosen": figures.chosen,
             "override_reason": self.decision.override_reason if self.decision else None,
             "options": options,
+            "paid_per_month": before and before.paid_per_month,
+            "gap_reasons": before.gap_reasons if before else [],
+            "commitments": [vars(one) for one in self.comparison.commitments],
             **self.comparison.as_json(),
             "notes": [*notes, price_caveat(figures)],
         }

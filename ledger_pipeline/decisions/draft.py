@@ -10,11 +10,11 @@ from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.gate import Gate
-from ledger_pipeline.decisions.layout import Inline, Raw, front_matter
+from ledger_pipeline.decisions.layout import Raw, front_matter
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.metrics import MONTHLY
 from ledger_pipeline.decisions.pages import Page, page_files, parse_page, read_pages
-from ledger_pipeline.decisions.prefill import Data, Measured, measure, prefill
+from ledger_pipeline.decisions.prefill import Data, Given, Measured, by_name, measure, prefill
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.files.text import tidy
 from ledger_pipeline.journal.ledger import Ledger
@@ -38,7 +38,6 @@ _HINTS = {
     "benchmark": _FILE_OR_REASON,
     "commercial": _FILE_OR_REASON,
     "demand_cases": "GPU-hours a month: the lowest, mean and highest measured. Add your forecast",
-    "owned_devices": "these serve demand before any option does",
     "options": "rates are per GPU-hour. To rule one out, give it `unavailable: REASON`",
     "committed_hours": "a month",
     "committed_rate": "per committed hour, used or not",
@@ -48,8 +47,9 @@ _HINTS = {
     "power_kw": "of the whole purchase, working",
     "electricity_price": "per kWh",
     "reduction": "the share of hours saved, such as 0.10",
-    "review_triggers": "suggestions; the demand bounds are 10% outside what was measured",
+    "review_triggers": "suggestions; the demand bounds are 10% outside the cases",
 }
+_FORECAST_HINT = "forecasts, in GPU-hours a month; each holds until the next. Add what you know"
 _BODY = "<!-- Say in a few sentences why the chosen option wins, and what was given up. -->"
 
 
@@ -79,8 +79,10 @@ def new_draft(
     kinds: Sequence[str] = (),
     window: Window | None = None,
     supersedes: Record | str | None = None,
+    given: Given | None = None,
 ) -> Draft:
     """`supersedes` is an accepted record's id, or that record with today's inputs in it."""
+    given = given or Given()
     with ledger.lock():
         journal = ledger.journal()
         decisions = read_decisions(journal)
@@ -93,15 +95,19 @@ def new_draft(
         decision_id = _next_id(ledger, decisions)
         title = tidy(title or "") or (f"Revisit {old.id}" if old else "Capacity decision")
         owner = tidy(owner or "") or (old.owner if old else None)
-        is_open = gate.licence.awaits_answer
-        kinds = list(dict.fromkeys(kinds)) or ["reservation", *["dedicated"] * is_open]
+        usual = ["reservation", *["dedicated"] * gate.licence.awaits_answer]
+        usual += ["move"] * measured.can_move
+        kinds = list(dict.fromkeys(kinds)) or ([] if given.options else usual)
         data = {"id": decision_id, "title": title, "status": "proposed", "date": clock.today()}
         # Without a name, an anchor lets it be typed once for every assumption and trigger.
         data |= ({"supersedes": old.id} if old else {}) | {"owner": owner or Raw("&owner")}
-        data |= prefill(measured, ledger.settings, owner or Raw("*owner"), kinds, gate.sizing)
-        hints = _HINTS | ({} if owner else {"owner": "type a name after &owner; it is used below"})
+        data |= prefill(
+            measured, ledger.settings, owner or Raw("*owner"), kinds, gate.sizing, given
+        )
+        hints = _HINTS | ({"demand_cases": _FORECAST_HINT} if given.cases else {})
+        hints |= {} if owner else {"owner": "type a name after &owner; it is used below"}
         header = front_matter(_carried_over(data, old) if old else data, hints)
-        text = f"{header}\n\n# {escape(title)}\n\n{_BODY}\n"
+        text = f"{header}\n\n# {escape(title)}\n\n{given.rationale or _BODY}\n"
         path = ledger.decisions_folder / f"{decision_id}-{_slug(title)}.md"
         write_atomically(path, text.encode())
     return Draft(decision_id, parse_page(text, ledger.name_of(path)), measured)
@@ -119,7 +125,7 @@ def _carried_over(fresh: Data, old: Record) -> Data:
     """What people wrote stays; what the ledger measures is measured again. The choice and the
     confidence in it are left blank, to be made anew."""
     written = old.as_data()
-    kept = ("reviewers", "limitations", "owned_devices", "metrics")
+    kept = ("reviewers", "limitations", "metrics")
     data = fresh | {key: written[key] for key in kept if key in written}
     data["options"] = [
         {key: value for key, value in option.items() if key not in ("from", "to")}
@@ -132,11 +138,11 @@ def _carried_over(fresh: Data, old: Record) -> Data:
         if fresh["capacity"][key] is not None
     }
     watched = [t for t in written["review_triggers"] if t.get("metric") not in MONTHLY]
-    data["review_triggers"] = _by_name(fresh["review_triggers"], watched)
+    data["review_triggers"] = by_name(fresh["review_triggers"], watched)
     constraints = [
         _renewed(item) for item in written["assumptions"] if item["kind"] == "constraint"
     ]
-    data["assumptions"] = _by_name(fresh["assumptions"], constraints)
+    data["assumptions"] = by_name(fresh["assumptions"], constraints)
     return data
 
 
@@ -146,10 +152,6 @@ def _renewed(assumption: Data) -> Data:
     has_expired = assumption.get("expires", "9999") <= clock.today().isoformat()
     value = {"value": ends if ends[1:] else ends[0]}
     return assumption | value | ({"expires": None} if has_expired else {})
-
-
-def _by_name(*lists: list[Data]) -> list[Data]:
-    return list({item["name"]: Inline(item) for items in lists for item in items}.values())
 
 
 def _next_id(ledger: Ledger, decisions: dict[str, Decision]) -> str:

@@ -2,34 +2,29 @@
 
 import json
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from ledger_pipeline.core.duck import Connection, fetch_value
 from ledger_pipeline.core.jsontext import to_json
-from ledger_pipeline.core.months import Window, first_day, month_of
+from ledger_pipeline.core.months import Window, month_of
 from ledger_pipeline.decisions.bundle import frozen_bundle
 from ledger_pipeline.decisions.changes import with_changes
-from ledger_pipeline.decisions.comparison import (
-    Comparison,
-    Shape,
-    cents,
-    compare,
-    in_month,
-    option_cost,
-)
+from ledger_pipeline.decisions.comparison import Comparison, cents, compare
 from ledger_pipeline.decisions.dossier import latest_readings
 from ledger_pipeline.decisions.due import firings, periods_behind
+from ledger_pipeline.decisions.grounding import grounded
 from ledger_pipeline.decisions.log import Decision
 from ledger_pipeline.decisions.pages import Page
 from ledger_pipeline.decisions.record import DemandCases, Record
+from ledger_pipeline.decisions.shapes import Shape
 from ledger_pipeline.decisions.traces import Trace, closed_months, demand_trace, operations_trace
 from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.planning.standing import RECENT_MONTHS
 from ledger_pipeline.render import display
-
-RECENT_MONTHS = 3
 
 
 @dataclass(frozen=True)
@@ -96,17 +91,26 @@ class Findings:
 
 def _realised(record: Record, lived: Trace, row: dict[str, Any], promised: Decimal) -> Realised:
     month, hours = row["month"], Decimal(row["device_hours"])
-    shape, chosen = Shape.of(record, lived, month), in_month(record, record.chosen_option, month)
+    shape, chosen = Shape.of(record, lived, month), record.chosen_option
+    costs, held = Comparison(record, shape), record.holding(chosen)
+    window = Window(month, month)
+    applies = (held.starts_on or date.min) < window.end_day and (
+        held.ends_on or date.max
+    ) >= window.start_day
     # The hours used already show whatever an optimisation saved. What they would have been
     # without it cannot be measured, so the forecast stands in.
-    without = record.demand_cases.base if chosen.reduction_to_come else hours
-    usual = option_cost(record.status_quo, without, shape, shape.basis).total
-    cost = option_cost(chosen.model_copy(update={"shipped": True}), hours, shape, shape.basis)
+    without = (
+        record.demand_cases.at("base", month) if applies and chosen.reduction_to_come else hours
+    )
+    usual = costs.cost(record.status_quo, without, month).total
+    cost = costs.cost(chosen.model_copy(update={"shipped": True}), hours, month)
     spent = cost.total - cost.rent + Decimal(row["rented_spend"]) + Decimal(row["credits"])
-    bought = chosen.purchase().devices if chosen.kind == "dedicated" else 0
-    length = Window(month, month).end_day - first_day(month)
-    most_owned = (shape.owned_devices + bought) * length.days * 24
-    by_spend = cents(usual - spent) if Decimal(row["owned_hours"]) <= most_owned else None
+    bought = chosen.purchase().devices if applies and chosen.kind == "dedicated" else 0
+    most_owned = (
+        ((shape.owned_devices or 0) + bought) * (window.end_day - window.start_day).days * 24
+    )
+    is_known = shape.owned_devices is None or Decimal(row["owned_hours"]) <= most_owned
+    by_spend = cents(usual - spent) if is_known else None
     return Realised(month, hours, promised, cents(usual - cost.total), by_spend, shape.basis)
 
 
@@ -115,14 +119,15 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
     cited = original.evidence["demand"]
 
     def trace(window: Window | None) -> Trace:
-        return demand_trace(db, ledger.settings, window, cited.model) if window else Trace()
+        found = demand_trace(db, ledger.settings, window, cited.model) if window else Trace()
+        return grounded(found, db, ledger.settings, cited.model, _owned_before(original, frozen))
 
     since = [m for m in closed_months(db) if m >= month_of(original.date)][-RECENT_MONTHS:]
     window = Window(since[0], since[-1]) if since else cited.window
     recent, in_force = trace(window), decision.in_force
     # Until a month has closed under the record, only a restatement can have moved the forecast.
     base = recent.mean_hours if since else _restated_base(original, frozen, recent)
-    cases = _rebased(in_force.demand_cases, base)
+    cases = _rebased(in_force.demand_cases, base, since or original.scope.window.months())
     calculation = evidence_path(ledger, decision.acceptance.calculation)
     return Findings(
         decision=decision,
@@ -145,6 +150,13 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
     )
 
 
+def _owned_before(record: Record, frozen: Trace) -> Decimal | None:
+    """Work that a purchase or a move put on owned devices would otherwise have been rented."""
+    chosen = record.chosen_option
+    is_own_doing = chosen.kind in ("dedicated", "move") and not chosen.status_quo
+    return Shape.of(record, frozen).levels[1] if is_own_doing else None
+
+
 def _has_incomplete_month(db: Connection, window: Window) -> bool:
     found = db.execute("select month from monthly_rollup where state = 'incomplete'").fetchall()
     return bool({month for (month,) in found} & set(window.months()))
@@ -153,16 +165,15 @@ def _has_incomplete_month(db: Connection, window: Window) -> bool:
 def _restated_base(record: Record, frozen: Trace, restated: Trace) -> Decimal | None:
     if not frozen.mean_hours or restated.mean_hours in (None, frozen.mean_hours):
         return None
-    return record.demand_cases.base * (restated.mean_hours or 0) / frozen.mean_hours
+    return record.base_hours * (restated.mean_hours or 0) / frozen.mean_hours
 
 
-def _rebased(cases: DemandCases, base: Decimal | None) -> DemandCases:
-    """The low and high cases keep their proportion to the base."""
-    if base is None or base == cases.base:
+def _rebased(cases: DemandCases, base: Decimal | None, months: list[str]) -> DemandCases:
+    """So that the base case gives `base` in those months. Every figure keeps its proportion."""
+    expected = cases.mean("base", months)
+    if base is None or base == expected:
         return cases
-    return DemandCases(
-        **{
-            name: display.rounded(base * hours / cases.base if cases.base else base, 4)
-            for name, hours in cases.model_dump().items()
-        }
+    level = base
+    return cases.mapped(
+        lambda hours: display.rounded(level * hours / expected if expected else level, 4)
     )

@@ -1,13 +1,19 @@
 """The front matter of a new record, with all that the ledger knows already in it."""
 
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.months import Window, add_months, first_day, this_month
+from ledger_pipeline.decisions.demand_bounds import bounds_of
+from ledger_pipeline.decisions.grounding import Grounding, grounded, grounding_of
 from ledger_pipeline.decisions.layout import Inline
+from ledger_pipeline.decisions.options import QUALITIES
+from ledger_pipeline.decisions.record import DemandCases
 from ledger_pipeline.decisions.traces import (
     Trace,
     closed_months,
@@ -16,6 +22,7 @@ from ledger_pipeline.decisions.traces import (
     operations_trace,
 )
 from ledger_pipeline.journal.records import SizingPass
+from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.settings.model import Settings
@@ -66,6 +73,12 @@ _KINDS: dict[str, Data] = {
         "failure_exposure": "it may slip or save less",
         "reversal_path": "switch it off",
     },
+    "move": {
+        "name": "use-idle",
+        "capacity": "owned devices while they are idle, and the rest on demand",
+        "failure_exposure": "moved work may run slower, or wait",
+        "reversal_path": "move it back",
+    },
     "queueing": {
         "name": "queue",
         "committed_hours": None,
@@ -78,12 +91,37 @@ _KINDS: dict[str, Data] = {
 
 
 @dataclass(frozen=True)
+class Given:
+    """What a caller has worked out already, each in the form of the front matter."""
+
+    options: Sequence[Data] = ()
+    """One with `status_quo` is laid over the usual one. Rates and qualities may be left out."""
+    chosen: str | None = None
+    cases: Data | None = None
+    """`low`, `base` and `high`: each a figure, or figures by month. Triggers follow from them."""
+    cases_source: str = "demand"
+    assumptions: Sequence[Data] = ()
+    triggers: Sequence[Data] = ()
+    """These two get the record's owner."""
+    evidence: Mapping[str, Data] = field(default_factory=dict)
+    last_month: str | None = None
+    review_date: date | None = None
+    limitations: str | None = None
+    rationale: str | None = None
+    """Markdown, for the page's body."""
+
+
+@dataclass(frozen=True)
 class Measured:
     window: Window | None
     demand: Trace
     operations: Trace
     most_used: dict[str, list[str]]
     """Projects, sources, node classes and device models, the largest first."""
+    price: Decimal | None = None
+    """The on-demand rate."""
+    can_move: bool = False
+    """Whether idle owned devices could take rented work."""
 
     def top(self, column: str) -> str | None:
         return next(iter(self.most_used.get(column, [])), None)
@@ -95,11 +133,6 @@ class Measured:
         hours = self.demand.monthly_hours.values()
         cases = {"low": min(hours), "base": mean, "high": max(hours)}
         return {name: display.rounded(value, 1) for name, value in cases.items()}
-
-    @property
-    def price(self) -> Decimal | None:
-        paid = self.demand.price_paid
-        return None if paid is None else display.rounded(paid, 4)
 
 
 def measure(db: Connection, settings: Settings, window: Window | None) -> Measured:
@@ -113,8 +146,12 @@ def measure(db: Connection, settings: Settings, window: Window | None) -> Measur
         column: [name for (name,) in db.execute(_MOST_USED.format(column), bounds).fetchall()]
         for column in ("project", "source", "node_class", "device_model")
     }
-    traces = demand_trace(db, settings, window), operations_trace(db, window)
-    return Measured(window, *traces, most_used)
+    demand = grounded(demand_trace(db, settings, window), db, settings)
+    grounding = grounding_of(demand) or Grounding()
+    price = grounding.on_demand_rate and display.rounded(grounding.on_demand_rate, 4)
+    return Measured(
+        window, demand, operations_trace(db, window), most_used, price, bool(grounding.movable)
+    )
 
 
 def prefill(
@@ -123,13 +160,15 @@ def prefill(
     owner: str,
     kinds: list[str],
     sizing: SizingPass | None,
+    given: Given,
 ) -> Data:
-    last = add_months(this_month(), MONTHS_AHEAD - 1)
+    last = given.last_month or add_months(this_month(), MONTHS_AHEAD - 1)
+    cases = given.cases or measured.cases
+    forecast = DemandCases.model_validate(cases) if cases["base"] is not None else None
     source = settings.sources.get(measured.top("source") or "")
     peak = measured.demand.peak
-    owned = sum(n.devices or 0 for n in settings.nodes if (n.until or last) >= this_month())
     return {
-        "review_date": first_day(add_months(last, 1)) + timedelta(14),
+        "review_date": given.review_date or first_day(add_months(last, 1)) + timedelta(14),
         "reviewers": {"workload": None, "budget": None},
         "scope": Inline(
             {"workloads": measured.most_used.get("project", []), "from": this_month(), "to": last}
@@ -143,14 +182,44 @@ def prefill(
             "hardware_family": measured.top("device_model"),
             "service_tier": None,
         },
-        **dict.fromkeys(("chosen", "confidence", "limitations")),
-        "evidence": _evidence(measured, sizing),
-        "demand_cases": Inline(measured.cases),
-        **({"owned_devices": owned or None} if measured.demand.total("owned_hours") else {}),
-        "assumptions": _assumptions(measured, owner),
-        "options": [_status_quo(measured, kinds), *(_option(measured, k, sizing) for k in kinds)],
-        "review_triggers": [Inline(item, owner=owner) for item in _triggers(measured)],
+        "chosen": given.chosen,
+        "confidence": None,
+        "limitations": given.limitations,
+        "evidence": _evidence(measured, sizing) | {k: Inline(v) for k, v in given.evidence.items()},
+        "demand_cases": dict(cases) if isinstance(cases["base"], dict) else Inline(cases),
+        "assumptions": by_name(
+            _assumptions(measured, forecast, given.cases_source, owner),
+            [item | {"owner": item.get("owner") or owner} for item in given.assumptions],
+        ),
+        "options": _options(measured, kinds, sizing, given),
+        "review_triggers": by_name(
+            [item | {"owner": owner} for item in (*_triggers(measured, forecast), *given.triggers)]
+        ),
     }
+
+
+def by_name(*lists: Sequence[Data]) -> list[Data]:
+    """A later item replaces an earlier one of its name."""
+    return list({item["name"]: Inline(item) for items in lists for item in items}.values())
+
+
+def _options(
+    measured: Measured, kinds: list[str], sizing: SizingPass | None, given: Given
+) -> list[Data]:
+    usual = _status_quo(measured, [*kinds, *(option["kind"] for option in given.options)])
+    usual |= next((option for option in given.options if option.get("status_quo")), {})
+    rate = {"on_demand_rate": usual["on_demand_rate"]}
+    return [
+        usual,
+        *(
+            {"name": None, "kind": None, **rate}
+            | {key: _KINDS[option["kind"]].get(key) for key in QUALITIES}
+            | option
+            for option in given.options
+            if not option.get("status_quo")
+        ),
+        *(_option(measured, kind, sizing) for kind in kinds),
+    ]
 
 
 def _evidence(measured: Measured, sizing: SizingPass | None) -> Data:
@@ -165,23 +234,25 @@ def _evidence(measured: Measured, sizing: SizingPass | None) -> Data:
     }
 
 
-def _assumptions(measured: Measured, owner: str) -> list[Data]:
+def _assumptions(
+    measured: Measured, forecast: DemandCases | None, source: str, owner: str
+) -> list[Data]:
     cases, window = measured.cases, measured.window
     span = f"{window.first}..{window.last}" if window else None
     expiry = {"expires": first_day(add_months(this_month(), MONTHS_AHEAD)) + timedelta(14)}
-    low = {"trigger": "low-demand"} if cases["low"] else expiry
-    spread = [cases["low"], cases["high"]] if window else None
+    low = {"trigger": "low-demand"} if forecast and bounds_of(forecast)["below"] else expiry
+    spread = [min(forecast.levels("low")), max(forecast.levels("high"))] if forecast else None
     listed = [
         ("base-demand", "fact", cases["base"], _UNIT, low),
         ("demand-range", "forecast", spread, _UNIT, {"trigger": "forecast-miss"}),
     ]
     if measured.price is not None:
-        listed.append(("price-paid", "fact", measured.price, "per rented GPU-hour", expiry))
+        listed.append(("price-paid", "fact", measured.price, "per GPU-hour on demand", expiry))
     return [
         Inline(
             {"name": name, "kind": kind, "value": value, "unit": unit}
             | ({"window": span} if kind == "fact" else {})
-            | {"source": "demand", "owner": owner}
+            | {"source": source if kind == "forecast" else "demand", "owner": owner}
             | {"confidence": "high" if kind == "fact" else "medium"}
             | watch
         )
@@ -210,18 +281,26 @@ def _option(measured: Measured, kind: str, sizing: SizingPass | None) -> Data:
     option: Data = {"name": None, "kind": kind, "on_demand_rate": rate} | _KINDS[kind]
     rented = [Decimal(row["rented_hours"]) for row in measured.demand.rows("months")]
     if "committed_hours" in option:
-        option["committed_hours"] = int(min(rented, default=0)) or None
+        option["committed_hours"] = (
+            max(int(min(rented, default=0) - _committed(measured)), 0) or None
+        )
     if "devices" in option and sizing:
         option["devices"] = sizing.devices
     return option | {k: option.get(k) for k in ("lead_time", "workload_fit", "operational_burden")}
 
 
-def _triggers(measured: Measured) -> list[Data]:
-    cases = measured.cases
+def _committed(measured: Measured) -> Decimal:
+    """The device-hours a month that are signed already, at most."""
+    signed = (grounding_of(measured.demand) or Grounding()).commitments
+    return (
+        sum((one.devices or ZERO for one in signed if one.holds_on(clock.today())), ZERO) * 31 * 24
+    )
+
+
+def _triggers(measured: Measured, forecast: DemandCases | None) -> list[Data]:
     found: list[Data] = []
-    for name, side, margin in (("low", "below", "0.9"), ("high", "above", "1.1")):
-        if cases[name]:
-            bound = display.rounded(cases[name] * Decimal(margin), 1)
+    for name, side in (("low", "below"), ("high", "above")):
+        if forecast and (bound := bounds_of(forecast)[side]):
             rule = {"metric": "device_hours", side: bound, "consecutive_months": 2}
             found.append({"name": f"{name}-demand"} | rule)
     found.append(

@@ -1,27 +1,19 @@
 """The front matter of a decision page."""
 
 import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
-from ledger_pipeline.core.months import Window, add_months
+from ledger_pipeline.core.months import Window, add_months, month_of
 from ledger_pipeline.decisions import metrics
 from ledger_pipeline.decisions.options import Option
-from ledger_pipeline.decisions.values import (
-    Confidence,
-    Count,
-    Day,
-    Fraction,
-    Hours,
-    Identifier,
-    Name,
-    Number,
-    NumberOrRange,
-    Text,
-    keyword,
-)
+from ledger_pipeline.decisions.values import Confidence, Count, Day, Identifier, Name, NumberOrRange
+from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.settings.base import Month, Section, as_list
+from ledger_pipeline.settings.values import Fraction, Hours, Number, Text, keyword
 
 Status = Literal["draft", "proposed", "accepted", "rejected", "superseded"]
 MOST_MONTHS = 600
@@ -112,18 +104,61 @@ class Evidence(Section):
         return Window(self.from_, self.to) if self.from_ else None
 
 
+_STEPS = TypeAdapter(Annotated[dict[Month, Hours], Field(min_length=1, max_length=MOST_MONTHS)])
+_LEVEL = TypeAdapter(Hours)
+
+
+def _case(given: Any) -> Any:
+    """Each form is checked apart, so that a fault is told once."""
+    return (_STEPS if isinstance(given, dict) else _LEVEL).validate_python(given)
+
+
+Case = Annotated[Decimal | dict[str, Decimal], BeforeValidator(_case)]
+"""A figure, or one by month, which holds until the next. The first holds before it too."""
+CASES = ("low", "base", "high")
+
+
 class DemandCases(Section):
     """Device-hours a month."""
 
-    low: Hours
-    base: Hours
-    high: Hours
+    low: Case
+    base: Case
+    high: Case
 
     @model_validator(mode="after")
     def _check_order(self) -> "DemandCases":
-        if not self.low <= self.base <= self.high:
-            raise ValueError("`low`, `base` and `high` must not fall")
+        steps = {month for _, case in self if isinstance(case, dict) for month in case}
+        for month in sorted(steps) or [""]:
+            low, base, high = (self.at(name, month) for name in CASES)
+            if not low <= base <= high:
+                raise ValueError(
+                    "`low`, `base` and `high` must not fall" + f" in {month}" * bool(month)
+                )
         return self
+
+    def at(self, name: str, month: str) -> Decimal:
+        case = getattr(self, name)
+        if not isinstance(case, dict):
+            return case
+        return case[max((step for step in case if step <= month), default=min(case))]
+
+    def mean(self, name: str, months: Sequence[str]) -> Decimal:
+        levels = [self.at(name, month) for month in months]
+        return levels[0] if len(set(levels)) == 1 else sum(levels, Decimal(0)) / len(levels)
+
+    def levels(self, name: str) -> list[Decimal]:
+        case = getattr(self, name)
+        return list(case.values()) if isinstance(case, dict) else [case]
+
+    def mapped(self, change: Callable[[Decimal], Decimal]) -> "DemandCases":
+        return DemandCases.model_validate(
+            {
+                name: {m: change(h) for m, h in case.items()}
+                if isinstance(case, dict)
+                else change(case)
+                for name, case in self
+            }
+        )
 
 
 def _dated(text: str) -> str:
@@ -188,14 +223,34 @@ class Figures(Section):
 
     id: Identifier
     title: Text | None = None
+    date: Day | None = None
+    supersedes: Identifier | None = None
     scope: Scope
     chosen: Text | None = None
     limitations: Text | None = None
     evidence: dict[str, Evidence] = Field(default_factory=dict)
     demand_cases: DemandCases
     owned_devices: Hours | None = None
-    """Devices already owned, which serve demand before any option does."""
+    """Devices already owned, which serve demand before any option does. Without it, work stays
+    where it ran."""
     options: Annotated[list[Option], Field(max_length=50)]
+
+    def holding(self, option: Option) -> Holding:
+        """Lead times and terms run from the record's date, or from its period's start if later."""
+        start = self.scope.window.start_day
+        is_timed = option.lead_weeks is not None or option.term_months is not None
+        return option.holding(max(start, self.date or start) if is_timed else start)
+
+    @property
+    def months(self) -> list[str]:
+        """The period, and on to the end of the longest term, which binds whatever the period."""
+        ends = [self.holding(option).ends_on for option in self.available if option.term_months]
+        last = max([self.scope.to, *(month_of(day) for day in ends if day)])
+        return Window(self.scope.from_, last).months()
+
+    @property
+    def base_hours(self) -> Decimal:
+        return self.demand_cases.mean("base", self.scope.window.months())
 
     @property
     def status_quo(self) -> Option:
@@ -222,7 +277,6 @@ class Record(Figures):
     metrics: dict[Name, Text] = Field(default_factory=dict)
     assumptions: list[Assumption]
     review_triggers: Annotated[list[ReviewTrigger], Field(max_length=100)]
-    supersedes: Identifier | None = None
     answers_trigger: bool = True
     """False for a record that has nothing to do with a purchase trigger that stands fired."""
 

@@ -7,9 +7,9 @@ from typing import Any
 from ledger_pipeline.core import clock
 from ledger_pipeline.decisions import comparison_text as words
 from ledger_pipeline.decisions.causes import causes
-from ledger_pipeline.decisions.comparison import REPLAYED
 from ledger_pipeline.decisions.dossier import readings_table
 from ledger_pipeline.decisions.findings import Findings
+from ledger_pipeline.decisions.shapes import REPLAYED
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, figure
 from ledger_pipeline.render.document import Bullet, Heading, Part, Table
@@ -136,6 +136,7 @@ def _scores(found: Findings, money: Money) -> Iterator[Part]:
     now, today = found.current, clock.today()
     yield words.basis_sentence(now)
     yield words.cost_table(now, today, money)
+    yield from words.grounding_sentences(now, money)
     cheapest = min(now.figures.available, key=lambda option: now.typical(option).cost)
     yield Bullet(f"The cheapest in the base case is {cheapest.name}.")
     yield from map(Bullet, words.oversized(now))

@@ -8,6 +8,7 @@ from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError, UsageError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.changes import KEYS
+from ledger_pipeline.decisions.demand_bounds import with_bounds_moved
 from ledger_pipeline.decisions.draft import new_draft
 from ledger_pipeline.decisions.findings import Findings, find
 from ledger_pipeline.decisions.gate import is_purchase
@@ -138,7 +139,7 @@ def _terms_after(found: Findings, outcome: str, review_date: date | None) -> Rec
                 f"an amendment cannot change the `{differing[0]}` of the chosen option {was.name}: "
                 "that is another decision. Close the review with --outcome supersede"
             )
-        record = found.record
+        record, _ = with_bounds_moved(record, found.record)
     if review_date is None and record.review_date and record.review_date > today:
         review_date = record.review_date
     elif review_date is None and record.scope.window.end_day > today:
@@ -154,6 +155,7 @@ def _verdict(
         before, after = found.decision.in_force, found.record
         keys = [key for key in KEYS if getattr(before, key) != getattr(after, key)]
         sentences.append(f"Amended to today's inputs: {', '.join(keys) or 'none differed'}.")
+        sentences += with_bounds_moved(before, after)[1]
     if outcome == "supersede":
         sentences.append(_successor(ledger, found))
     if record and record.review_date:

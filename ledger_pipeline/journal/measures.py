@@ -51,6 +51,21 @@ BILL_RECONCILIATION = FactTable(
     },
     key=("period", "currency"),
 )
+BILL_PRICING = FactTable(
+    name="pricing",
+    columns={
+        "period": "varchar",
+        "device_model": "varchar",
+        "bought": "varchar",
+        "commitment": "varchar",
+        "first_at": "timestamp",
+        "last_at": "timestamp",
+        "starts_on": "date",
+        "ends_on": "date",
+        **dict.fromkeys(("used_hours", "held_hours", "cost", "listed_hours", "list_cost"), _AMOUNT),
+    },
+    key=("period", "device_model", "bought", "commitment"),
+)
 
-MEASURES = (HOURLY_DEMAND, DAILY_OPERATIONS, BILL_RECONCILIATION)
+MEASURES = (HOURLY_DEMAND, DAILY_OPERATIONS, BILL_RECONCILIATION, BILL_PRICING)
 """Each comes from the dbt model `observed_<name>` and returns as `journal.<name>`."""

@@ -1,14 +1,22 @@
 """What `breakeven` says: the threshold, its arithmetic, and the trigger that follows from it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from decimal import Decimal
 from typing import Any
 
+from ledger_pipeline.core.duck import fetch_dicts
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.store import commit_files
 from ledger_pipeline.planning.ownership import HOURS_PER_WEEK, BreakEven, Purchase
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, figure, percent
 from ledger_pipeline.render.document import Document, Heading, Part, Table, Verbatim
+from ledger_pipeline.warehouse.queries import open_warehouse
 
+Months = Sequence[dict[str, Any]]
+
+_MONTHS_SHOWN = 6
 _OPTIONAL_COSTS = {
     "idle_power_kw": "idle power",
     "pue": "cooling (PUE)",
@@ -39,7 +47,38 @@ def trigger_command(point: BreakEven, months: int, owns_devices: bool) -> str:
     return f"compute-ledger trigger commit --months {months} --rented-spend {spend} {flag} {hours}"
 
 
-def breakeven_json(purchase: Purchase, months: int, owns_devices: bool) -> dict[str, Any]:
+def recent_use(ledger: Ledger) -> Months:
+    """The last closed months. Only rented hours are there for a purchase to take."""
+    if not commit_files(ledger.journal_folder):
+        return []
+    with open_warehouse(ledger) as db:
+        query = """select month, rented_hours, rented_spend from monthly_rollup
+            where state = 'closed' order by month"""
+        return fetch_dicts(db, query)[-_MONTHS_SHOWN:]
+
+
+def _beside_the_ledger(point: BreakEven, recent: Months, money: Money) -> list[Part]:
+    above = sum(month["rented_hours"] >= point.hours_per_month for month in recent)
+    rows = [
+        [
+            month["month"],
+            display.hours(month["rented_hours"]),
+            percent(month["rented_hours"] / point.hours_per_month) if point.hours_per_month else "",
+            money(month["rented_spend"]),
+        ]
+        for month in recent
+    ]
+    return [
+        Heading("This ledger"),
+        f"Rented hours, of all models, reached {display.hours(point.hours_per_month)} in {above} "
+        f"of the last {display.counted(len(recent), 'closed month')}.",
+        Table(["Month", "Rented hours", "Of the threshold", "Rented spend"], rows),
+    ]
+
+
+def breakeven_json(
+    purchase: Purchase, months: int, owns_devices: bool, recent: Months = ()
+) -> dict[str, Any]:
     point = purchase.break_even()
     return (asdict(point) if point else dict.fromkeys(f.name for f in fields(BreakEven))) | {
         "owning_pays": point is not None,
@@ -47,16 +86,18 @@ def breakeven_json(purchase: Purchase, months: int, owns_devices: bool) -> dict[
         "fixed_cost_per_month": purchase.fixed_cost_per_month,
         "cost_per_used_hour": purchase.cost_per_used_hour,
         "trigger_command": trigger_command(point, months, owns_devices) if point else None,
+        "recent_months": list(recent),
         "caveat": price_caveat(purchase),
     }
 
 
 def breakeven_document(
-    purchase: Purchase, months: int, owns_devices: bool, money: Money
+    purchase: Purchase, months: int, owns_devices: bool, money: Money, recent: Months = ()
 ) -> Document:
     parts: list[Part] = [_verdict(purchase, money), *cost_tables(purchase, money)]
     if point := purchase.break_even():
         parts += [
+            *(_beside_the_ledger(point, recent, money) if recent else []),
             Heading("The matching trigger"),
             Verbatim(trigger_command(point, months, owns_devices)),
         ]

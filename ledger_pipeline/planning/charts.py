@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 import vl_convert
 
+from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.plan import Plan
-from ledger_pipeline.planning.replay import Layer
 from ledger_pipeline.render.display import devices, figure
 from ledger_pipeline.render.document import Figure
 
@@ -17,6 +17,7 @@ Picture = alt.LayerChart | alt.FacetChart
 _POINTS = 240
 _INK = "#1f2933"
 _LAYER_COLOURS = {
+    "already committed": "#616e7c",
     "already owned": "#9aa5b1",
     "owned": "#0072b2",
     "reserved": "#009e73",
@@ -56,8 +57,11 @@ def _colour(field: str, palette: dict[str, str], used: list[str]) -> alt.Color:
 def load_duration(plan: Plan) -> Picture:
     shares = np.linspace(0, 1, _POINTS)
     levels = np.quantile(plan.curve.levels, 1 - shares, method="nearest")
-    held = {"already owned": plan.inventory.devices}
-    held |= {layer.offer.name: layer.devices for layer in plan.best.layers}
+    held = {
+        "already committed": plan.bills.committed_devices,
+        "already owned": plan.inventory.devices,
+    }
+    held |= {layer.contract.name: layer.devices for layer in plan.best.layers}
     bands, marks, bottom = [], [], 0.0
     for name, size in [*held.items(), ("on demand", None)]:
         top = float("inf") if size is None else bottom + float(size)
@@ -95,16 +99,16 @@ def cost_against_size(plan: Plan, unit: str) -> Picture:
     sizes = {round(n) * step for n in np.linspace(0, largest, _POINTS).tolist()}
     sizes |= {layer.devices for layer in plan.best.layers}
 
-    def point(layers: list[Layer], label: str = "") -> dict:
+    def point(layers: list[Holding], label: str = "") -> dict:
         size = sum(layer.devices for layer in layers)
         cost = float(question.cost(plan.curve, layers).cost)
         label = f"{label}: {figure(Decimal(size))}"
-        return {"size": float(size), "cost": cost, "layer": layers[0].offer.name, "label": label}
+        return {"size": float(size), "cost": cost, "layer": layers[0].contract.name, "label": label}
 
-    curves = [point([Layer(o, Decimal(size))]) for o in question.offers for size in sorted(sizes)]
+    curves = [point([Holding(o, Decimal(size))]) for o in question.offers for size in sorted(sizes)]
     is_mix = sum(1 for layer in plan.best.layers if layer.devices) > 1
     best = _chart([point(plan.best.layers, "best mix" if is_mix else "best")])
-    asked = [Layer(question.offers[0], question.devices)] if question.devices else []
+    asked = [Holding(question.offers[0], question.devices)] if question.devices else []
     proposed = _chart([point(asked, "proposed")] if asked else [])
     renting = _chart([{"cost": float(plan.best.result.on_demand_cost)}])
     x = alt.X("size:Q", title="Devices committed", axis=alt.Axis(tickMinStep=1, format=",.0f"))

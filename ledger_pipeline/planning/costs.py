@@ -17,7 +17,7 @@ from dateutil.relativedelta import relativedelta
 
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH, ZERO, Purchase
-from ledger_pipeline.planning.replay import ONE, Layer, LoadCurve, Offer, by_month, replay
+from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
 from ledger_pipeline.settings.terms import Commitment, WayOfBuying
 
 DAY = timedelta(days=1)
@@ -154,17 +154,42 @@ class Cost:
     overflow_hours: Decimal = ZERO
     """Rented on demand."""
     used_hours: dict[str, Decimal] = field(default_factory=dict)
-    """By the name of the contract."""
+    charges: dict[str, Decimal] = field(default_factory=dict)
+    """Both by the name of the contract."""
 
     def __add__(self, other: "Cost") -> "Cost":
-        mine, theirs = self.used_hours, other.used_hours
         return Cost(
             self.total + other.total,
             self.rent + other.rent,
             self.unused_hours + other.unused_hours,
             self.overflow_hours + other.overflow_hours,
-            {name: mine.get(name, ZERO) + theirs.get(name, ZERO) for name in mine | theirs},
+            _summed(self.used_hours, other.used_hours),
+            _summed(self.charges, other.charges),
         )
+
+    @classmethod
+    def of_holding(
+        cls, contract: Contract, held_hours: Decimal, used_hours: Decimal, months: Decimal
+    ) -> "Cost":
+        charge = charge_for(contract, held_hours, used_hours)
+        total = charge + contract.extra_per_month * months
+        rent, name = ZERO if contract.is_purchase else charge, contract.name
+        return cls(total, rent, held_hours - used_hours, ZERO, {name: used_hours}, {name: total})
+
+    @classmethod
+    def of_renting(cls, hours: Decimal, on_demand_rate: Decimal) -> "Cost":
+        return cls(on_demand_rate * hours, on_demand_rate * hours, ZERO, hours)
+
+
+def _summed(one: dict[str, Decimal], other: dict[str, Decimal]) -> dict[str, Decimal]:
+    return {name: one.get(name, ZERO) + other.get(name, ZERO) for name in one | other}
+
+
+def charge_for(contract: Contract, held_hours: Decimal, used_hours: Decimal) -> Decimal:
+    held = contract.committed_rate * held_hours
+    # A purchase's rate is a quotient, whose last digit must not tip half a cent.
+    held = Decimal(f"{held:.15f}") if contract.is_purchase else held
+    return held + contract.usage_rate * used_hours
 
 
 def cost_on_curve(
@@ -177,19 +202,11 @@ def cost_on_curve(
     span = Decimal(curve.hours if hours is None else hours)
     share, cost = span / curve.hours, Cost()
     for held in serving_order(holdings):
-        contract = held.contract
-        offer = Offer(contract.name, contract.committed_rate, contract.usage_rate)
-        alone = replay(curve, [Layer(offer, held.devices)], ZERO)
-        charge = alone.cost * share
-        cost += Cost(
-            total=charge + contract.extra_per_month * span / HOURS_PER_TERM_MONTH,
-            rent=ZERO if contract.is_purchase else charge,
-            unused_hours=alone.unused_hours * share,
-            used_hours={contract.name: alone.used_hours[contract.name] * share},
-        )
+        used = curve.served_by(held.devices) * share
+        months = span / HOURS_PER_TERM_MONTH
+        cost += Cost.of_holding(held.contract, held.devices * span, used, months)
         curve = replace(curve, owned=curve.owned + held.devices)
-    overflow = curve.total * share
-    return cost + Cost(on_demand_rate * overflow, on_demand_rate * overflow, ZERO, overflow)
+    return cost + Cost.of_renting(curve.total * share, on_demand_rate)
 
 
 def cost_by_month(

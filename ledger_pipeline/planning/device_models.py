@@ -15,25 +15,32 @@ class ModelChoice:
 
     model: str | None = None
     ratios: Mapping[str, Decimal] = field(default_factory=dict)
+    is_from_settings: bool = False
+    """Such ratios were not given for this question, so a lone model needs none."""
+
+    def ratio_of(self, model: str) -> Decimal | None:
+        return {model_key(name): ratio for name, ratio in self.ratios.items()}.get(model_key(model))
 
     def weights(self, found: Iterable[str]) -> dict[str, Decimal]:
         """The weight of each model found; 0 for those left out. Unlike devices are never added."""
         models = sorted(set(found))
-        if self.ratios:
-            ratios = {model_key(name): ratio for name, ratio in self.ratios.items()}
-            if missing := [name for name in models if model_key(name) not in ratios]:
-                raise LedgerError(
-                    f"there is no ratio for {', '.join(missing)}. Add --ratio "
-                    f"'{missing[0]}=N' from a benchmark; a ratio of 0 leaves a model out"
-                )
-            return {name: ratios[model_key(name)] for name in models}
+        missing = [name for name in models if self.ratio_of(name) is None]
+        if self.ratios and not missing:
+            return {name: self.ratio_of(name) or Decimal(0) for name in models}
+        if self.ratios and not (self.is_from_settings and len(models) == 1):
+            place = f"`{missing[0]}: N` to `device_ratios`"
+            place = place if self.is_from_settings else f"--ratio '{missing[0]}=N'"
+            raise LedgerError(
+                f"there is no ratio for {', '.join(missing)}. Add {place} from a benchmark; a "
+                "ratio of 0 leaves a model out"
+            )
         if self.model:
             return {name: Decimal(model_key(name) == model_key(self.model)) for name in models}
         if len({model_key(name) for name in models}) > 1:
             raise LedgerError(
                 f"there are several device models ({', '.join(models)}), whose hours cannot "
                 f"simply be added. Plan one at a time with --model '{models[0]}', or give each "
-                "a benchmarked ratio with --ratio MODEL=N"
+                "a benchmarked ratio with --ratio MODEL=N, or under `device_ratios` in ledger.yaml"
             )
         return dict.fromkeys(models, Decimal(1))
 

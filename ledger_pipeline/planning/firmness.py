@@ -6,18 +6,11 @@ from decimal import Decimal
 
 import pandas as pd
 
+from ledger_pipeline.planning.costs import Contract, Holding
+from ledger_pipeline.planning.layers import Replay, best_layers, replay
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.question import Question
-from ledger_pipeline.planning.replay import (
-    ONE,
-    Layer,
-    LoadCurve,
-    Offer,
-    Replay,
-    best_layers,
-    by_month,
-    replay,
-)
+from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
 from ledger_pipeline.render.display import rounded
 
 FARTHEST_MULTIPLE = Decimal(100)
@@ -43,9 +36,9 @@ class Leeway:
 @dataclass(frozen=True)
 class BackTest:
     chosen_on: list[str]
-    layers: list[Layer]
+    layers: list[Holding]
     later: dict[str, Replay]
-    hindsight_layers: list[Layer]
+    hindsight_layers: list[Holding]
     hindsight_saving: Decimal
 
     @property
@@ -53,13 +46,13 @@ class BackTest:
         return sum((month.saving for month in self.later.values()), ZERO)
 
 
-Situation = tuple[LoadCurve, list[Offer], Decimal]
+Situation = tuple[LoadCurve, list[Contract], Decimal]
 
 
 def leeways(curve: LoadCurve, question: Question) -> list[Leeway]:
     offers, rate = question.offers, question.on_demand_rate
 
-    def with_dearer(offer: Offer) -> Callable[[Decimal], Situation]:
+    def with_dearer(offer: Contract) -> Callable[[Decimal], Situation]:
         def situation(multiple: Decimal) -> Situation:
             moved = replace(offer, committed_rate=offer.committed_rate * multiple)
             return curve, [moved if other is offer else other for other in offers], rate
@@ -82,7 +75,7 @@ def _leeway(
 ) -> Leeway:
     def sizes(multiple: Decimal) -> dict[str, Decimal]:
         best = best_layers(*situation(multiple), node_size)
-        return {layer.offer.name: layer.devices for layer in best}
+        return {layer.contract.name: layer.devices for layer in best}
 
     chosen = sizes(ONE)
 
@@ -91,7 +84,7 @@ def _leeway(
 
     def saves(multiple: Decimal) -> bool:
         curve, offers, rate = situation(multiple)
-        return replay(curve, [Layer(o, chosen[o.name]) for o in offers], rate).saving >= 0
+        return replay(curve, [Holding(o, chosen[o.name]) for o in offers], rate).saving >= 0
 
     multiples = (
         _edge(holds, _NEAREST_MULTIPLE),

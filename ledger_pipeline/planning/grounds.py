@@ -1,15 +1,20 @@
 """What a plan stands on: demand from a file or the ledger, the inventory and the trigger."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.planning.carrying_on import Bills, bills_for
 from ledger_pipeline.planning.demand import Demand, warehouse_demand
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.inventory import Inventory, inventory_for
+from ledger_pipeline.planning.standing import paid_by_model, paid_lines, read_standing
+from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.trigger.licence import NO_LEDGER, Licence, read_licence
 
 
@@ -21,6 +26,7 @@ class Grounds:
     currency: str | None = None
     stamp: str = ""
     """Which ledger, at which commit."""
+    bills: Bills = field(default_factory=Bills)
 
 
 def gather_grounds(
@@ -30,6 +36,8 @@ def gather_grounds(
     choice: ModelChoice,
     owned: Decimal | None,
 ) -> Grounds:
+    if ledger and not (choice.model or choice.ratios):
+        choice = ModelChoice(ratios=ledger.settings.device_ratios, is_from_settings=True)
     demand = file_demand(file, window, choice) if file else None
     if ledger is None:
         if demand is None:
@@ -44,10 +52,25 @@ def gather_grounds(
     settings = ledger.settings
     with open_warehouse(ledger) as db:
         demand = demand or warehouse_demand(db, settings, window, choice)
-        licence = read_licence(db)
-    inventory = (
-        inventory_for(settings.nodes, demand, choice) if owned is None else Inventory.stated(owned)
-    )
+        licence, typed_in = read_licence(db), _typed_in(db, settings, demand.months)
+        paid = None if file else paid_by_model(paid_lines(db, demand.months))
+        bills = bills_for(read_standing(db, settings, clock.today()), demand, paid)
+    listed = inventory_for(settings.nodes, demand, choice, typed_in) if owned is None else None
+    inventory = listed or Inventory.stated(owned or Decimal(0))
     label = " (synthetic data)" if settings.synthetic else ""
     stamp = f"Ledger {settings.fleet}{label}, journal head {ledger.journal().head}"
-    return Grounds(demand, inventory, licence, settings.currency, stamp)
+    return Grounds(demand, inventory, licence, settings.currency, stamp, bills)
+
+
+def _typed_in(db: Connection, settings: Settings, months: list[str]) -> set[str]:
+    """Typed work under a class that the inventory lacks could be that of any sourceless node."""
+    collected = [name for name, source in settings.sources.items() if source.family != "typed"]
+    rows = db.execute(
+        """select distinct lower(node_class) from ledger_rows
+        where ownership = 'owned' and device_hours > 0 and not list_contains(?::varchar[], source)
+            and list_contains(?::varchar[], strftime(usage_date, '%Y-%m'))""",
+        [collected, months],
+    )
+    used = {name for (name,) in rows.fetchall()}
+    listed = {node.class_.lower() for node in settings.nodes}
+    return listed if used - listed else used

@@ -1,6 +1,6 @@
 """The devices already owned, which serve demand first, and the months in which they were full."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -39,9 +39,13 @@ class Inventory:
 
 
 def inventory_for(
-    nodes: Sequence[Node], demand: Demand, choice: ModelChoice | None = None
+    nodes: Sequence[Node],
+    demand: Demand,
+    choice: ModelChoice | None = None,
+    typed_in: Collection[str] = (),
 ) -> Inventory:
-    """The `nodes` of ledger.yaml, in the unit that the demand is counted in."""
+    """The `nodes` of ledger.yaml, in the unit that the demand is counted in. `typed_in` are the
+    classes, in lower case, of the nodes without a source that typed rows show at work."""
     relevant = [node for node in nodes if (node.until or this_month()) >= demand.months[0]]
     models = [_model_of(node, demand) for node in relevant]
     weights = _weights(models, demand, choice or ModelChoice())
@@ -51,10 +55,12 @@ def inventory_for(
         if not weights[model]:
             why = "names no model" if model == UNKNOWN_MODEL else "is not the model planned"
             notes.append(f"{name} {why}, and is not counted.")
-        elif node.source in demand.hours_left_out.keys() - demand.source_models.keys():
+        elif node.source in demand.hours_left_out.keys() - demand.source_models.keys() or (
+            node.source is None and node.class_.lower() in typed_in
+        ):
             notes.append(
-                f"{name} is not counted: its own work, from {node.source}, has no hourly data, so "
-                "how much more it could serve is unknown."
+                f"{name} is not counted: its own work, from {node.source or 'typed rows'}, has no "
+                "hourly data, so how much more it could serve is unknown."
             )
         elif node.devices is None:
             notes.append(
@@ -79,8 +85,10 @@ def _model_of(node: Node, demand: Demand) -> str:
 
 
 def _weights(models: list[str], demand: Demand, choice: ModelChoice) -> dict[str, Decimal]:
-    if choice.ratios:
+    if choice.ratios and not choice.is_from_settings:
         return choice.weights(models)
+    if choice.ratios and all(choice.ratio_of(name) is not None for name in demand.weights):
+        return {model: choice.ratio_of(model) or ZERO for model in models}
     planned = [name for name, weight in demand.weights.items() if weight]
     wanted = choice.model or next((name for name in planned if name != UNKNOWN_MODEL), None)
     named = [model for model in models if model != UNKNOWN_MODEL]

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated
 
-from pydantic import Field, model_validator
-
-from ledger_pipeline.settings.base import Amount, Positive, Section
+from ledger_pipeline.settings.base import Positive
+from ledger_pipeline.settings.terms import Equipment
 
 WEEKS_PER_MONTH = Decimal(52) / 12
 HOURS_PER_WEEK = 168
@@ -26,40 +24,11 @@ class BreakEven:
     """The share of all hours that the devices must work. Above 1 no use is enough."""
 
 
-class Purchase(Section):
-    """The inputs of `breakeven`. All but the two rates are for the whole purchase."""
+class Purchase(Equipment):
+    """The inputs of `breakeven`."""
 
-    price: Positive
-    salvage: Amount = ZERO
-    """What it sells for at the end of its life."""
-    life_years: Annotated[Decimal, Field(ge=Decimal("0.01"), le=50)]
     rental_rate: Positive
     """The price of renting one such device for an hour."""
-    power_kw: Amount
-    """The draw with every device working."""
-    electricity_price: Amount
-    """Per kWh."""
-    devices: int = Field(default=1, ge=1, le=1_000_000)
-    idle_power_kw: Amount = ZERO
-    """The draw with no device working."""
-    pue: Annotated[Decimal, Field(ge=1, le=10)] = Decimal(1)
-    """The facility's power over the equipment's."""
-    hosting_per_month: Amount = ZERO
-    support_per_month: Amount = ZERO
-    staff_per_month: Amount = ZERO
-    cost_of_capital: Annotated[Decimal, Field(ge=0, lt=1)] = ZERO
-    """A yearly fraction: 0.08 is 8%."""
-
-    @model_validator(mode="after")
-    def _check_amounts(self) -> "Purchase":
-        if self.salvage > self.price:
-            raise ValueError(f"the salvage ({self.salvage}) is above the price ({self.price})")
-        if self.idle_power_kw > self.power_kw:
-            raise ValueError(
-                f"the idle power ({self.idle_power_kw} kW) is above the working power "
-                f"({self.power_kw} kW)"
-            )
-        return self
 
     @property
     def depreciation_per_month(self) -> Decimal:

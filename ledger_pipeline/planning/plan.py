@@ -3,7 +3,11 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+import pandas as pd
+
 from ledger_pipeline.planning import firmness
+from ledger_pipeline.planning.carrying_on import Bills, CarryingOn, carrying_on
+from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.demand import Demand, name_months
 from ledger_pipeline.planning.inventory import (
     Inventory,
@@ -11,17 +15,12 @@ from ledger_pipeline.planning.inventory import (
     saturated_months,
     with_queue,
 )
+from ledger_pipeline.planning.layers import Replay, replay_by_month
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.proposal import Proposal, weigh_proposal
 from ledger_pipeline.planning.question import Question
-from ledger_pipeline.planning.replay import (
-    Layer,
-    LoadCurve,
-    Replay,
-    exact,
-    flattened,
-    replay_by_month,
-)
+from ledger_pipeline.planning.replay import LoadCurve, by_month, exact, flattened
+from ledger_pipeline.planning.standing import RECENT_MONTHS
 from ledger_pipeline.render import display
 
 SUSTAINED_MONTHS = 3
@@ -29,7 +28,7 @@ SUSTAINED_MONTHS = 3
 
 @dataclass(frozen=True)
 class Sized:
-    layers: list[Layer]
+    layers: list[Holding]
     result: Replay
 
 
@@ -37,7 +36,7 @@ class Sized:
 class Comparison:
     """One size, costed from monthly totals and by replay."""
 
-    layers: list[Layer]
+    layers: list[Holding]
     from_totals: Replay
     replayed: Replay
 
@@ -58,10 +57,14 @@ class Plan:
     saturated_months: dict[str, Decimal]
     upper_bound: Sized | None
     """The best size with the queue counted as demand."""
+    bills: Bills
+    carrying_on: CarryingOn
+    recent: Sized | None
+    """The best size on the last months alone, if that is another."""
 
     @property
     def whole_curve(self) -> LoadCurve:
-        """The demand before the inventory takes its part."""
+        """The demand before the inventory and the commitments take their part."""
         return replace(self.curve, owned=ZERO)
 
     @property
@@ -71,18 +74,24 @@ class Plan:
 
     @property
     def notes(self) -> list[str]:
-        return [*_data_notes(self), *self.inventory.notes, *_queue_notes(self), *_price_notes(self)]
+        held = [*self.inventory.notes, *self.bills.notes]
+        return [*_data_notes(self), *held, *_queue_notes(self), *_price_notes(self)]
 
 
-def make_plan(demand: Demand, question: Question, inventory: Inventory | None = None) -> Plan:
-    inventory = inventory or Inventory()
-    owned = inventory.devices
+def make_plan(
+    demand: Demand,
+    question: Question,
+    inventory: Inventory | None = None,
+    bills: Bills | None = None,
+) -> Plan:
+    inventory, bills = inventory or Inventory(), bills or Bills()
+    owned = inventory.devices + bills.committed_devices
     curve = LoadCurve.of(demand.devices, owned)
     flat = LoadCurve.of(flattened(demand.devices), owned)
     best = _sized(curve, question)
     sizes = {"best": best.layers, "monthly_totals": question.best(flat)}
     if question.devices:
-        sizes["proposed"] = [Layer(question.offers[0], question.devices)]
+        sizes["proposed"] = [Holding(question.offers[0], question.devices)]
     proposed = _to_weigh(question, best.layers)
     queued = with_queue(demand)
     return Plan(
@@ -101,7 +110,16 @@ def make_plan(demand: Demand, question: Question, inventory: Inventory | None = 
         back_test=firmness.back_test(demand.devices, owned, question),
         saturated_months=saturated_months(demand, inventory),
         upper_bound=None if queued is None else _sized(LoadCurve.of(queued, owned), question),
+        bills=bills,
+        carrying_on=carrying_on(demand, inventory.devices, bills, question.on_demand_rate),
+        recent=_recent(demand, owned, question, best),
     )
+
+
+def _recent(demand: Demand, owned: Decimal, question: Question, best: Sized) -> Sized | None:
+    months = list(by_month(demand.devices).values())[-RECENT_MONTHS:]
+    recent = _sized(LoadCurve.of(pd.concat(months), owned), question)
+    return None if recent.layers == best.layers else recent
 
 
 def _sized(curve: LoadCurve, question: Question) -> Sized:
@@ -109,12 +127,12 @@ def _sized(curve: LoadCurve, question: Question) -> Sized:
     return Sized(layers, question.cost(curve, layers))
 
 
-def _to_weigh(question: Question, best: list[Layer]) -> Layer | None:
+def _to_weigh(question: Question, best: list[Holding]) -> Holding | None:
     """The size asked about, or failing that the best size of the same offer."""
     offer = question.offers[0]
     if question.devices:
-        return Layer(offer, question.devices)
-    return next((layer for layer in best if layer.offer == offer and layer.devices), None)
+        return Holding(offer, question.devices)
+    return next((layer for layer in best if layer.contract == offer and layer.devices), None)
 
 
 def _data_notes(plan: Plan) -> list[str]:

@@ -5,20 +5,27 @@ from decimal import Decimal
 from typing import Any
 
 from ledger_pipeline.planning.breakeven_answer import price_caveat
+from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.firmness import BackTest
+from ledger_pipeline.planning.layers import Replay, devices_in
 from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.plan import Plan, Sized
 from ledger_pipeline.planning.proposal import Proposal
-from ledger_pipeline.planning.replay import Layer, Replay, devices_in
 from ledger_pipeline.trigger.licence import Licence
 
 
 def plan_json(plan: Plan, licence: Licence) -> dict[str, Any]:
     return _best(plan.best) | {
         "layers": [_layer(layer, plan.best.result) for layer in plan.best.layers],
-        "overflow_hours": plan.best.result.overflow_hours,
-        "unused_hours": plan.best.result.unused_hours,
+        "overflow_hours": plan.best.result.parts.overflow_hours,
+        "unused_hours": plan.best.result.parts.unused_hours,
         "owned_devices": plan.inventory.devices,
+        "committed_devices": plan.bills.committed_devices,
+        "paid_cost": plan.carrying_on.paid,
+        "status_quo_cost": plan.carrying_on.modelled,
+        "gap_reasons": plan.carrying_on.gap_reasons,
+        "move_saving": plan.carrying_on.move_saving,
+        "recent": _best(plan.recent) if plan.recent else None,
         "basis": _basis(plan),
         "by_month": _months(plan.by_month),
         "monthly_totals": {
@@ -49,11 +56,12 @@ def _best(sized: Sized) -> dict[str, Any]:
     }
 
 
-def _layer(layer: Layer, result: Replay) -> dict[str, Any]:
-    return asdict(layer.offer) | {
+def _layer(layer: Holding, result: Replay) -> dict[str, Any]:
+    return {
+        **{key: getattr(layer.contract, key) for key in ("name", "committed_rate", "usage_rate")},
         "devices": layer.devices,
-        "used_hours": result.used_hours[layer.offer.name],
-        "cost": result.layer_costs[layer.offer.name],
+        "used_hours": result.parts.used_hours[layer.contract.name],
+        "cost": result.parts.charges[layer.contract.name],
     }
 
 
@@ -81,7 +89,7 @@ def _months(months: dict[str, Replay]) -> list[dict[str, str | Decimal]]:
 
 def _proposal(proposal: Proposal) -> dict[str, Any]:
     return {
-        "layer": proposal.layer.offer.name,
+        "layer": proposal.layer.contract.name,
         "devices": proposal.layer.devices,
         "price": proposal.price,
         "cases": {name: asdict(outlook) for name, outlook in proposal.cases.items()},

@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from ledger_pipeline.planning.breakeven_answer import cost_tables, price_caveat
+from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.demand import MATERIAL_SHARE
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.firmness import Leeway
 from ledger_pipeline.planning.grounds import Grounds
+from ledger_pipeline.planning.layers import Replay, devices_in
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.plan import Plan
 from ledger_pipeline.planning.proposal import Cash, Outlook
-from ledger_pipeline.planning.replay import Layer, Replay, devices_in
+from ledger_pipeline.planning.standing import RECENT_MONTHS, describe
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, devices, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Document, Figure, Heading, Part, Table
@@ -24,6 +26,7 @@ def plan_document(plan: Plan, grounds: Grounds, charts: Sequence[Figure] = ()) -
     money = Money(grounds.currency)
     parts: list[Part] = [
         _answer(plan, money),
+        *grounding_notes(plan, money),
         _basis(plan),
         grounds.licence.message,
         _layers(plan, money),
@@ -40,26 +43,61 @@ def plan_document(plan: Plan, grounds: Grounds, charts: Sequence[Figure] = ()) -
     return Document(parts, "Capacity plan", grounds.stamp)
 
 
-def _action(layers: list[Layer]) -> str:
+def _action(layers: list[Holding]) -> str:
     """`buy 8 devices and reserve 4 devices`."""
-    parts = [f"{_VERBS[one.offer.name]} {devices(one.devices)}" for one in layers if one.devices]
+    parts = [f"{_VERBS[one.contract.name]} {devices(one.devices)}" for one in layers if one.devices]
     return " and ".join(parts) or "commit to nothing"
 
 
 def _answer(plan: Plan, money: Money) -> str:
-    result = plan.best.result
+    result, best = plan.best.result, f"Best size on {span(plan.demand.months)}"
     if not plan.curve.total:
-        return "Best size: 0 devices. No demand is left for a commitment to serve."
+        return f"{best}: 0 devices. No demand is left for a new commitment to serve."
     if not devices_in(plan.best.layers):
         return (
-            "Best size: 0 devices. No commitment beats renting on demand, which costs "
+            f"{best}: 0 devices. No commitment beats renting on demand, which costs "
             f"{money(result.on_demand_cost)} over these hours."
         )
+    outlay = sum(layer.contract.outlay * layer.devices for layer in plan.best.layers)
     return (
-        f"Best size: {_action(plan.best.layers)}, and rent the rest on demand. Over these hours "
-        f"that costs {money(result.cost)} against {money(result.on_demand_cost)} on demand, a "
-        f"saving of {money(result.saving)} ({percent(result.saving / result.on_demand_cost, 1)})."
+        f"{best}: {_action(plan.best.layers)}, and rent the rest on demand."
+        + (f" The purchase takes {money(Decimal(outlay))} up front." if outlay else "")
+        + f" Over these hours that costs {money(result.cost)} against "
+        f"{money(result.on_demand_cost)} on demand, a saving of {money(result.saving)} "
+        f"({percent(result.saving / result.on_demand_cost, 1)})."
     )
+
+
+def grounding_notes(plan: Plan, money: Money) -> list[str]:
+    """What must be read with the headline."""
+    before, notes = plan.carrying_on, []
+    if recent := plan.recent:
+        notes.append(
+            f"Recent months give another answer: on {span(plan.demand.months[-RECENT_MONTHS:])} "
+            f"alone it is to {_action(recent.layers)}, saving {money(recent.result.saving)} over "
+            "them. `plan` weighs all history alike; `compute-ledger advise` says what to sign next."
+        )
+    if plan.bills.commitments:
+        notes.append(
+            f"You have already committed to {' and '.join(map(describe, plan.bills.commitments))}. "
+            "That serves demand first and is paid whatever you decide, so sizes and costs here are "
+            "on top of it. For what to sign when it ends, use `compute-ledger advise`."
+        )
+    if before.paid is not None:
+        reasons = "; ".join(before.gap_reasons)
+        notes.append(
+            f"The ledger shows {money(before.paid)} of rent paid in these months. Carrying on, with "
+            f"work where it ran, is modelled at {money(before.modelled)}."
+            + f" They differ because {reasons}."
+            * bool(reasons)
+        )
+    if before.move_saving > 0:
+        notes.append(
+            f"These figures first move rented work to idle owned devices. Of a whole saving of "
+            f"{money(before.move_saving + plan.best.result.saving)}, that move alone is "
+            f"{money(before.move_saving)}, and needs nothing signed."
+        )
+    return notes
 
 
 def _basis(plan: Plan) -> str:
@@ -95,15 +133,20 @@ def _layers(plan: Plan, money: Money) -> Table:
         return [name, figure(count), display.hours(used), share, price, cost]
 
     rows = []
+    committed = plan.bills.committed_devices
+    served = plan.whole_curve.served_by(committed)
+    if committed:
+        rows.append(held("already committed", committed, served, "", "not counted"))
     if owned := plan.inventory.devices:
-        rows.append(held("already owned", owned, plan.curve.served_by_inventory, "", "not counted"))
+        served = plan.curve.served_by_inventory - served
+        rows.append(held("already owned", owned, served, "", "not counted"))
     for layer in plan.best.layers:
-        offer = layer.offer
+        offer = layer.contract
         price = f"{money.rate(offer.committed_rate)} held"
         price += f" + {money.rate(offer.usage_rate)} used" if offer.usage_rate else ""
-        used, cost = result.used_hours[offer.name], money(result.layer_costs[offer.name])
+        used, cost = result.parts.used_hours[offer.name], money(result.parts.charges[offer.name])
         rows.append(held(offer.name, layer.devices, used, price, cost))
-    overflow = result.overflow_hours
+    overflow = result.parts.overflow_hours
     price = f"{money.rate(rate)} used"
     rows.append(["on demand", "", display.hours(overflow), "", price, money(overflow * rate)])
     rows.append(["total", "", display.hours(plan.whole_curve.total), "", "", money(result.cost)])
@@ -233,7 +276,7 @@ def _monthly_totals(plan: Plan, money: Money) -> list[Part]:
             rows.append([title, count, money(promised), money(kept), share])
     effect = (
         "they overstate what the inventory serves, and can err either way on what comes on top"
-        if plan.inventory.devices
+        if plan.curve.owned
         else "their saving is an upper bound"
     )
     return [

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from ledger_pipeline.planning.costs import Holding
+from ledger_pipeline.planning.layers import best_layers
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH, Purchase
 from ledger_pipeline.planning.question import Question
-from ledger_pipeline.planning.replay import Layer, LoadCurve, best_layers
+from ledger_pipeline.planning.replay import LoadCurve
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,12 @@ class Outlook:
 
 @dataclass(frozen=True)
 class Proposal:
-    layer: Layer
+    layer: Holding
     price: Decimal | None
     cases: dict[str, Outlook]
 
 
-def weigh_proposal(curve: LoadCurve, question: Question, layer: Layer) -> Proposal:
+def weigh_proposal(curve: LoadCurve, question: Question, layer: Holding) -> Proposal:
     purchase = question.purchase
     return Proposal(
         layer=layer,
@@ -54,13 +56,13 @@ def weigh_proposal(curve: LoadCurve, question: Question, layer: Layer) -> Propos
     )
 
 
-def _outlook(curve: LoadCurve, question: Question, layer: Layer) -> Outlook:
+def _outlook(curve: LoadCurve, question: Question, layer: Holding) -> Outlook:
     def monthly(amount: Decimal) -> Decimal:
         return amount * HOURS_PER_MONTH / curve.hours
 
     proposed = question.cost(curve, [layer])
-    best = best_layers(curve, [layer.offer], question.on_demand_rate, question.node_size)
-    used = proposed.used_hours[layer.offer.name]
+    best = best_layers(curve, [layer.contract], question.on_demand_rate, question.node_size)
+    used = proposed.parts.used_hours[layer.contract.name]
     return Outlook(
         demand_multiple=curve.scale,
         utilisation=used / (layer.devices * curve.hours),

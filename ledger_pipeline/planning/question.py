@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from ledger_pipeline.planning.costs import Contract, Holding
+from ledger_pipeline.planning.layers import Replay, best_layers, replay
 from ledger_pipeline.planning.ownership import Purchase
-from ledger_pipeline.planning.replay import Layer, LoadCurve, Offer, Replay, best_layers, replay
+from ledger_pipeline.planning.replay import LoadCurve
 
 DEMAND_CASES = {"low": Decimal("0.75"), "base": Decimal(1), "high": Decimal("1.25")}
 
@@ -12,7 +14,7 @@ DEMAND_CASES = {"low": Decimal("0.75"), "base": Decimal(1), "high": Decimal("1.2
 @dataclass(frozen=True)
 class Question:
     on_demand_rate: Decimal
-    reservation: Offer | None = None
+    reservation: Contract | None = None
     purchase: Purchase | None = None
     node_size: int = 1
     devices: Decimal | None = None
@@ -21,13 +23,13 @@ class Question:
     """Multiples of the demand replayed."""
 
     @property
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[Contract]:
         """The offer that `devices` is about comes first."""
-        owning = Offer.to_own(self.purchase) if self.purchase else None
+        owning = Contract.to_own(self.purchase) if self.purchase else None
         return [offer for offer in (owning, self.reservation) if offer]
 
-    def best(self, curve: LoadCurve) -> list[Layer]:
+    def best(self, curve: LoadCurve) -> list[Holding]:
         return best_layers(curve, self.offers, self.on_demand_rate, self.node_size)
 
-    def cost(self, curve: LoadCurve, layers: list[Layer]) -> Replay:
+    def cost(self, curve: LoadCurve, layers: list[Holding]) -> Replay:
         return replay(curve, layers, self.on_demand_rate)

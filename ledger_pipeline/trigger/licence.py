@@ -39,8 +39,13 @@ class Licence:
 
     @property
     def awaits_answer(self) -> bool:
-        """Even a firing that licenses nothing can be answered."""
-        return self.status.get("verdict") == "fired" and not self.status["is_answered"]
+        """Even a firing that licenses nothing can be answered, if it is today's."""
+        is_fired = self.status.get("verdict") == "fired"
+        return is_fired and not (self.status["is_answered"] or self.is_stale)
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.status) and _is_stale(self.status)
 
     def as_json(self) -> dict[str, Any]:
         verdict = self.status.get("verdict")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger_pipeline.core import clock
-from ledger_pipeline.core.disk import read_cached, stamp_of, write_cached
+from ledger_pipeline.core.disk import read_cached, sha256_of, stamp_of, write_cached
 from ledger_pipeline.core.duck import Connection, connect, insert_rows, literal
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.outbox import figures_head, load_alerts_table
@@ -27,6 +27,8 @@ class Contents:
     day: str
     through: str | None
     code: str
+    settings_stamp: str
+    """Declared commitments are not journalled, so their file is watched."""
 
 
 def warehouse_file(ledger: Ledger) -> Path:
@@ -45,7 +47,13 @@ def set_rollup_end(ledger: Ledger, month: str | None) -> None:
 def is_current(ledger: Ledger) -> bool:
     """Whether the warehouse reflects the journal's head, judged without reading the journal."""
     files, published = commit_files(ledger.journal_folder), _published(ledger)
-    return bool(files and published and published.head_file == files[-1].name)
+    if not (files and published):
+        return False
+    return (published.head_file, published.settings_stamp) == (files[-1].name, _stamp(ledger))
+
+
+def _stamp(ledger: Ledger) -> str:
+    return sha256_of(ledger.settings_file)
 
 
 def _published(ledger: Ledger) -> Contents | None:
@@ -62,7 +70,7 @@ def _published(ledger: Ledger) -> Contents | None:
 
 
 def bring_up_to_date(ledger: Ledger) -> None:
-    """Rebuild what is out of date. After commits that only concern alerts, that needs no dbt."""
+    """Rebuild what is out of date. New alerts and declared commitments need no dbt."""
     journal, published = ledger.journal(), _published(ledger)
     contents = _contents(ledger, journal)
     if not (journal.commits and published and published.figures_head == contents.figures_head):
@@ -75,7 +83,7 @@ def bring_up_to_date(ledger: Ledger) -> None:
                 shutil.copyfile(warehouse_file(ledger), copy)
         if is_same:
             with connect(copy) as db:
-                _load_outside_dbt(db, journal, clock.today(), contents.through)
+                _load_outside_dbt(db, ledger, journal, clock.today(), contents.through)
             _publish(ledger, copy, contents)
     if not is_same:
         bring_up_to_date(ledger)
@@ -112,7 +120,7 @@ def build_warehouse(
     if not any(result.is_broken for result in results):
         with connect(database) as db:
             _keep_only_marts(db)
-            _load_outside_dbt(db, journal, day, through)
+            _load_outside_dbt(db, ledger, journal, day, through)
     return results
 
 
@@ -127,7 +135,12 @@ def _keep_only_marts(db: Connection) -> None:
             db.execute(f"drop {kind.removeprefix('BASE ')} {name}")
 
 
-def _load_outside_dbt(db: Connection, journal: Journal, day: date, through: str | None) -> None:
+def _load_outside_dbt(
+    db: Connection, ledger: Ledger, journal: Journal, day: date, through: str | None
+) -> None:
+    from ledger_pipeline.warehouse.commitments import load_commitments_table
+
+    load_commitments_table(db, ledger.settings.commitments)
     load_alerts_table(db, journal)
     db.execute("""create or replace table journal_head
         (seq integer, checkpoint varchar, as_of date, through_month varchar)""")
@@ -142,6 +155,7 @@ def _contents(ledger: Ledger, journal: Journal) -> Contents:
         day=clock.today().isoformat(),
         through=rollup_end(ledger),
         code=project_digest(),
+        settings_stamp=_stamp(ledger),
     )
 
 

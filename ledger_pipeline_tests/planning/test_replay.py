@@ -7,14 +7,9 @@ from itertools import product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ledger_pipeline.planning.replay import (
-    Layer,
-    LoadCurve,
-    Offer,
-    best_layers,
-    replay,
-    replay_by_month,
-)
+from ledger_pipeline.planning.costs import Contract, Holding
+from ledger_pipeline.planning.layers import best_layers, replay, replay_by_month
+from ledger_pipeline.planning.replay import LoadCurve
 from ledger_pipeline_tests.planning.helpers import series
 
 
@@ -43,10 +38,10 @@ def cost_by_hand(levels, rates, sizes, on_demand_rate, owned):
     scale=st.sampled_from([Decimal(1), Decimal("0.75")]),
 )
 def test_size_and_cost_equal_brute_force(levels, rates, on_demand_rate, node_size, owned, scale):
-    offers = [Offer(str(index), *pair) for index, pair in enumerate(rates)]
+    offers = [Contract(str(index), *pair) for index, pair in enumerate(rates)]
     curve = LoadCurve.of(series(levels), owned, scale)
     layers = best_layers(curve, offers, on_demand_rate, node_size)
-    chosen = tuple(int(one.devices) for one in sorted(layers, key=lambda one: one.offer.name))
+    chosen = tuple(int(one.devices) for one in sorted(layers, key=lambda one: one.contract.name))
 
     scaled = [level * scale for level in levels]
     costs = {
@@ -61,9 +56,9 @@ def test_size_and_cost_equal_brute_force(levels, rates, on_demand_rate, node_siz
 
 def test_months_are_costed_apart_with_their_idle_hours():
     demand = series([0, 4, 1, 0], start="2026-01-31 22:00")
-    layer = Layer(Offer("reserved", Decimal(1), Decimal("0.5")), Decimal(2))
+    layer = Holding(Contract("reserved", Decimal(1), Decimal("0.5")), Decimal(2))
     months = replay_by_month(demand, [layer], Decimal(3))
-    assert {m: (r.cost, r.on_demand_cost, r.unused_hours) for m, r in months.items()} == {
+    assert {m: (r.cost, r.on_demand_cost, r.parts.unused_hours) for m, r in months.items()} == {
         "2026-01": (4 + 1 + 6, 12, 2),
         "2026-02": (Decimal("4.5"), 3, 3),
     }

@@ -1,4 +1,12 @@
 models:
+  - name: commitment_claims
+    description: >
+      Commitments as bills and decisions tell of them, so one may be here twice. The table
+      `commitments` has each once, with those of the settings.
+  - name: on_demand_prices
+    description: >
+      Hours and cost per month, bill, model and `basis`: lines bought `on-demand`, the `list` price,
+      or the `mean` of lines that do not say.
   - name: ledger_entries
     description: One row per usage entry in the journal. A reversal negates the amounts of its entry.
     columns:

@@ -50,6 +50,8 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
         },
         tag=partial(tag_in, "tags"),
         charge="meter",
+        terms={"model": "pricing_model", "commitment": "lower(coalesce(reservation, benefit))"},
+        list_cost="coalesce(list_cost::double, list_rate::double * quantity)",
         resource="lower(resource)",
         is_invoiced="invoice is not null",
         lacks="case when cost is null then 'cost' when quantity is null and "
@@ -81,6 +83,9 @@ LAYOUT = Layout(
         "frequency": ("Frequency",),
         "pricing_model": ("PricingModel",),
         "reservation": ("ReservationId",),
+        "benefit": ("BenefitId",),
+        "list_cost": ("PaygCostInBillingCurrency",),
+        "list_rate": ("PayGPrice",),
         "tags": ("Tags",),
     },
     amounts={

@@ -25,7 +25,7 @@ from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.stores import StoredObject, fetched
 
 # Raised whenever a scan of the same file would come out differently.
-SCAN_FORMAT = 1
+SCAN_FORMAT = 2
 
 
 @dataclass(frozen=True)

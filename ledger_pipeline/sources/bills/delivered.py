@@ -1,6 +1,6 @@
 """SQL that turns the scanned lines of one billing period into its facts."""
 
-from ledger_pipeline.sources.bills.lines import LABELS, QUANTITIES
+from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES, TERMS
 
 # A part is one usage month of one billing period. Net amounts already have discounts taken off,
 # so a discount's own line counts only against gross ones.
@@ -26,18 +26,36 @@ IS_NEAR = """(
     and (usage_start_at >= $start or (labels is not null and (usage_end_at > $start or $has_lumps)))
 )"""
 
+_FACT = "period, part, usage_start_at, usage_end_at, provider, line_type, currency"
+_SUMS = "".join(
+    f"sum({name}) as {name}, " for name in (*QUANTITIES, "billed_cost", "effective_cost", "lines")
+)
 LINE_FACTS = f"""
     select
-        period, part, usage_start_at, usage_end_at, provider, line_type, currency,
+        {_FACT},
         {"".join(f"labels ->> {place} as {name}, " for place, name in enumerate(LABELS))}
-        {"".join(f"sum({name}) as {name}, " for name in QUANTITIES)}
-        sum(billed_cost) as billed_cost,
-        sum(effective_cost) as effective_cost,
+        {_SUMS}
         max(machine_quantity) as machine_quantity,
-        sum(lines) as lines
-    from delivered
-    where labels is not null and list_contains($parts, part)
-    group by all
+        if(bool_or(list_cost is not null or contains(terms, '"')), list_sort(list(struct_pack(
+            {"".join(f"{name} := terms ->> {place}, " for place, name in enumerate(TERMS))}
+            quantity := weight::{AMOUNT},
+            cost := effective_cost::{AMOUNT},
+            list_cost := list_cost::{AMOUNT}
+        ))), null) as pricing
+    from (
+        select
+            {_FACT}, labels, terms, {_SUMS}
+            max(machine_quantity) as machine_quantity,
+            -- The only hours of a reservation's fee are those that went unused.
+            sum(if(
+                lower(line_type) = 'rifee', unused_quantity, coalesce(quantity, pricing_quantity)
+            )) as weight,
+            if(count(list_cost) = count(*), sum(list_cost), null) as list_cost
+        from delivered
+        where labels is not null and list_contains($parts, part)
+        group by {_FACT}, labels, terms
+    )
+    group by {_FACT}, labels
 """
 
 # A fee or tax for the whole month is written on its first day. So may a month-long usage line be,

@@ -108,6 +108,14 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
         },
         tag=_tag,
         charge="concat(description, meter, sku)",
+        terms={
+            "model": """concat_ws(
+                ' ', pricing_category, commitment_type, commitment_category,
+                if(commitment_status is null, null, 'committed')
+            )""",
+            "commitment": "commitment",
+        },
+        list_cost="list_cost",
         lacks="null" if wanted.needs_effective else _LACKS_BILLED,
     )
 
@@ -149,6 +157,11 @@ LAYOUT = Layout(
         "unit": ("ConsumedUnit", "UsageUnit"),
         "pricing_unit": ("PricingUnit",),
         "commitment_status": ("CommitmentDiscountStatus",),
+        "commitment": ("CommitmentDiscountId",),
+        "commitment_type": ("CommitmentDiscountType",),
+        "commitment_category": ("CommitmentDiscountCategory",),
+        "pricing_category": ("PricingCategory",),
+        "list_cost": ("ListCost",),
         "reservation_status": ("CapacityReservationStatus",),
         "tags": ("Tags",),
         "gcp_labels": ("x_Labels",),

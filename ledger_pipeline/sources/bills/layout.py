@@ -69,6 +69,10 @@ class Reading:
     tag: Callable[[str], str]
     charge: str
     """With `account` and `resource`, what tells one line from the others of its hour."""
+    terms: dict[str, str]
+    """Some of `lines.TERMS`."""
+    list_cost: str
+    """What the line would have cost on demand. No row depends on it, so it may be unreadable."""
     resource: str = "resource"
     is_invoiced: str = "false"
     is_metered: str = "true"

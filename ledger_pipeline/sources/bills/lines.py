@@ -20,6 +20,11 @@ LABELS = (
     "attributes",
 )
 QUANTITIES = ("quantity", "pricing_quantity", "unused_quantity", "credits")
+# How the lines of one fact were bought, which stays out of its key. All are the provider's text.
+TERMS = ("model", "commitment", "starts", "ends")
+_PRICING = dict.fromkeys(TERMS, "VARCHAR") | dict.fromkeys(
+    ("quantity", "cost", "list_cost"), AMOUNT
+)
 
 _KEY = {
     "period": "VARCHAR",
@@ -41,6 +46,8 @@ LINES = FactTable(
         # The largest quantity on any one of the lines that are for a single machine.
         "machine_quantity": AMOUNT,
         "lines": "BIGINT",
+        # Null where the file says nothing of terms or list prices.
+        "pricing": f"STRUCT({', '.join(map(' '.join, _PRICING.items()))})[]",
     },
     key=tuple(_KEY),
 )

@@ -9,7 +9,7 @@ from ledger_pipeline.files.relation import Irregular, Relation, open_table
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.spelling import respell
 from ledger_pipeline.sources.bills.layout import Reading, Wanted
-from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES
+from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES, TERMS
 from ledger_pipeline.sources.bills.shape import BillShape, Table
 from ledger_pipeline.sources.bills.times import read_times
 
@@ -87,6 +87,7 @@ def _summing(table: Table, wanted: Wanted) -> str:
     amounts = [name for name in layout.amounts if name in table.columns]
     needed = [name for name in ("usage_start", "line_type") if name in layout.required]
     sums = {name: line.quantities.get(name, "null") for name in QUANTITIES}
+    listed = f"(case when is_kept then nullif(try(({line.list_cost})::{AMOUNT}), 0) end)"
     numbers = ", ".join(f"try_cast({name} as {AMOUNT}) as {name}" for name in layout.amounts)
     return f"""
         with written as (
@@ -111,6 +112,7 @@ def _summing(table: Table, wanted: Wanted) -> str:
             {line.has_net} as has_net,
             {line.is_discount} as is_discount,
             case when is_kept then {labels} end as labels,
+            case when is_kept then {_texts(line.terms, TERMS)} end as terms,
             case
                 {"".join(f"when {name} is null then 'blank {name}' " for name in needed)}
                 {"".join(map(_when_unreadable, amounts))}
@@ -124,6 +126,7 @@ def _summing(table: Table, wanted: Wanted) -> str:
             sum({line.effective})::{AMOUNT} as effective_cost,
             {"".join(f"sum({_if_kept(sql)})::{AMOUNT} as {name}, " for name, sql in sums.items())}
             max({_if_kept(line.quantities.get("machine_quantity", "null"))}) as machine_quantity,
+            if(count({listed}) = count(*), sum({listed}), null)::{AMOUNT} as list_cost,
             min(mark) as mark,
             {f"min(hash(mark, {line.resource}))" if "resource" in table.columns else "null::ubigint"}
                 as resource_mark
@@ -160,7 +163,11 @@ def _labels(line: Reading, wanted: Wanted) -> str:
     attributes |= {f"tag:{key}": line.tag(key) for key in wanted.tags}
     pairs = ", ".join(f"{literal(name)}, {sql}" for name, sql in sorted(attributes.items()))
     labels = line.labels | {"attributes": f"json_object({pairs})::varchar" if pairs else "null"}
-    texts = (f"nullif(trim({labels.get(name, 'null')}), '')" for name in LABELS)
+    return _texts(labels, LABELS)
+
+
+def _texts(given: dict[str, str], names: tuple[str, ...]) -> str:
+    texts = (f"nullif(trim({given.get(name, 'null')}), '')" for name in names)
     return f"json_array({', '.join(texts)})::varchar"
 
 

@@ -1,4 +1,7 @@
 models:
+  - name: int_bills__bought
+    description: >
+      Each accelerator line, split by how it was bought: on demand, spot, or under which commitment.
   - name: int_bills__totals
     description: Every biller's totals, in the shape of `bill_totals`.
 

@@ -1,4 +1,8 @@
 models:
+  - name: observed_pricing
+    description: >
+      One row per bill, month, model, way of buying and commitment, with its hours, its cost before
+      promotional credits and its list price.
   - name: int_observers
     description: >
       Each source that observes another, with the `carrier`: the source whose rows take its busy

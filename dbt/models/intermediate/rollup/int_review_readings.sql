@@ -42,12 +42,17 @@ readings as (
     select
         triggers.* exclude (first_day, is_current),
         periods.period,
+        -- A month's figure holds until the next, and the first holds before it too.
+        coalesce(triggers.forecast, coalesce(
+            list_max(
+                list_filter(triggers.forecast_steps, lambda step: step['key'] <= periods.period)
+            ),
+            list_min(triggers.forecast_steps)
+        )['value']::decimal(38, 9)) as expected,
         if(
-            triggers.forecast is null,
+            expected is null,
             metrics.observed,
-            (
-                abs(metrics.observed - triggers.forecast) / nullif(triggers.forecast, 0)
-            )::decimal(38, 9)
+            (abs(metrics.observed - expected) / nullif(expected, 0))::decimal(38, 9)
         ) as observed
     from {{ ref('int_review_triggers') }} as triggers
     inner join periods
@@ -58,7 +63,8 @@ readings as (
     left join {{ ref('int_review_metrics') }} as metrics
         on
             periods.period = metrics.period
-            and metrics.metric = if(triggers.forecast is null, triggers.metric, 'device_hours')
+            and metrics.metric
+            = if(triggers.metric = 'forecast_error', 'device_hours', triggers.metric)
 ),
 
 -- A trigger that has had no period yet still gets a line, so that it is seen to lack data.

@@ -6,19 +6,21 @@ with listed as (
         first_day,
         least(last_day, horizon.last_seen) as last_day,
         is_current,
-        (terms ->> '$.demand_cases.base')::decimal(38, 9) as base_demand,
+        try_cast(terms ->> '$.demand_cases.base' as decimal(38, 9)) as base_demand,
+        try_cast(terms -> '$.demand_cases.base' as map (varchar, varchar)) as base_steps,
         unnest(terms -> '$.review_triggers[*]') as item
     from {{ ref('stg_journal__decision_terms') }}
     cross join {{ ref('int_review_horizon') }} as horizon
 )
 
 select
-    * exclude (item, base_demand),
+    * exclude (item, base_demand, base_steps),
     item ->> 'name' as trigger_name,
     item ->> 'owner' as owner,
     item ->> 'grain' as grain,
     coalesce(item ->> 'metric', 'event:' || (item ->> 'event')) as metric,
     if(metric = 'forecast_error', base_demand, null) as forecast,
+    if(metric = 'forecast_error', map_entries(base_steps), null) as forecast_steps,
     (item ->> 'above')::decimal(38, 9) as above,
     (item ->> 'below')::decimal(38, 9) as below,
     (item ->> 'baseline')::decimal(38, 9) as baseline,
@@ -31,6 +33,7 @@ select
         ' ',
         coalesce(item ->> 'metric', 'the event ' || (item ->> 'event')),
         '(against ' || rtrim(rtrim(forecast::varchar, '0'), '.') || ')',
+        if(forecast_steps is null, null, '(against each month''s base case)'),
         nullif(
             concat_ws(' or ', 'above ' || (item ->> 'above'), 'below ' || (item ->> 'below')),
             ''

@@ -58,8 +58,10 @@ shares as (
 )
 
 select
-    {{ bill_line_labels() }},
+    {{ bill_line_labels('on-demand') }},
     role,
+    -- A plan's lines are billed at the on-demand price, and negated apart.
+    if(line_type = 'savingsplancoveredusage', billed_cost, null) as list_cost,
     instance_type,
     null::varchar as device_model,
     null::decimal(38, 9) as devices_per_unit,

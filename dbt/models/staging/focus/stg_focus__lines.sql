@@ -28,6 +28,7 @@ select
     devices_per_unit::decimal(38, 9) as devices_per_unit,
     null::varchar as node_class,
     if(is_usage, hours, 0)::decimal(38, 12) as hours,
+    if(role = 'money', read.hours, null)::decimal(38, 12) as fee_hours,
     currency,
     billed_cost,
     effective_cost,

@@ -87,6 +87,12 @@ select
         'provider', 'gcp', 'account', account, 'instance_type', machine_type, 'charge', sku
     ))::varchar as attributes,
     sku as charge,
+    coalesce(
+        {{ bought_as_charged('sku') }}, if(has_spend_commitment, 'spend-commitment', 'on-demand')
+    ) as bought,
+    -- Commitments come as credits, so the cost before them is the price on demand.
+    cost::decimal(38, 12) as list_cost,
+    if(sku_role = 'money', hours, null)::decimal(38, 12) as fee_hours,
     role,
     -- The quantity is per device already, so the machine type must not be looked up to multiply it.
     null::varchar as instance_type,

@@ -7,6 +7,7 @@ sources:
       - {name: records, description: "One row per other record, with its fields as JSON in `body`."}
       - {name: demand, description: Hourly demand as posted.}
       - {name: operations, description: Daily job counts and queue delays as posted.}
+      - {name: pricing, description: Bills' hours and cost by how they were bought.}
       - {name: reconciliation, description: Bill totals as posted.}
 
 models:

@@ -1,0 +1,14 @@
+with claims as (
+    {{ union_of(['int_billed_commitments', 'int_decided_commitments']) }}
+)
+
+select
+    * replace (
+        round(devices, 4)::decimal(38, 9) as devices,
+        round(committed_rate, 6)::decimal(38, 9) as committed_rate,
+        coalesce(usage_rate, 0)::decimal(38, 9) as usage_rate,
+        round(used_share, 4)::decimal(38, 9) as used_share,
+        coalesce(is_pooled, false) as is_pooled
+    )
+from claims
+order by all

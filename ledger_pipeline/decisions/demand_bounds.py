@@ -1,0 +1,41 @@
+"""The review triggers whose bounds follow from the demand cases."""
+
+from decimal import Decimal
+
+from ledger_pipeline.decisions.record import DemandCases, Record
+from ledger_pipeline.render.display import figure, rounded
+
+_HOURS = ("device_hours", "owned_hours", "rented_hours", "rented_spend")
+
+
+def bounds_of(cases: DemandCases) -> dict[str, Decimal]:
+    """10% outside the cases."""
+    return {
+        "below": rounded(min(cases.levels("low")) * Decimal("0.9"), 1),
+        "above": rounded(max(cases.levels("high")) * Decimal("1.1"), 1),
+    }
+
+
+def with_bounds_moved(before: Record, after: Record) -> tuple[Record, list[str]]:
+    """Bounds that were derived from the old cases follow the new. Also says what moved, and which
+    bounds on demand did not. One that the reviewer restated is left as given."""
+    if before.demand_cases == after.demand_cases:
+        return after, []
+    old, new = bounds_of(before.demand_cases), bounds_of(after.demand_cases)
+    triggers, said = [], []
+    for trigger in after.review_triggers:
+        moved = {}
+        for side in old if trigger in before.review_triggers and trigger.metric in _HOURS else ():
+            if (bound := getattr(trigger, side)) is None:
+                continue
+            if trigger.metric == "device_hours" and bound == old[side]:
+                moved[side] = new[side]
+                change = f"from {side} {figure(bound, 1)} to {figure(new[side], 1)}"
+                said.append(f"The trigger {trigger.name} moved with the cases, {change}.")
+            else:
+                said.append(
+                    f"The trigger {trigger.name} did not move: it stays {side} {figure(bound, 1)}, "
+                    "which was not derived from the cases."
+                )
+        triggers.append(trigger.model_copy(update=moved))
+    return after.model_copy(update={"review_triggers": triggers}), said

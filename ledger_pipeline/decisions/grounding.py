@@ -1,0 +1,114 @@
+"""Where the lab stood, frozen with a demand trace: what ran on owned devices, what was idle, and
+what was signed. A trace without it, as earlier records froze, prices every hour."""
+
+from dataclasses import asdict, dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.core.jsontext import to_json
+from ledger_pipeline.decisions.traces import Trace
+from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
+from ledger_pipeline.planning.ownership import ZERO
+from ledger_pipeline.planning.standing import Owned, Standing, read_standing
+from ledger_pipeline.settings.model import Settings
+from ledger_pipeline.warehouse.commitments import Signed, is_same_model
+
+_OWNED_HOURS = f"""select hour_at, coalesce(device_model, '{UNKNOWN_MODEL}') as model,
+sum(mean_devices) as devices from hourly_demand where ownership = 'owned' and mean_devices > 0
+and list_contains(?::varchar[], strftime(hour_at, '%Y-%m')) group by all order by all"""
+
+
+@dataclass(frozen=True)
+class Spare:
+    """A line of the inventory, and how many rented devices' work one of its own does."""
+
+    model: str
+    devices: Decimal
+    idle_devices: Decimal
+    ratio: Decimal | None
+    has_hours: bool
+    """Whether its use, if it has any, is in the hourly demand."""
+
+
+@dataclass(frozen=True)
+class Grounding:
+    commitments: tuple[Signed, ...] = ()
+    inventory: tuple[Spare, ...] = ()
+    on_demand_rate: Decimal | None = None
+    model: str | None = None
+    """The one that the trace's hours are of."""
+    most_owned_hours: Decimal | None = None
+    """A month's owned hours beyond this are the decision's own doing."""
+
+    @cached_property
+    def movable(self) -> list[Spare]:
+        return [spare for spare in self.inventory if spare.ratio and spare.idle_devices >= 1]
+
+
+_FORM = TypeAdapter(Grounding)
+
+
+def grounding_of(trace: Trace) -> Grounding | None:
+    return _FORM.validate_python(trace.data["grounding"]) if "grounding" in trace.data else None
+
+
+def grounded(
+    trace: Trace,
+    db: Connection,
+    settings: Settings,
+    model: str | None = None,
+    most_owned_hours: Decimal | None = None,
+) -> Trace:
+    standing = read_standing(db, settings, clock.today())
+    window = trace.data.get("window")
+    since = date.fromisoformat(f"{window['from']}-01") if window else standing.day
+    grounding = Grounding(
+        commitments=tuple(
+            one
+            for one in standing.known_commitments
+            if (one.ends_on or since) >= since and is_same_model(one.device_model, model)
+        ),
+        inventory=tuple(_spare(owned, standing, settings, model) for owned in standing.owned),
+        on_demand_rate=standing.on_demand_rate(model),
+        model=model,
+        most_owned_hours=most_owned_hours,
+    )
+    owned = _owned_hours(db, trace.hourly_months if window else [], model)
+    tables = trace.data.get("tables", {}) | {"owned_hours": owned}
+    return Trace(to_json(trace.data | {"grounding": asdict(grounding), "tables": tables}).encode())
+
+
+def _owned_hours(db: Connection, months: list[str], model: str | None) -> dict[str, Any]:
+    hours: dict[Any, Decimal] = {}
+    for row in fetch_dicts(db, _OWNED_HOURS, [months]):
+        if model is None or model_key(row["model"]) == model_key(model):
+            hours[row["hour_at"]] = hours.get(row["hour_at"], ZERO) + row["devices"]
+    return {"columns": ["hour_at", "devices"], "rows": list(map(list, hours.items()))}
+
+
+def _spare(owned: Owned, standing: Standing, settings: Settings, model: str | None) -> Spare:
+    """Across models, work moves only by a ratio; to several, by the least favourable."""
+    rented = [model] if model else [name for name, paid in standing.paid.items() if paid.hours]
+    choice = ModelChoice(ratios=settings.device_ratios)
+
+    def ratio_to(name: str) -> Decimal | None:
+        mine, theirs = choice.ratio_of(owned.model), choice.ratio_of(name)
+        if mine is not None and theirs:
+            return mine / theirs
+        is_known = UNKNOWN_MODEL not in (name, owned.model)
+        return Decimal(1) if is_known and is_same_model(name, owned.model) else None
+
+    ratios = [ratio_to(name) for name in rented]
+    known = [ratio for ratio in ratios if ratio is not None]
+    source = settings.sources.get(owned.source or "")
+    is_traced = bool(source and (source.family == "scheduler" or source.kind == "kubernetes")) and (
+        model is None or model_key(model) == model_key(owned.model)
+    )
+    ratio = min(known) if known and known == ratios else None
+    return Spare(owned.model, owned.devices, owned.idle_devices, ratio, is_traced)

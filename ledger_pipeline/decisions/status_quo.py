@@ -1,0 +1,74 @@
+"""What the ledger shows was paid, beside what a record says that carrying on costs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from ledger_pipeline.decisions.comparison import Comparison, cents
+from ledger_pipeline.decisions.traces import Rows
+from ledger_pipeline.planning.carrying_on import OTHER_CHARGES, is_far_from, is_noticeable
+from ledger_pipeline.planning.ownership import ZERO
+from ledger_pipeline.planning.standing import RECENT_MONTHS
+from ledger_pipeline.render.display import Money, figure, span
+
+
+@dataclass(frozen=True)
+class StatusQuo:
+    months: list[str]
+    paid_per_month: Decimal
+    modelled: Decimal
+    gap_reasons: list[str]
+    """Empty unless the two differ by over 5%."""
+
+    def sentence(self, money: Money) -> str:
+        reasons = "; ".join(self.gap_reasons)
+        return (
+            f"The ledger shows {money(self.paid_per_month)} of rent a month in {span(self.months)}. "
+            f"The record's status quo costs {money(self.modelled)} in the base case."
+            + f" They differ because {reasons}."
+            * bool(reasons)
+        )
+
+
+def status_quo_of(comparison: Comparison) -> StatusQuo | None:
+    """None if the demand evidence is not the ledger's."""
+    if not (rows := comparison.shape.trace.rows("months")[-RECENT_MONTHS:]):
+        return None
+    paid = cents(_mean(rows, "rented_spend"))
+    modelled = comparison.typical(comparison.figures.status_quo).cost
+    reasons = list(_reasons(comparison, rows)) or [OTHER_CHARGES]
+    months = [row["month"] for row in rows]
+    return StatusQuo(months, paid, modelled, reasons * is_far_from(paid, modelled))
+
+
+def _mean(rows: Rows, key: str) -> Decimal:
+    return sum((Decimal(row[key]) for row in rows), ZERO) / len(rows)
+
+
+def _reasons(comparison: Comparison, rows: Rows) -> Iterator[str]:
+    figures, shape, option = comparison.figures, comparison.shape, comparison.figures.status_quo
+    hours, rented = _mean(rows, "device_hours"), _mean(rows, "rented_hours")
+    if figures.owned_devices:
+        yield (
+            f"`owned_devices` lets {figure(figures.owned_devices)} devices serve all demand first, "
+            "whatever ran on them; without that key, work stays where it ran"
+        )
+    elif not shape.keeps_work_in_place and is_noticeable(hours - rented, hours):
+        yield "hours that ran on owned devices are priced as rented"
+    if is_noticeable(figures.base_hours - hours, hours):
+        yield (
+            f"the base case is {figure(figures.base_hours, 1)} device-hours a month, and "
+            f"{figure(hours, 1)} were used"
+        )
+    usual = shape.grounding and shape.grounding.on_demand_rate
+    usual = usual or (rented and (_mean(rows, "rented_spend") + _mean(rows, "credits")) / rented)
+    if usual and is_noticeable(option.rent - usual, usual):
+        yield f"its rate is {figure(option.rent, 4)}, and the ledger's is {figure(usual, 4)}"
+    if is_noticeable(credits := _mean(rows, "credits"), _mean(rows, "rented_spend")):
+        yield f"promotional credits took {figure(credits)} a month off the bills"
+    first, last = rows[0]["month"], figures.scope.to
+    days = [day for one in comparison.commitments for day in (one.starts_on, one.ends_on) if day]
+    if any(f"{first}-01" < day.isoformat() < f"{last}-28" for day in days):
+        yield "a commitment begins or ends between then and the end of the period"
+    if option.kind != "on-demand" or option.extra_per_month:
+        yield "it has costs of its own beside the on-demand rate"

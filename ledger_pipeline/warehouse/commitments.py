@@ -1,0 +1,190 @@
+"""The table `commitments`: what bills show, decisions made and the settings declare, each once.
+
+The settings' own are never journalled, and `--terms` can add more, so they join the mart
+`commitment_claims` here and not in dbt.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+
+from ledger_pipeline.core.duck import Connection, fetch_dicts, insert_rows
+from ledger_pipeline.settings.terms import Commitment
+
+_COLUMNS = {
+    **dict.fromkeys(("name", "kind", "source", "device_model", "decision_id"), "varchar"),
+    **dict.fromkeys(("devices", "committed_rate", "usage_rate", "used_share"), "decimal(38, 9)"),
+    **dict.fromkeys(("starts_on", "ends_on", "last_seen_on"), "date"),
+    "is_declared": "boolean",
+}
+_SAME_SIZE = Decimal("0.1")
+"""A bill's size is a mean over hours, and a decision's may be in hours a month."""
+_SAME_RATE = Decimal("0.25")
+"""A bill's rate has the discounts and upfront sums that a quoted one may lack."""
+_SAME_TERM_DAYS = 45
+
+
+@dataclass(frozen=True)
+class Signed:
+    """One row of `commitments`. None is unknown; an unknown end is taken to stand."""
+
+    name: str
+    kind: str = "reservation"
+    source: str | None = None
+    """The bill that shows it."""
+    device_model: str | None = None
+    devices: Decimal | None = None
+    committed_rate: Decimal | None = None
+    usage_rate: Decimal = Decimal(0)
+    starts_on: date | None = None
+    ends_on: date | None = None
+    used_share: Decimal | None = None
+    last_seen_on: date | None = None
+    """In that bill."""
+    decision_id: str | None = None
+    is_declared: bool = False
+    known_on: date | None = None
+    """The first day on which a bill or a decision told of it."""
+    is_pooled: bool = False
+    """Its bill names no commitment, so this may be several together."""
+    grew_on: date | None = None
+
+    def holds_on(self, day: date) -> bool:
+        return (self.starts_on or day) <= day <= (self.ends_on or day)
+
+
+def read_commitments(
+    db: Connection, declared: Sequence[Commitment], day: date = date.max
+) -> list[Signed]:
+    """All that were known on that day, ended ones too."""
+    claims = [Signed(**row) for row in fetch_dicts(db, "from commitment_claims order by all")]
+    claims = [claim for claim in claims if (claim.known_on or day) <= day]
+    billed = [claim for claim in claims if not claim.decision_id]
+    decided = [claim for claim in claims if claim.decision_id]
+    found = each_once(billed, each_once(decided, map(_declared, declared)))
+    return sorted(found, key=lambda one: (one.starts_on or date.min, one.name))
+
+
+def load_commitments_table(db: Connection, declared: Sequence[Commitment]) -> None:
+    found = read_commitments(db, declared)
+    rows = [{name: getattr(one, name) for name in _COLUMNS} for one in found]
+    columns = ", ".join(map(" ".join, _COLUMNS.items()))
+    db.execute(f"create or replace table commitments ({columns})")
+    insert_rows(db, "commitments", rows)
+
+
+def _declared(given: Commitment) -> Signed:
+    return Signed(
+        given.name,
+        source=given.source,
+        device_model=given.model,
+        devices=given.devices,
+        committed_rate=given.committed_rate,
+        usage_rate=given.usage_rate,
+        starts_on=given.from_,
+        ends_on=given.to,
+        is_declared=True,
+    )
+
+
+def each_once(shown: Iterable[Signed], told: Iterable[Signed]) -> list[Signed]:
+    """Each that is told joins those shown that it describes, or is one more."""
+    free, found = list(shown), []
+    for one in sorted(told, key=lambda one: (one.starts_on or date.min, one.name)):
+        same = _described(one, free)
+        free = [other for other in free if not any(other is match for match in same)]
+        rest = _size(same) - _size([one])
+        if same and same[0].is_pooled and rest > _SAME_SIZE * _size(same):
+            free.append(replace(same[0], devices=rest))
+            same = [replace(same[0], devices=one.devices)]
+        found.append(_joined(one, same) if same else one)
+    return [*found, *free]
+
+
+def _described(told: Signed, shown: list[Signed]) -> list[Signed]:
+    """One of its size; else several that add up to it, since a bill has a line for each machine."""
+    if named := [one for one in shown if told.name in (one.name, one.decision_id)]:
+        return named[:1]
+    alike = sorted(
+        (one for one in shown if _could_be(told, one)),
+        key=lambda one: abs((one.starts_on or date.min) - (told.starts_on or date.min)),
+    )
+    groups = [[one] for one in alike] + [alike[:count] for count in range(2, len(alike) + 1)]
+    for group in groups:
+        if _is_near(_size(group) or None, told.devices, _SAME_SIZE):
+            return group
+    # A pool may hold more than this one, and of a plan a bill shows only the part that was used.
+    size = told.devices or 0
+    return [
+        one
+        for one in alike
+        if (one.is_pooled if _size([one]) > size else one.source and one.used_share is None)
+    ][:1]
+
+
+def _size(group: list[Signed]) -> Decimal:
+    return sum((one.devices or Decimal(0) for one in group), Decimal(0))
+
+
+def _could_be(told: Signed, shown: Signed) -> bool:
+    first, last = told.starts_on or date.min, told.ends_on or date.max
+    # One that has left the bill may have been ended early.
+    stated = None if shown.ends_on == shown.last_seen_on else shown.ends_on
+    ends_apart = told.ends_on and stated and abs((stated - last).days)
+    # What a bill showed well before a decision was made is not what that decision signed.
+    since = shown.grew_on or shown.starts_on or first
+    is_older = told.decision_id and (first - since).days > _SAME_TERM_DAYS
+    return (
+        first <= (shown.last_seen_on or shown.ends_on or date.max)
+        and (shown.starts_on or date.min) <= last
+        and not is_older
+        and (ends_apart or 0) <= _SAME_TERM_DAYS
+        and len({told.source, shown.source} - {None}) < 2
+        and is_same_model(told.device_model, shown.device_model)
+        and _is_near(told.committed_rate, shown.committed_rate, _SAME_RATE)
+    )
+
+
+def _is_near(one: Decimal | None, other: Decimal | None, share: Decimal) -> bool:
+    return one is None or other is None or abs(one - other) <= share * max(one, other)
+
+
+def is_same_model(one: str | None, other: str | None) -> bool:
+    """People write `A100` for a bill's `A100 40GB`. None could be any."""
+    words = [set(re.findall(r"[a-z0-9]+", (name or "").lower())) for name in (one, other)]
+    memory = [{word for word in own if word.endswith("gb")} for own in words]
+    chips = {word for word in words[0] & words[1] if re.search(r"[a-z]\d", word)}
+    is_one_chip = bool(chips) and (memory[0] == memory[1] or not all(memory))
+    return is_one_chip or words[0] <= words[1] or words[1] <= words[0]
+
+
+def _joined(told: Signed, shown: list[Signed]) -> Signed:
+    """The bill knows best what is paid, and people know best what was signed."""
+    first, is_measured = shown[0], all(one.used_share is not None for one in shown)
+
+    def mean(key: str) -> Decimal | None:
+        values = [(getattr(one, key), one.devices or Decimal(1)) for one in shown]
+        if any(value is None for value, _ in values):
+            return None
+        return sum(value * weight for value, weight in values) / sum(w for _, w in values)
+
+    billed_rate = mean("committed_rate") if first.source else None
+    ends = [one.ends_on for one in shown if one.ends_on]
+    # A decision only meant to begin on its day.
+    starts = [one.starts_on for one in [*shown, *[told] * told.is_declared] if one.starts_on]
+    return replace(
+        first,
+        name=told.name,
+        source=first.source or told.source,
+        device_model=first.device_model or told.device_model,
+        devices=_size(shown) if is_measured else told.devices,
+        committed_rate=billed_rate or told.committed_rate,
+        usage_rate=first.usage_rate if billed_rate else told.usage_rate,
+        starts_on=min(starts, default=None),
+        ends_on=max(ends) if ends and first.source else told.ends_on or first.ends_on,
+        used_share=mean("used_share"),
+        decision_id=told.decision_id or first.decision_id,
+        is_declared=told.is_declared,
+    )
