@@ -96,6 +96,14 @@ def records(lab, *types):
     return [record for record in found if record["type"] in types]
 
 
+def tables_added_to(lab, before):
+    """That release did not keep how a bill's hours were bought, so that is added, once. A new row
+    would show as None."""
+    after = records(lab, "entry", "reversal", "facts")
+    assert after[: len(before)] == before
+    return {record.get("table") for record in after[len(before) :]}
+
+
 def check_every_figure(lab):
     lab.ok(f"verify --checkpoint {EVERY_HEAD}")
     assert lab.query(EVERY_TOTALS) == EVERY_EXPECTED
@@ -123,15 +131,13 @@ def test_every_source_reads_and_verifies(lab, prometheus):
     assert prometheus.requests == []
 
 
-def test_every_source_read_again_gives_no_new_row_or_fact(lab, prometheus):
+def test_every_source_read_again_gives_no_new_row(lab, prometheus):
     before = records(lab, "entry", "reversal", "facts")
     outcome = lab.run("--json").json
     assert (outcome["entries"], outcome["reversals"], outcome["alerts"]) == (0, 0, [])
     assert prometheus.requests
+    assert tables_added_to(lab, before) == {"bill_lines", "pricing"}
     after = records(lab, "entry", "reversal", "facts")
-    assert after[: len(before)] == before
-    # All that is new is how the bills' hours were bought, which that release did not keep.
-    assert {record.get("table") for record in after[len(before) :]} == {"pricing"}
     lab.run()
     assert records(lab, "entry", "reversal", "facts") == after
     check_every_figure(lab)
@@ -144,7 +150,7 @@ def test_settled_samples_read_again_give_the_same_rows(lab, prometheus, source):
     lab.ok(f"restate 2026-03 --source {source} --reason again")
     asked = [float(ask["time"]) for endpoint, ask in prometheus.requests if endpoint == "query"]
     assert min(asked) < epoch("2026-04-01")
-    assert records(lab, "entry", "reversal", "facts") == before
+    assert tables_added_to(lab, before) == {"pricing"}
 
 
 def test_every_figure_outlives_the_cache_and_the_exports(lab, prometheus):
