@@ -39,6 +39,7 @@ def option_cost(
     # Owning costs the same in every month, however long.
     held.append(own.devices * HOURS_PER_MONTH if own.contract.is_purchase else capacity)
     contracts = [holding.contract for holding in standing]
+    # No provider bills for the power that a move takes.
     contracts.append(replace(own.contract, is_purchase=option.kind in ("dedicated", "move")))
     cost = sum(
         (Cost.of_holding(*one, ONE) for one in zip(contracts, held, used, strict=True)), Cost()

@@ -10,18 +10,18 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ledger_pipeline.core import clock
-from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
-from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.standing import Owned, Standing, read_standing
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.warehouse.commitments import Signed, is_same_model
 
-_OWNED_HOURS = f"""select hour_at, coalesce(device_model, '{UNKNOWN_MODEL}') as model,
-sum(mean_devices) as devices from hourly_demand where ownership = 'owned' and mean_devices > 0
-and list_contains(?::varchar[], strftime(hour_at, '%Y-%m')) group by all order by all"""
+_HOURLY_SOURCES = "select distinct source from hourly_demand where mean_devices > 0"
+_OWNED_HOURS = """select hour_at, sum(mean_devices) as devices from hourly_demand
+where ownership = 'owned' and mean_devices > 0 and strftime(hour_at, '%Y-%m') in ({months})
+{model} group by 1 order by 1"""
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,16 @@ def grounded(
     standing = read_standing(db, settings, clock.today())
     window = trace.data.get("window")
     since = date.fromisoformat(f"{window['from']}-01") if window else standing.day
+    hourly = {name for (name,) in db.execute(_HOURLY_SOURCES).fetchall()}
     grounding = Grounding(
         commitments=tuple(
             one
             for one in standing.known_commitments
             if (one.ends_on or since) >= since and is_same_model(one.device_model, model)
         ),
-        inventory=tuple(_spare(owned, standing, settings, model) for owned in standing.owned),
+        inventory=tuple(
+            _spare(owned, standing, settings, model, hourly) for owned in standing.owned
+        ),
         on_demand_rate=standing.on_demand_rate(model),
         model=model,
         most_owned_hours=most_owned_hours,
@@ -85,14 +88,17 @@ def grounded(
 
 
 def _owned_hours(db: Connection, months: list[str], model: str | None) -> dict[str, Any]:
-    hours: dict[Any, Decimal] = {}
-    for row in fetch_dicts(db, _OWNED_HOURS, [months]):
-        if model is None or model_key(row["model"]) == model_key(model):
-            hours[row["hour_at"]] = hours.get(row["hour_at"], ZERO) + row["devices"]
-    return {"columns": ["hour_at", "devices"], "rows": list(map(list, hours.items()))}
+    spelled = f"replace(lower(coalesce(device_model, '{UNKNOWN_MODEL}')), ' ', '')"
+    query = _OWNED_HOURS.format(
+        months=", ".join(map(literal, months)) or "null",
+        model=f"and {spelled} = {literal(model_key(model))}" if model else "",
+    ).replace("\n", " ")
+    return {"query": query, "columns": ["hour_at", "devices"], "rows": db.execute(query).fetchall()}
 
 
-def _spare(owned: Owned, standing: Standing, settings: Settings, model: str | None) -> Spare:
+def _spare(
+    owned: Owned, standing: Standing, settings: Settings, model: str | None, hourly: set[str]
+) -> Spare:
     """Across models, work moves only by a ratio; to several, by the least favourable."""
     rented = [model] if model else [name for name, paid in standing.paid.items() if paid.hours]
     choice = ModelChoice(ratios=settings.device_ratios)
@@ -106,8 +112,7 @@ def _spare(owned: Owned, standing: Standing, settings: Settings, model: str | No
 
     ratios = [ratio_to(name) for name in rented]
     known = [ratio for ratio in ratios if ratio is not None]
-    source = settings.sources.get(owned.source or "")
-    is_traced = bool(source and (source.family == "scheduler" or source.kind == "kubernetes")) and (
+    is_traced = owned.source in hourly and (
         model is None or model_key(model) == model_key(owned.model)
     )
     ratio = min(known) if known and known == ratios else None

@@ -106,7 +106,14 @@ class Standing:
     def holdings(self, model: str | None = None) -> list[Holding]:
         """The commitments that can serve a model, or all of them, for the costing engine."""
         wanted = None if model == UNKNOWN_MODEL else model
-        return holdings_of(c for c in self.commitments if is_same_model(c.device_model, wanted))
+        meant = [one for one in self.commitments if is_same_model(one.device_model, wanted)]
+        return holdings_of(one for one in meant if not (wanted and self._is_unplaced(one)))
+
+    def _is_unplaced(self, one: Signed) -> bool:
+        """It could be for several of the models rented, and must not serve each of them."""
+        rented = self.paid.keys() - {UNKNOWN_MODEL}
+        meant = [name for name in rented if is_same_model(name, one.device_model)]
+        return one.device_model not in rented and len(meant) > 1
 
     def on_demand_rate(self, model: str | None = None) -> Decimal | None:
         """Of one model, or of the recent mix. None unless each model in it has a rate."""
@@ -121,7 +128,11 @@ class Standing:
 
     @property
     def notes(self) -> list[str]:
-        return [note for one in self.commitments for note in doubts_about(one)]
+        return [note for one in self.commitments for note in doubts_about(one)] + [
+            f"The commitment of {describe(one)} could be for several models, so it serves none "
+            "here. Give its `model`."
+            for one in filter(self._is_unplaced, self.commitments)
+        ]
 
 
 def holdings_of(commitments: Iterable[Signed]) -> list[Holding]:

@@ -67,7 +67,8 @@ def test_the_replayed_cost_leads_and_is_reproduced(bursty):
 def test_a_demand_file_is_replayed_too(bursty):
     hours = [f"2026-04-{1 + n // 24:02}T{n % 24:02}:00,{12 * (n < 200)}" for n in range(720)]
     bursty.write("demand.csv", "\n".join(["time,devices", *hours]))
-    data = record(id="CDR-0200")
+    # The reservation of an earlier record would otherwise stand.
+    data = record(id="CDR-0200", supersedes="CDR-0100")
     data["evidence"]["demand"] = {"file": "demand.csv"}
     write_page(bursty, data, "decisions/CDR-0200.md")
     assert "$9,660" in bursty.ok("decision compare CDR-0200").out

@@ -137,3 +137,13 @@ def test_a_serving_commitment_opens_the_gate_on_its_day(lab):
     write_page(lab, without_demand(purchase()))
     assert lab.ok("decision accept CDR-0001 --json").json["answers_trigger"]
     assert lab.query("select is_answered from trigger_status") == [(True,)]
+
+
+def test_a_rollup_cut_short_answers_no_firing(ready, lab):
+    copy_of(ready, lab).at("2026-05-10")
+    rent(lab, HOURS | {"2026-04": 1})
+    lab.run("--through 2026-03")
+    write_page(lab, record(date="2026-05-10"))
+    accepted = lab.ok("decision accept CDR-0001 --json")
+    assert not accepted.json["answers_trigger"]
+    assert "--through" in accepted.err

@@ -201,4 +201,4 @@ def test_work_that_moved_to_owned_devices_changes_the_mix_and_is_no_saving(fired
     # A tenth of the last 6,000 hours cost nothing, where all cost 3.00: 2,400 x 0.1 x 3.
     assert (mix["is_changed"], mix["effect"]) == (True, -720)
     assert "serving (inference) from 0% to 10%" in mix["account"]
-    assert [month["saving_by_spend"] for month in review["savings"]] == [0, 0, None]
+    assert [month["saving_by_spend"] for month in review["savings"]] == [0, 0, 0]

@@ -162,3 +162,15 @@ def test_the_page_has_three_charts_and_needs_nothing_else(plan, tmp_path):
 def test_demand_that_is_all_idle_can_still_be_drawn(plan, tmp_path):
     assert plan([0] * 5, f"{RESERVE} --charts p.html --json").json["best_devices"] == 0
     assert (tmp_path / "p.html").read_text(encoding="utf-8").count("<svg") == 2
+
+
+def test_recent_months_that_disagree_are_named_beside_the_headline(plan):
+    demand = [0] * 24 * 181 + [8] * 24 * 92
+    assert plan(demand, f"{RESERVE} --json").json["recent"]["best_devices"] == 8
+    text = " ".join(plan(demand, RESERVE).out.split())
+    assert "Best size on 2026-01..2026-09: 0 devices" in text
+    assert "on 2026-07..2026-09 alone it is to reserve 8 devices" in text
+
+
+def test_the_headline_gives_the_outlay_of_the_size_that_it_recommends(plan):
+    assert "takes 68,020.00 up front" in " ".join(plan([4] * 24, BUY_16).out.split())

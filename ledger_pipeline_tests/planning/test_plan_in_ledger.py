@@ -69,3 +69,13 @@ def test_a_file_in_a_ledger_meets_its_inventory_unless_told_not_to(cluster):
 
 def test_it_declines_months_without_hourly_demand(cluster):
     assert "2026-03 (open)" in cluster.ok(f"plan {RATES} --months 2026-03", status=1).err
+
+
+def test_a_node_whose_use_is_typed_in_is_not_free(cluster):
+    cluster.ok(
+        "log --date 2026-01-06 --project p --node 'owned, workstation' --purpose training "
+        "--hours 30 --clock wall-clock"
+    )
+    found = cluster.ok(f"plan {RATES} --json").json
+    assert found["owned_devices"] == 0
+    assert "from typed rows" in " ".join(found["notes"])
