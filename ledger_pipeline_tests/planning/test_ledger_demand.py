@@ -28,6 +28,14 @@ create table ledger_rows as from (values
     ('cluster', '2026-02-01', 1920, 'wall-clock'), ('cluster', '2026-03-01', 0, 'wall-clock'),
     ('cluster', '2026-04-01', 5, 'wall-clock')
 ) t(source, usage_date, device_hours, clock);
+create view source_totals as from (
+    select source, strftime(usage_date, '%Y-%m') as month, sum(device_hours) as device_hours,
+        sum(device_hours) filter (clock = 'device-busy') as busy_only_hours
+    from ledger_rows group by all
+) full join (
+    select source, strftime(hour_at, '%Y-%m') as month, sum(mean_devices) as hourly_hours
+    from hourly_demand group by all
+) using (source, month);
 """
 H100_HOUR = "insert into hourly_demand values ('2026-02-01', 'aws', 'rented', 'H100', 2, null)"
 

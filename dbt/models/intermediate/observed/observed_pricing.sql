@@ -33,6 +33,13 @@ days as (
     group by all
 ),
 
+converted as (
+    select
+        days.*,
+        {{ exchange_rate('days.currency', 'days.day') }} as rate
+    from days
+),
+
 months as (
     select
         source,
@@ -47,10 +54,10 @@ months as (
         max(ends_on) as ends_on,
         sum(used_hours) as used_hours,
         sum(held_hours) as held_hours,
-        sum(paid * {{ exchange_rate('days.currency', 'days.day') }}) as paid,
+        sum(paid * rate) as paid,
         sum(listed_hours) as listed_hours,
-        sum(listed * {{ exchange_rate('days.currency', 'days.day') }}) as listed
-    from days
+        sum(listed * rate) as listed
+    from converted
     group by all
 ),
 
