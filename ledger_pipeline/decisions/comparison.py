@@ -70,6 +70,7 @@ class Comparison:
     figures: Figures
     shape: Shape
     _costs: dict[tuple, Cost] = field(default_factory=dict)
+    _shapes: dict[int, Shape] = field(default_factory=dict)
 
     @property
     def cases(self) -> dict[str, Decimal]:
@@ -93,6 +94,14 @@ class Comparison:
             )
         ]
 
+    def shape_in(self, month: str) -> Shape:
+        """Cases that are given by month are for calendar months, each of its own length."""
+        if not self.figures.demand_cases.is_by_month:
+            return self.shape
+        window = Window(month, month)
+        hours = (window.end_day - window.start_day).days * 24
+        return self._shapes.setdefault(hours, replace(self.shape, length=hours))
+
     def _stretches(
         self, option: Option, month: str
     ) -> Iterator[tuple[Decimal, bool, tuple[Holding, ...]]]:
@@ -105,35 +114,38 @@ class Comparison:
 
     def cost(self, option: Option, hours: Decimal, month: str, basis: str | None = None) -> Cost:
         """Outside its own dates an option costs what the status quo does."""
-        total, basis = Cost(), basis or self.shape.basis
+        total, basis, shape = Cost(), basis or self.shape.basis, self.shape_in(month)
         for share, applies, standing in self._stretches(option, month):
             taken = option if applies else self.figures.status_quo
-            if (key := (taken.model_dump_json(), hours, basis, standing)) not in self._costs:
-                self._costs[key] = option_cost(taken, hours, self.shape, basis, standing)
+            if (
+                key := (taken.model_dump_json(), hours, basis, standing, shape.length)
+            ) not in self._costs:
+                self._costs[key] = option_cost(taken, hours, shape, basis, standing)
             total += Cost(self._costs[key].total * share, self._costs[key].rent * share)
         return total
 
     def months_of(self, option: Option) -> list[str]:
-        """Those in which it applies throughout; failing any, in part; failing that, the first."""
-        months = self.figures.months if option.term_months else self.figures.scope.window.months()
-        parts = {m: [applies for _, applies, _ in self._stretches(option, m)] for m in months}
-        whole = [month for month in months if all(parts[month])]
-        return whole or [month for month in months if any(parts[month])] or months[:1]
+        """Those of the period in which it applies throughout, or failing any the nearest to that."""
+        period = self.figures.scope.window.months()
+        for months in (period, self.figures.months):
+            parts = {m: [applies for _, applies, _ in self._stretches(option, m)] for m in months}
+            whole = [month for month in months if all(parts[month])]
+            if found := whole or [month for month in months if any(parts[month])]:
+                return found
+        return period[:1]
 
     def safe_hours_in(self, months: Sequence[str]) -> Decimal:
         """The low case, less what optimisations yet to ship, owned devices and standing
         commitments will take off it."""
         figures = self.figures
         kept = prod((1 - option.reduction_to_come for option in figures.options), start=ONE)
-        situations = {
-            (figures.demand_cases.at("low", month), sum((one.devices for one in held), ZERO))
-            for month in months
-            for *_, held in self._stretches(figures.status_quo, month)
-        }
-        return min(
-            self.shape.split(low * kept, [devices * self.shape.month_length], MONTHLY_TOTALS)[1]
-            for low, devices in situations
-        )
+        left = []
+        for month in months:
+            low, shape = figures.demand_cases.at("low", month), self.shape_in(month)
+            for *_, standing in self._stretches(figures.status_quo, month):
+                held = [holding.devices * shape.month_length for holding in standing]
+                left.append(shape.split(low * kept, held, MONTHLY_TOTALS)[1])
+        return min(left)
 
     @cached_property
     def safe_hours(self) -> Decimal:

@@ -1,5 +1,6 @@
 """A comparison in words and tables."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
@@ -65,7 +66,10 @@ def grounding_sentences(comparison: Comparison, money: Money) -> list[str]:
         sentences += [note for one in held for note in doubts_about(one)]
     base = [line for line in comparison.lines if line.case == "base"]
     if len({line.cost for line in base if line.option == figures.status_quo.name}) > 1:
-        sentences.append("Months differ, so each figure is the mean of those in which it applies.")
+        sentences.append(
+            "Months differ, so an option's figures are means over those in which it applies, and "
+            "its saving is against the status quo in the same months."
+        )
     return sentences
 
 
@@ -143,8 +147,10 @@ def oversized(comparison: Comparison, only: str | None = None) -> Iterator[str]:
         if only not in (None, option.name):
             continue
         devices = option.devices or int(option.kind == "dedicated")
-        hours = option.committed_hours or devices * comparison.shape.month_length
-        if option.kind != "move" and hours > comparison.safe_hours_in(comparison.months_of(option)):
+        months = comparison.months_of(option)
+        length = min(comparison.shape_in(month).month_length for month in months)
+        hours = option.committed_hours or devices * length
+        if option.kind != "move" and hours > comparison.safe_hours_in(months):
             yield f"{option.name} commits to {figure(hours, 1)} hours, more than the safe size."
         line = comparison.typical(option)
         if line.saving < 0 <= line.monthly_total_saving:
@@ -176,14 +182,11 @@ def describe_option(figures: Figures, option: Option, day: date) -> str:
 
 def comparison_notes(comparison: Comparison) -> list[str]:
     figures, trace = comparison.figures, comparison.shape.trace
-    notes = list(trace.notes)
+    notes, grounding = list(trace.notes), comparison.shape.grounding
+    models = grounding.rented_models if grounding and not grounding.model else ()
     if comparison.shape.keeps_work_in_place:
         notes.append("Work stays where it ran: the share that ran on owned devices is not priced.")
-    elif (
-        trace.total("owned_hours")
-        and figures.owned_devices is None
-        and not comparison.shape.grounding
-    ):
+    elif trace.total("owned_hours") and figures.owned_devices is None and not grounding:
         notes.append(
             "Part of the measured demand ran on owned devices, yet every hour of the demand cases "
             "is priced here. If they include that part, set `owned_devices`."
@@ -195,6 +198,13 @@ def comparison_notes(comparison: Comparison) -> list[str]:
             notes.append(f"{option.name} lets work wait; no price is put on the waiting.")
         if option.kind == "dedicated":
             notes.append(f"{option.name} spreads its price, less salvage, over its whole life.")
+        if option.lead_weeks is None and re.search(r"\d", option.lead_time or ""):
+            notes.append(f"The lead time of {option.name} is not costed; `lead_weeks` would be.")
+        if option.model and len(models) > 1:
+            notes.append(
+                f"{option.name} is for {option.model}, yet serves {', '.join(models)} alike here. "
+                "Give `evidence.demand` that `model`, and the demand cases its hours."
+            )
         if option.term_months and figures.months[-1] > figures.scope.to:
             end = figures.holding(option).ends_on
             notes.append(f"{option.name} binds until {end}, and is costed to the end of its term.")

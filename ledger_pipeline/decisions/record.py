@@ -104,12 +104,16 @@ class Evidence(Section):
         return Window(self.from_, self.to) if self.from_ else None
 
 
-_STEPS = TypeAdapter(Annotated[dict[Month, Hours], Field(min_length=1, max_length=MOST_MONTHS)])
+_STEPS = TypeAdapter(Annotated[dict[Month, Hours], Field(max_length=MOST_MONTHS)])
 _LEVEL = TypeAdapter(Hours)
 
 
 def _case(given: Any) -> Any:
     """Each form is checked apart, so that a fault is told once."""
+    if isinstance(given, list) or given == {}:
+        raise ValueError(
+            "give a figure, or figures by month, such as {2026-01: 2400, 2026-04: 3000}"
+        )
     return (_STEPS if isinstance(given, dict) else _LEVEL).validate_python(given)
 
 
@@ -135,6 +139,10 @@ class DemandCases(Section):
                     "`low`, `base` and `high` must not fall" + f" in {month}" * bool(month)
                 )
         return self
+
+    @property
+    def is_by_month(self) -> bool:
+        return any(isinstance(case, dict) for _, case in self)
 
     def at(self, name: str, month: str) -> Decimal:
         case = getattr(self, name)

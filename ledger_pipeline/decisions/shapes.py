@@ -26,7 +26,8 @@ class Shape:
     """These serve all demand first. With None, work stays where it ran."""
     hourly: pd.Series | None = None
     month: str | None = None
-    _curves: dict[Decimal, LoadCurve] = field(default_factory=dict)
+    length: int | None = None
+    _curves: dict[Decimal, LoadCurve] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, figures: Figures, trace: Trace, month: str | None = None) -> "Shape":
@@ -47,7 +48,9 @@ class Shape:
 
     @cached_property
     def month_length(self) -> Decimal:
-        """In hours: the mean of the months replayed, if they are whole, else 52/12 weeks."""
+        """In hours. Unless given: the mean of the months replayed, if whole, else 52/12 weeks."""
+        if self.length:
+            return Decimal(self.length)
         if self.hourly is not None:
             lengths = [len(hours) for hours in by_month(self.hourly).values()]
             if min(lengths) >= 28 * 24:

@@ -146,7 +146,9 @@ def _reasons(demand: Demand, bills: Bills, rate: Decimal) -> list[str]:
         found.append(f"{display.hours(shapeless)} device-hours have no hourly data to replay")
     if is_noticeable(paid.credits, paid.spend):
         found.append(f"promotional credits took {display.figure(paid.credits)} off the bills")
-    if not usual and paid.hours and not found:
-        mean = display.figure((paid.spend + paid.credits) / paid.hours, 4)
-        found.append(f"the rate given is {rate}, and a rented hour cost {mean} on average")
+    mean = (paid.spend + paid.credits) / paid.hours if paid.hours else rate
+    if not (usual or found) and bills.holdings:
+        found.append("the commitments or the rate given are not what the rows were charged")
+    elif not usual and is_noticeable(mean - rate, rate):
+        found.append(f"the rate given is {rate}, and a rented hour cost {display.figure(mean, 4)}")
     return found or [OTHER_CHARGES]

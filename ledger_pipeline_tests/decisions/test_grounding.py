@@ -108,7 +108,7 @@ def test_a_draft_takes_what_it_is_given(mixed):
     assert draft.page.data["review_triggers"][0]["below"] == "2948.4"
     lines = mixed.ok(f"decision compare {draft.id} --json").json["costs"]
     savings = [x["saving"] for x in lines if (x["option"], x["case"]) == ("year", "base")]
-    assert savings == [8 * 728, 8 * 728, 4 * 728 * 3 - 8 * 728 * 2]
+    assert savings == [17472 - 8 * 744 * 2] * 2 + [17472 / 2 - 8 * 672 * 2]
 
 
 def test_a_plan_states_what_was_paid_and_what_the_move_saves(mixed):
