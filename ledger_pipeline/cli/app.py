@@ -60,6 +60,7 @@ COMMAND_MODULES = [
     "queries",
     "reports",
     "decision",
+    "advice",
     "plans",
     "alerts",
     "checks",

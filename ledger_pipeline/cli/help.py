@@ -8,7 +8,15 @@ TASKS = {
     "Start": ["demo", "init", "doctor", "schema"],
     "Keep the ledger": ["run", "log", "correct", "attest", "restate", "ui"],
     "Read it": ["status", "report", "explain", "query", "verify"],
-    "Buy, reserve or rent": ["trigger", "breakeven", "plan", "size", "decision"],
+    "Buy, reserve or rent": [
+        "advise",
+        "forecast",
+        "trigger",
+        "breakeven",
+        "plan",
+        "size",
+        "decision",
+    ],
     "Keep watch": ["alerts", "observe"],
 }
 

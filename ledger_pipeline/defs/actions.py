@@ -11,6 +11,7 @@ from ledger_pipeline.defs.common import (
     BACKFILL,
     DAILY,
     FIGURES,
+    FORECAST,
     JOURNAL,
     REPORTS,
     ROLLUP,
@@ -91,8 +92,26 @@ def alerts(ledger: LedgerResource) -> dg.MaterializeResult:
 
 
 @dg.asset(
+    key=FORECAST,
+    deps=[ROLLUP, "ledger_rows", "hourly_demand", "trigger_history"],
+    group_name="act",
+    kinds={"python", "duckdb"},
+)
+def demand_forecast(ledger: LedgerResource) -> dg.MaterializeResult:
+    """The next twelve months' device-hours and rented spend. It is published with the marts."""
+    with open_warehouse(ledger.open()) as db:
+        [totals] = fetch_dicts(
+            db,
+            """select count(*) as months, min(method) as method,
+            sum(device_hours)::double as device_hours, sum(spend)::double as spend
+            from demand_forecast""",
+        )
+    return dg.MaterializeResult(metadata={k: v for k, v in totals.items() if v is not None})
+
+
+@dg.asset(
     key=REPORTS,
-    deps=[ALERTS, *mart_names()],
+    deps=[ALERTS, FORECAST, *mart_names()],
     group_name="act",
     kinds={"python"},
     freshness_policy=DAILY,

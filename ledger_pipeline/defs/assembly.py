@@ -16,6 +16,7 @@ def build_definitions(ledger: Ledger, resource: LedgerResource | None = None) ->
             *dbt_stages(ledger),
             actions.journal,
             actions.alerts,
+            actions.demand_forecast,
             actions.reports,
             actions.figures_asset(ledger),
         ],

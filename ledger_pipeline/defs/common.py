@@ -12,7 +12,7 @@ from ledger_pipeline.warehouse.project import project_folder
 
 JOURNAL, ALERTS, REPORTS = dg.AssetKey("journal"), dg.AssetKey("alerts"), dg.AssetKey("reports")
 ROLLUP, VERDICTS = dg.AssetKey("monthly_rollup"), dg.AssetKey("trigger_evaluations")
-FIGURES = dg.AssetKey("monthly_figures")
+FIGURES, FORECAST = dg.AssetKey("monthly_figures"), dg.AssetKey("demand_forecast")
 
 BACKFILL = dg.BackfillPolicy.multi_run(max_partitions_per_run=12)
 """Every run pays for dbt twice, so a backfill takes a year at a time."""
@@ -56,7 +56,7 @@ def window_of(context: dg.AssetExecutionContext) -> Window:
 def source_keys(ledger: Ledger) -> dict[str, dg.AssetKey]:
     """A source's own name, as far as Dagster allows it and no other asset has it."""
     taken = {path.stem for path in (project_folder() / "models").rglob("*.sql")}
-    taken |= {key.path[0] for key in (JOURNAL, ALERTS, REPORTS, FIGURES)}
+    taken |= {key.path[0] for key in (JOURNAL, ALERTS, REPORTS, FIGURES, FORECAST)}
     keys = {}
     for name in ledger.settings.sources:
         spelled = re.sub(r"[^A-Za-z0-9_]", "_", name)

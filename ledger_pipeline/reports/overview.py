@@ -7,6 +7,7 @@ from typing import Any
 
 from ledger_pipeline.core.duck import fetch_dicts
 from ledger_pipeline.decisions.due import ReviewDue, reviews_due
+from ledger_pipeline.forecast.pace import Pace, read_pace
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Document, Lines, Listing, Part, Table
@@ -24,6 +25,7 @@ class Overview:
     head: dict[str, Any]
     months: list[dict[str, Any]]
     verdict: Verdict
+    pace: Pace | None
     reviews: list[ReviewDue]
     open_alerts: list[dict[str, Any]]
 
@@ -37,6 +39,7 @@ class Overview:
             "running_count": self.verdict.status["running_count"],
             "is_backdated": self.verdict.status["is_backdated"],
             "explanation": self.verdict.lines(),
+            "would_fire_in": self.pace.month if self.pace else None,
             "months": self.months,
             "reviews_due": [vars(review) for review in self.reviews],
             "unacknowledged_alerts": self.open_alerts,
@@ -54,7 +57,7 @@ class Overview:
             yield Lines(notes_by_span(months))
         if through := self.head["through_month"]:
             yield f"The rollup ends at {through} (--through) until the next run."
-        yield Lines(self.verdict.lines())
+        yield Lines([*self.verdict.lines(), *([self.pace.sentence] if self.pace else [])])
         if self.reviews:
             yield Listing("Reviews due:", [f"{r.summary} (owner: {r.owner})" for r in self.reviews])
         if alerts := self.open_alerts:
@@ -74,6 +77,7 @@ def read_overview(ledger: Ledger) -> Overview:
             head=fetch_dicts(db, "from journal_head")[0],
             months=fetch_dicts(db, "from monthly_rollup order by month"),
             verdict=read_verdict(db),
+            pace=read_pace(db),
             reviews=reviews_due(db),
             open_alerts=fetch_dicts(
                 db, "select * exclude (body) from alerts where not is_acknowledged"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ledger_pipeline.render import display, html
 from ledger_pipeline.render.display import Number
 from ledger_pipeline.reports import breakdowns, contents, monthly
+from ledger_pipeline.reports.ahead import forecast_charts
 from ledger_pipeline.reports.charts import tick_label
 from ledger_pipeline.reports.contents import Report
 from ledger_pipeline.reports.decisions import read_decisions, state_in_words
@@ -39,6 +40,7 @@ def render(report: Report) -> bytes:
         history=describe_history(report.verdict.triggers, report.currency),
         evaluations={evaluation["month"]: evaluation for evaluation in evaluations},
         charts=monthly.threshold_charts(report),
+        ahead=forecast_charts(report),
         weeks=read_weeks(report),
         clocks=monthly.held_and_busy(report),
         operations=breakdowns.operations(report),

@@ -105,6 +105,7 @@ def build_warehouse(
     ledger: Ledger, journal: Journal, day: date, through: str | None, scratch: Path
 ) -> list[dbt.NodeResult]:
     """Build the marts for this journal and day, in a database in `scratch`."""
+    from ledger_pipeline.forecast.table import load_forecast_table
     from ledger_pipeline.warehouse.journal_tables import load_journal_tables
     from ledger_pipeline.warehouse.settings_tables import load_settings_tables
 
@@ -120,6 +121,7 @@ def build_warehouse(
     if not any(result.is_broken for result in results):
         with connect(database) as db:
             _keep_only_marts(db)
+            load_forecast_table(db, day)
             _load_outside_dbt(db, ledger, journal, day, through)
     return results
 

@@ -1,0 +1,77 @@
+"""`forecast` and `advise`. They use a ledger if there is one, and need none with `--demand`."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ledger_pipeline.cli.common import JsonFlag, day, open_ledger, print_json, show
+from ledger_pipeline.cli.plan_flags import demand_file_from
+from ledger_pipeline.cli.plans import DecimalMark, _ledger_if_any
+from ledger_pipeline.core import clock
+
+if TYPE_CHECKING:
+    from ledger_pipeline.journal.ledger import Ledger
+
+app = typer.Typer()
+
+DemandOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Hourly demand, in place of the ledger's.")
+]
+TermsOption = Annotated[
+    Path | None,
+    typer.Option("--terms", metavar="FILE", help="Offers, commitments and the outlook, as YAML."),
+]
+OnOption = Annotated[
+    date | None,
+    typer.Option(parser=day, metavar="DATE", help="Answer as on that day, seeing no later usage."),
+]
+ZoneOption = Annotated[
+    str | None, typer.Option(metavar="ZONE", help="For the file's times. Default: UTC.")
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None, typer.Option(help="Settles a date such as 03/04/2026.")
+]
+
+
+@app.command()
+def forecast(
+    context: typer.Context,
+    ahead: Annotated[int, typer.Option(min=1, max=60, metavar="N", help="Months.")] = 12,
+    by: Annotated[
+        Literal["project", "model"] | None, typer.Option(help="Also forecast each one.")
+    ] = None,
+    demand: DemandOption = None,
+    terms_file: TermsOption = None,
+    on: OnOption = None,
+    timezone: ZoneOption = None,
+    date_order: DateOrder = None,
+    decimal_mark: DecimalMark = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Forecast device-hours and rented spend, with a range and a track record."""
+    from ledger_pipeline.planning.forecast_answer import file_forecast, ledger_forecast
+    from ledger_pipeline.settings.load import load_terms
+
+    file = demand_file_from(demand, timezone, date_order, decimal_mark)
+    ledger = _ledger_if_any(context) if file else open_ledger(context)
+    terms = load_terms(terms_file, ledger.settings if ledger else None)
+    if file:
+        answer = file_forecast(file, terms, on, ahead, by)
+    elif ledger:
+        from ledger_pipeline.warehouse.queries import open_warehouse
+
+        with open_warehouse(ledger) as db:
+            answer = ledger_forecast(db, terms, on or clock.today(), ahead, by)
+    if as_json:
+        print_json(answer.as_json())
+    else:
+        show(answer.document(ledger.settings.currency if ledger else None, _stamp(ledger)))
+
+
+def _stamp(ledger: "Ledger | None") -> str:
+    if ledger is None:
+        return ""
+    label = " (synthetic data)" if ledger.settings.synthetic else ""
+    return f"Ledger {ledger.settings.fleet}{label}, journal head {ledger.journal().head}"

@@ -1,0 +1,1 @@
+"""What the use and spend to come will be, judged from the past alone."""

@@ -1,0 +1,76 @@
+"""A series carried forward: its expected days, their range, and scenarios that fill that range."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from math import ceil
+from statistics import NormalDist
+
+import numpy as np
+
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL, Backtest
+from ledger_pipeline.forecast.methods import METHODS
+from ledger_pipeline.forecast.series import Series
+
+SCENARIOS = 100
+_EDGE = NormalDist().inv_cdf((1 + LEVEL) / 2)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    low: float
+    base: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Projection:
+    series: Series
+
+    @cached_property
+    def backtest(self) -> Backtest:
+        return Backtest(self.series)
+
+    @cached_property
+    def _method(self) -> int:
+        return self.backtest.best(len(self.series.values))
+
+    @property
+    def method(self) -> str:
+        return list(METHODS)[self._method]
+
+    @property
+    def is_untried(self) -> bool:
+        return len(self.series.values) < ENOUGH_MONTHS * self.series.per_month
+
+    def _ahead(self, end: date) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each period until then: the expected day, and the reach below and above it."""
+        ahead = max(ceil((end - self.series.end).days / self.series.period_days), 0) + 1
+        past = self.backtest.past
+        point = METHODS[self.method](past, ahead, self.series.per_month)
+        scale = np.maximum(point, self.backtest.usual(len(past)))
+        down, up = self.backtest.spread(self._method, len(past), ahead) * scale
+        return point, down, up
+
+    def _periods_of(self, start: date, end: date) -> np.ndarray:
+        days = np.arange((start - self.series.end).days, (end - self.series.end).days)
+        return (np.maximum(days + 0.5, 0) / self.series.period_days).astype(int)
+
+    def months(self, months: list[str]) -> list[Estimate]:
+        """The total of each month."""
+        point, down, up = self._ahead(Window(months[-1], months[-1]).end_day)
+        edges = np.array([np.maximum(point - down, 0), point, point + up])
+        windows = (Window(month, month) for month in months)
+        spans = (self._periods_of(window.start_day, window.end_day) for window in windows)
+        return [Estimate(*edges[:, span].sum(axis=1).tolist()) for span in spans]
+
+    def scenarios(self, steps: list[tuple[date, date]]) -> np.ndarray:
+        """The mean day of each step, a row to a scenario. Each wanders as a random walk does.
+        The seed is fixed and every walk has its mirror image, so the answer never varies."""
+        point, down, up = self._ahead(steps[-1][1])
+        moves = np.random.RandomState(0).standard_normal((len(point), SCENARIOS // 2)).T
+        walks = moves.cumsum(axis=1)
+        walks = np.concatenate([walks, -walks]) / np.sqrt((walks**2).mean(axis=0)) / _EDGE
+        paths = np.maximum(point + walks * np.where(walks < 0, down, up), 0)
+        return np.array([paths[:, self._periods_of(*step)].mean(axis=1) for step in steps]).T
