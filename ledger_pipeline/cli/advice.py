@@ -1,5 +1,6 @@
 """`forecast` and `advise`. They use a ledger if there is one, and need none with `--demand`."""
 
+import sys
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,6 +11,7 @@ from ledger_pipeline.cli.common import JsonFlag, day, open_ledger, print_json, s
 from ledger_pipeline.cli.plan_flags import demand_file_from
 from ledger_pipeline.cli.plans import DecimalMark, _ledger_if_any
 from ledger_pipeline.core import clock
+from ledger_pipeline.core.errors import UsageError
 
 if TYPE_CHECKING:
     from ledger_pipeline.journal.ledger import Ledger
@@ -68,6 +70,65 @@ def forecast(
         print_json(answer.as_json())
     else:
         show(answer.document(ledger.settings.currency if ledger else None, _stamp(ledger)))
+
+
+@app.command()
+def advise(
+    context: typer.Context,
+    demand: DemandOption = None,
+    terms_file: TermsOption = None,
+    on: OnOption = None,
+    page: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a one-page memo.")
+    ] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Also start a decision record.")] = False,
+    owner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who answers for the draft.")
+    ] = None,
+    timezone: ZoneOption = None,
+    date_order: DateOrder = None,
+    decimal_mark: DecimalMark = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say what to sign today, of the offers on file, and when to look again."""
+    from ledger_pipeline.planning.advice.answer import Advice, read_situation
+    from ledger_pipeline.planning.advice.as_json import advice_json
+    from ledger_pipeline.planning.advice.memo import advice_document
+    from ledger_pipeline.planning.advice.wording import Wording
+    from ledger_pipeline.settings.load import load_terms
+
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"--page writes a web page; name it like {page.stem or 'memo'}.html")
+    if owner and not draft:
+        raise UsageError("--owner goes with --draft")
+    if draft and demand:
+        raise UsageError(
+            "a decision is reviewed on the ledger's own use; give --draft without --demand"
+        )
+    file = demand_file_from(demand, timezone, date_order, decimal_mark)
+    ledger = _ledger_if_any(context) if file else open_ledger(context)
+    terms = load_terms(terms_file, ledger.settings if ledger else None)
+    advice = Advice.on(read_situation(ledger, file, terms, on))
+    words, stamp = Wording(advice, ledger.settings.currency if ledger else None), _stamp(ledger)
+    stamp = "; ".join(filter(None, [stamp, f"Demand from {demand.name}" if demand else ""]))
+    if as_json:
+        print_json(advice_json(words))
+    else:
+        show(advice_document(words, stamp))
+    if page:
+        from ledger_pipeline.core.disk import write_atomically
+        from ledger_pipeline.render import html
+
+        write_atomically(page, html.write(advice_document(words, stamp, is_page=True)).encode())
+        print(f"Wrote {page}", file=sys.stderr)
+    if draft and ledger:
+        from ledger_pipeline.decisions.advised import draft_advice
+
+        for started in draft_advice(ledger, words, owner):
+            if as_json:
+                print(f"Wrote {started.page.name}", file=sys.stderr)
+            else:
+                show(started.document())
 
 
 def _stamp(ledger: "Ledger | None") -> str:

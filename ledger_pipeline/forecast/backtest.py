@@ -131,4 +131,4 @@ def _reach(errors: np.ndarray, months_ahead: float, months_seen: float) -> np.nd
     Trials that overlap are few in effect, and few trials understate an error."""
     low, high = np.quantile(errors, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     either = min(np.quantile(np.abs(errors), LEVEL), UNTRIED_SPREAD * np.sqrt(months_ahead))
-    return np.maximum([-low, high], either) * np.sqrt(1 + min(months_ahead / months_seen, 1))
+    return np.maximum([-low, high], either) * np.sqrt(1 + min(months_ahead / months_seen, 1) / 2)

@@ -21,6 +21,7 @@ _SUMS = {
     "hours": "device_hours",
     "wall_hours": "wall_hours",
     "busy_hours": "busy_hours",
+    "owned_hours": "if(ownership = 'owned', device_hours, 0)",
     "rented_hours": "if(ownership = 'rented', device_hours, 0)",
     "rented_wall_hours": "if(ownership = 'rented', wall_hours, 0)",
     "rented_busy_hours": "if(ownership = 'rented', busy_hours, 0)",

@@ -34,7 +34,8 @@ class Forecast:
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        spend = self.spend.months(self.months) if self.spend else [None] * len(self.months)
+        unknown: list[Estimate | None] = [None] * len(self.months)
+        spend = self.spend.months(self.months) if self.spend else unknown
         estimates = zip(self.months, self.hours.months(self.months), spend, strict=True)
         return [
             {"month": month} | _named(_HOURS, hours, 1) | _named(_SPEND, money, 2)

@@ -1,4 +1,4 @@
-"""The rented use of each device model up to a day: every day's total, and the hours where known."""
+"""The use of each device model up to a day: every day's total, and the hours where known."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from ledger_pipeline.forecast.history import MOSTLY, read_history
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
 from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
+from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.terms import Offer, Terms
 
 LEAST_DAYS = 14
@@ -21,7 +22,12 @@ _RECENT_DAYS = 92
 _HOURLY = f"""
 select hour_at, coalesce(device_model, '{UNKNOWN_MODEL}') as model,
     sum(mean_devices)::double as devices
-from hourly_demand where ownership = 'rented' group by all
+from hourly_demand where ownership = ? group by all
+"""
+_MOSTLY_TYPED = f"""
+select coalesce(device_model, '{UNKNOWN_MODEL}') from ledger_rows
+where ownership = ? and usage_date < ? group by all
+having sum(device_hours) filter (not list_contains(?::varchar[], source)) > sum(device_hours) / 2
 """
 
 
@@ -31,10 +37,13 @@ class Usage:
     """Device-hours."""
     hourly: np.ndarray | None = None
     """Devices in use: a row of 24 for each day of `daily`, NaN where the hours are unknown."""
+    is_typed: bool = False
+    """Mostly rows that someone typed, whose date need not be the only day that they cover."""
 
     def before(self, day: date) -> "Usage":
         daily = self.daily.before(day)
-        return Usage(daily, None if self.hourly is None else self.hourly[: len(daily.values)])
+        hourly = None if self.hourly is None else self.hourly[: len(daily.values)]
+        return Usage(daily, hourly, self.is_typed)
 
 
 class _EveryModel(ModelChoice):
@@ -63,11 +72,13 @@ def file_usage(file: DemandFile, day: date | None) -> tuple[date, dict[str, Usag
     return day, usage
 
 
-def ledger_usage(db: Connection, day: date) -> dict[str, Usage]:
+def ledger_usage(db: Connection, settings: Settings, day: date, ownership: str) -> dict[str, Usage]:
     """Empty without a closed month. Hours count in the months where they explain the rows."""
-    hours, usage = db.execute(_HOURLY).df(), {}
+    hours, usage = db.execute(_HOURLY, [ownership]).df(), {}
+    collected = [name for name, source in settings.sources.items() if source.family != "typed"]
+    typed = db.execute(_MOSTLY_TYPED, [ownership, day, collected]).fetchall()
     for model, measures in read_history(db, day, "model").groups.items():
-        daily = measures["rented_hours"]
+        daily = measures[f"{ownership}_hours"]
         own = hours[hours["model"] == model].set_index("hour_at")["devices"]
         hourly = _by_day(own, daily.first_day, len(daily.values), 0.0)
         month = daily.days.astype("datetime64[M]").astype(int)
@@ -78,7 +89,9 @@ def ledger_usage(db: Connection, day: date) -> dict[str, Usage]:
         has_hours = unexplained <= np.nansum(daily.values[-_RECENT_DAYS:]) / 2
         is_lumpy = shown.sum() < MOSTLY * np.nansum(posted)
         daily = Daily(daily.first_day, daily.values, is_lumpy)
-        usage[model or UNKNOWN_MODEL] = Usage(daily, hourly if has_hours else None)
+        usage[model or UNKNOWN_MODEL] = Usage(
+            daily, hourly if has_hours else None, (model,) in typed
+        )
     return usage
 
 

@@ -1,0 +1,186 @@
+"""Starting a decision record from advice."""
+
+import json
+from decimal import Decimal
+
+import numpy as np
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.jsontext import spell
+from ledger_pipeline.core.months import Window, add_months, month_of
+from ledger_pipeline.decisions.draft import Draft, new_draft
+from ledger_pipeline.decisions.layout import Inline
+from ledger_pipeline.decisions.prefill import Data, Given
+from ledger_pipeline.forecast.months import demand_cases
+from ledger_pipeline.journal.evidence import freeze
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.planning.advice.answer import Advice, outlay
+from ledger_pipeline.planning.advice.as_json import advice_json
+from ledger_pipeline.planning.advice.futures import Strand
+from ledger_pipeline.planning.advice.wording import Wording
+from ledger_pipeline.planning.costs import DAY, Holding
+from ledger_pipeline.planning.forecast_answer import PAST_ALONE
+from ledger_pipeline.render import display
+from ledger_pipeline.render.markdown import escape
+from ledger_pipeline.settings.terms import Offer
+from ledger_pipeline.warehouse.queries import open_warehouse
+
+_LEAST_MONTHS = 6
+_WHOLE_PURCHASE = (
+    *("price", "salvage", "power_kw", "idle_power_kw"),
+    *("hosting_per_month", "support_per_month", "staff_per_month"),
+)
+_BURDENS = {"reservation": "track the commitment", "dedicated": "host, power and repair them"}
+
+
+def draft_advice(ledger: Ledger, words: Wording, owner: str | None) -> list[Draft]:
+    """A record chooses one option, so each thing to sign gets its own."""
+    advice = words.advice
+    if not advice.pools:
+        raise LedgerError("no offer fits the work that is rented, so there is nothing to decide")
+    terms = advice.situation.terms.model_dump(mode="json", by_alias=True, exclude_none=True)
+    content = json.dumps(advice_json(words) | {"terms": terms}, default=spell, indent=2).encode()
+    with ledger.lock():
+        sha256 = freeze(ledger, content)
+    frozen = {"file": f"evidence/{sha256}", "sha256": sha256}
+    drafts = []
+    chosen: list[Holding | None] = [*advice.outcome.holdings]
+    for held in chosen or [None]:
+        title = f"Sign {held.contract.name} for {words.size(held)}" if held else "Sign nothing"
+        drafts.append(
+            new_draft(ledger, title, owner=owner, given=_given(ledger, words, held, frozen))
+        )
+    return drafts
+
+
+def _given(ledger: Ledger, words: Wording, chosen: Holding | None, frozen: Data) -> Given:
+    advice, day = words.advice, words.advice.situation.day
+    choices = advice.choices_of(chosen) if chosen else advice.taken[0]
+    sizes = [held for one in (*choices.alone, choices.best) for held in one.holdings]
+    options = [_option(advice, held) for held in {h.contract.name: h for h in sizes}.values()]
+    usual = _status_quo(advice, choices.pool.rate_paid, [option["name"] for option in options])
+    soonest = add_months(month_of(max(day, clock.today())), _LEAST_MONTHS - 1)
+    last = month_of(chosen.ends_on) if chosen and chosen.ends_on else soonest
+    told = [words.headline, *words.what_would_change_it(), words.carrying_on, words.track_record]
+    return Given(
+        options=[usual, *options, *_ruled_out(advice), *_moves(advice)],
+        chosen=chosen.contract.name if chosen else usual["name"],
+        cases=_cases(ledger, advice, Window(month_of(day), last).months()),
+        cases_source="advice",
+        assumptions=_outlook(words),
+        evidence={"advice": frozen, "commercial": frozen},
+        last_month=max(last, month_of(clock.today())),
+        review_date=advice.review_on,
+        limitations=PAST_ALONE,
+        rationale="\n\n".join(map(escape, told)),
+    )
+
+
+def _written(offer: Offer) -> Data:
+    data = offer.model_dump(by_alias=True, exclude_defaults=True, exclude={"status_quo"})
+    return data | ({"quote": Inline(data["quote"])} if offer.quote else {})
+
+
+def _status_quo(advice: Advice, rate: Decimal, taken: list[str]) -> Data:
+    offers = [o for o in advice.situation.terms.offers if o.kind == "on-demand" and o.rent == rate]
+    own = _written(offers[0]) if offers else {"name": "carry-on" if "as-is" in taken else "as-is"}
+    own = {key: value for key, value in own.items() if key not in ("rental_rate", "from", "to")}
+    return own | {
+        "kind": "on-demand",
+        "status_quo": True,
+        "on_demand_rate": display.rounded(rate, 4),
+    }
+
+
+def _option(advice: Advice, held: Holding) -> Data:
+    """An offer prices a lot or a node, and an option the whole size."""
+    offer = advice.offer_of(held)
+    data = {
+        key: value
+        for key, value in _written(offer).items()
+        if key not in ("node_size", "rental_rate", "on_demand_rate")
+    }
+    if not offer.committed_hours:
+        data["devices"] = held.devices
+    if offer.kind == "dedicated":
+        lots = held.devices / held.contract.node_size
+        data |= {key: data[key] * lots for key in _WHOLE_PURCHASE if key in data}
+    elif offer.upfront:
+        data |= {
+            "upfront": display.rounded(outlay(held), 2),
+            "committed_rate": offer.committed_rate or 0,
+        }
+    lead = f"{display.figure(offer.lead_weeks)} weeks" if offer.lead_weeks else "none"
+    is_same = advice.choices_of(held).pool.serves == {advice.choices_of(held).pool.model}
+    known = {
+        "lead_time": lead,
+        "workload_fit": "the model that is rented now" if is_same else None,
+        "operational_burden": _BURDENS[offer.kind],
+    }
+    return data | {key: data.get(key, value) for key, value in known.items()}
+
+
+def _ruled_out(advice: Advice) -> list[Data]:
+    return [
+        {"name": offer.name, "kind": offer.kind, "unavailable": offer.unavailable}
+        for offer in advice.situation.terms.offers
+        if offer.unavailable
+    ]
+
+
+def _moves(advice: Advice) -> list[Data]:
+    if not any(move.saving_per_month >= 1 for move in advice.moves):
+        return []
+    told = {
+        "lead_time": "the time to move the work",
+        "operational_burden": "run it on our own devices",
+    }
+    return [{"name": "move-to-owned", "kind": "move", "workload_fit": None} | told]
+
+
+def _cases(ledger: Ledger, advice: Advice, months: list[str]) -> Data:
+    """The forecast of all use, with what the outlook does to the rented part."""
+    situation = advice.situation
+    with open_warehouse(ledger) as db:
+        cases = demand_cases(db, situation.day, months)
+    models = {*situation.models, *(model for one in advice.pools for model in one.pool.serves)}
+    change = np.zeros((len(months), len(cases)))
+    for model in sorted(models):
+        strand = Strand(model, 1, situation.rented.get(model), list(situation.changes_for(model)))
+        change += _outlook_hours(strand, months)
+    totals = np.array([list(case.values()) for case in cases.values()], float).T + change
+    ordered = np.sort(np.maximum(totals, 0)).T
+    return {
+        name: Inline(zip(months, (display.rounded(hours, 0) for hours in row), strict=True))
+        for name, row in zip(cases, ordered.tolist(), strict=True)
+    }
+
+
+def _outlook_hours(strand: Strand, months: list[str]) -> np.ndarray:
+    """By month, in the low, base and high case."""
+    plain = np.zeros((len(months), 3))
+    if strand.projection:
+        plain += [(one.low, one.base, one.high) for one in strand.projection.months(months)]
+    changed = []
+    for month, hours in zip(months, plain, strict=True):
+        window = Window(month, month)
+        days = [window.start_day + n * DAY for n in range((window.end_day - window.start_day).days)]
+        scale, added = np.mean([strand.effect_on(day) for day in days], axis=0)
+        changed.append(hours * (scale - 1) + added * 24 * len(days))
+    return np.array(changed)
+
+
+def _outlook(words: Wording) -> list[Data]:
+    return [
+        {
+            "name": f"outlook-{number}",
+            "kind": "forecast",
+            "value": change.scale if change.add_devices is None else change.add_devices,
+            "unit": "times demand" if change.add_devices is None else "devices",
+            "source": f"the outlook: {words.outlook(change)}",
+            "confidence": "medium",
+            "trigger": "forecast-miss",
+        }
+        for number, change in enumerate(words.advice.situation.terms.outlook, 1)
+    ]

@@ -1,0 +1,100 @@
+"""The memo's chart: past and expected demand against what would be held.
+
+It is drawn with boxes, whose labels stay readable on a phone.
+"""
+
+import numpy as np
+
+from ledger_pipeline.core.months import Window, add_months, first_day, month_of
+from ledger_pipeline.forecast.backtest import LEVEL
+from ledger_pipeline.planning.advice.choices import Choices
+from ledger_pipeline.planning.advice.prospects import devices_held
+from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
+from ledger_pipeline.render import display
+from ledger_pipeline.render.document import Figure
+
+_BEFORE, _AHEAD = 9, 12
+_STYLE = """
+.months { display: flex; height: 8.5em; margin: 1.4em 0 1.7em; border-bottom: 1px solid var(--dim); }
+.months > div { flex: 1; position: relative; }
+.months i { position: absolute; left: 15%; right: 15%; bottom: 0; }
+.months span, .months b { position: absolute; left: 50%; transform: translateX(-50%); }
+.months span, .months b { font-size: .72em; white-space: nowrap; }
+.months span { top: 103%; color: var(--dim); }
+.months b { font-weight: 400; background: #fffc; line-height: 1.1; margin-bottom: 3px; }
+.past { background: var(--rented); } .ahead { background: #b9d2ea; }
+.months .reach { left: calc(50% - 1px); right: calc(50% - 1px); } .reach { background: var(--dim); }
+.months .held, .months .signed { left: 0; right: 0; }
+.held { border-top: 3px solid var(--good); } .signed { border-top: 2px dashed var(--warn); }
+.keys { display: flex; flex-wrap: wrap; gap: 0 1.2em; font-size: .8em; color: var(--dim); }
+.keys i { display: inline-block; width: 1em; height: .7em; margin-right: .4em; }
+.keys .reach { width: 2px; } .keys .held, .keys .signed { height: .35em; }
+@media screen and (max-width: 40rem) { .name { min-width: 7em; } td.n { white-space: normal; overflow-wrap: normal; } }
+@media print {
+  body { font-size: 8.5pt; line-height: 1.35; }
+  h2 { margin-top: .8em; padding-top: .4em; }
+}
+"""
+_KEYS = {
+    "past": "used",
+    "ahead": "expected",
+    "reach": f"{display.percent(LEVEL)} range",
+    "signed": "committed already",
+    "held": "with this advice",
+}
+
+Box = tuple[str, float, float]
+"""A style, a bottom and a top."""
+
+
+def demand_figure(choices: Choices) -> Figure:
+    columns = _columns(choices)
+    top = max(high for boxes in columns.values() for _, _, high in boxes) or 1
+    drawn = "".join(
+        _column(month, boxes, top, place % 4 == 1)
+        for place, (month, boxes) in enumerate(columns.items())
+    )
+    styles = {style for boxes in columns.values() for style, _, _ in boxes}
+    keys = "".join(
+        f'<span><i class="{k}"></i>{name}</span>' for k, name in _KEYS.items() if k in styles
+    )
+    model = choices.pool.model
+    caption = f"Rented {'devices' if model == UNKNOWN_MODEL else model} in use, on average"
+    return Figure(
+        f'<div class="months">{drawn}</div><div class="keys">{keys}</div>', caption, _STYLE
+    )
+
+
+def _columns(choices: Choices) -> dict[str, list[Box]]:
+    pool, day = choices.pool, choices.situation.day
+    hours, now = pool.futures.past_hours, month_of(day)
+    means = hours.groupby(hours.index.to_numpy().astype("datetime64[M]").astype(str)).mean()
+    before = Window(max(add_months(now, -_BEFORE), min(means.index, default=now)), now).months()[
+        :-1
+    ]
+    columns: dict[str, list[Box]] = {
+        m: [("past", 0, means[m])] if m in means else [] for m in before
+    }
+    months = [add_months(now, count) for count in range(_AHEAD)]
+    steps = [(max(first_day(month), day), first_day(add_months(month, 1))) for month in months]
+    load = pool.futures.over(steps)
+    edges = [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2]
+    low, base, high = np.quantile(np.maximum(load.levels + load.added, 0), edges, axis=0)
+    signed, new = devices_held(pool.standing, steps), devices_held(choices.best.holdings, steps)
+    for place, month in enumerate(months):
+        columns[month] = [("ahead", 0, base[place]), ("reach", low[place], high[place])]
+        columns[month] += [("signed", signed[place], signed[place])] * bool(signed[place])
+        columns[month] += [("held", *[signed[place] + new[place]] * 2)] * bool(new[place])
+    return columns
+
+
+def _column(month: str, boxes: list[Box], top: float, is_labelled: bool) -> str:
+    marks = "".join(
+        f'<i class="{style}" style="bottom:{low / top:.1%};height:{(high - low) / top:.1%}"></i>'
+        for style, low, high in boxes
+    )
+    level = boxes[0][2] if boxes else 0
+    figure = display.figure(float(level), 0 if level >= 10 else 1) if boxes else "?"
+    if is_labelled or not boxes:
+        marks += f'<b style="bottom:{level / top:.1%}">{figure}</b>'
+    return f'<div title="{month}: {figure}">{marks}{f"<span>{month}</span>" * is_labelled}</div>'

@@ -1,0 +1,220 @@
+"""Which rented work each offer could serve. Unlike devices are added only through a ratio."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+
+from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.planning.advice.futures import Futures, Strand
+from ledger_pipeline.planning.costs import Contract, Holding, contract_of
+from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, model_key
+from ledger_pipeline.planning.replay import ONE
+from ledger_pipeline.planning.standing import Standing, holdings_of
+from ledger_pipeline.planning.usage import Usage, on_demand_offer
+from ledger_pipeline.settings.terms import Change, Offer, Terms
+from ledger_pipeline.trigger.licence import NO_LEDGER, Licence
+from ledger_pipeline.warehouse.commitments import Signed, is_same_model
+
+_RECENT_DAYS = 92
+
+
+@dataclass(frozen=True)
+class Situation:
+    """All that advice is made from."""
+
+    terms: Terms
+    standing: Standing
+    rented: dict[str, Usage]
+    owned: dict[str, Usage] = field(default_factory=dict)
+    licence: Licence = NO_LEDGER
+    is_from_file: bool = False
+
+    @property
+    def day(self) -> date:
+        return self.standing.day
+
+    @cached_property
+    def models(self) -> list[str]:
+        """Those rented lately, or failing that ever."""
+        for days in (slice(-_RECENT_DAYS, None), slice(None)):
+            if used := [m for m, u in self.rented.items() if np.nansum(u.daily.values[days]) > 0]:
+                return used
+        return list(self.rented)[:1]
+
+    def meant_by(self, name: str) -> list[str]:
+        """The rented models that someone's spelling can mean. Work that names none could be any."""
+        exact = [model for model in self.models if model_key(model) == model_key(name)]
+        alike = exact or [model for model in self.models if is_same_model(model, name)]
+        is_open = self.models == [UNKNOWN_MODEL] and self._named_models <= 1
+        return self.models if is_open else alike
+
+    @cached_property
+    def _named_models(self) -> int:
+        return len({model_key(offer.model) for offer in self.terms.offers if offer.model})
+
+    def ratio(self, model: str) -> Decimal | None:
+        ratios = self.terms.device_ratios
+        exact = [ratio for name, ratio in ratios.items() if model_key(name) == model_key(model)]
+        alike = exact or [ratio for name, ratio in ratios.items() if is_same_model(name, model)]
+        return alike[0] if len(set(alike)) == 1 else None
+
+    def rate(self, model: str) -> Decimal | None:
+        """What an hour on demand costs now."""
+        offer = on_demand_offer(self.terms, model)
+        if offer and (offer.model or len(self.models) == 1):
+            return offer.rent
+        if offer and (ratio := self.ratio(model)):
+            return offer.rent * ratio
+        known = self.standing.on_demand_rates.get(model)
+        return (
+            known.price
+            if known
+            else self.standing.on_demand_rate(None if model == UNKNOWN_MODEL else model)
+        )
+
+    def signed_for(self, model: str, commitments: list[Signed]) -> list[Signed]:
+        if len(self.models) > 1 and (vague := [c for c in commitments if not c.device_model]):
+            raise self.needs_model(f"the commitment {vague[0].name}")
+        return [
+            one
+            for one in commitments
+            if not one.device_model
+            or self.models == [UNKNOWN_MODEL]
+            or model in (self.meant_by(one.device_model)[:1] or [one.device_model])
+        ]
+
+    def changes_for(self, model: str) -> Iterator[Change]:
+        for number, change in enumerate(self.terms.outlook, 1):
+            if change.model:
+                if model in self.meant_by(change.model) or model_key(model) == model_key(
+                    change.model
+                ):
+                    yield change
+            elif change.add_devices and len(self.models) > 1:
+                raise self.needs_model(f"`outlook[{number}]`")
+            elif model in self.models or change.scale is not None:
+                yield change
+
+    def needs_model(self, subject: str, otherwise: str = "") -> LedgerError:
+        return LedgerError(
+            f"{subject} needs a `model`, because several were rented: "
+            f"{', '.join(self.models)}{otherwise}"
+        )
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Offers for one model, with the work that they could serve, in devices of that model."""
+
+    model: str
+    offers: list[Offer]
+    contracts: list[Contract]
+    futures: Futures
+    standing: list[Holding]
+    rate_paid: Decimal
+    cheaper: Offer | None
+    """An on-demand offer below that rate. A commitment must beat it too."""
+
+    @property
+    def rate(self) -> Decimal:
+        return self.cheaper.rent if self.cheaper else self.rate_paid
+
+    @property
+    def serves(self) -> set[str]:
+        return {strand.model for strand in self.futures.strands}
+
+
+def pools_of(situation: Situation) -> tuple[list[Pool], list[str]]:
+    """With a note for each offer that is left out."""
+    groups: dict[str, list[Offer]] = {}
+    notes = []
+    for number, offer in enumerate(situation.terms.offers, 1):
+        if offer.unavailable:
+            notes.append(f"The offer {offer.name} is ruled out: {offer.unavailable}")
+        elif offer.kind != "on-demand":
+            held = contract_of(offer, offer.kind, situation.day).signed(situation.day, 1)
+            if held.holds_on(held.starts_on or situation.day):
+                groups.setdefault(_model_of(offer, number, situation), []).append(offer)
+            else:
+                notes.append(f"The offer {offer.name} is left out: it ends in {offer.to}.")
+    pools = []
+    for model, offers in groups.items():
+        if strands := _strands(model, situation):
+            pools.append(_pool(model, offers, strands, situation))
+        else:
+            notes.append(
+                f"No rented work is known to fit {', '.join(offer.name for offer in offers)}, for "
+                f"{model}. Give `device_ratios` for it and for {', '.join(situation.models)}, or "
+                "add its work to the `outlook`."
+            )
+    return pools, notes
+
+
+ANY_MODEL = "devices of ratio 1"
+
+
+def _model_of(offer: Offer, number: int, situation: Situation) -> str:
+    meant = situation.meant_by(offer.model) if offer.model else situation.models
+    if len(meant) == 1 or not meant:
+        return meant[0] if meant else offer.model or UNKNOWN_MODEL
+    if not offer.model and all(situation.ratio(model) is not None for model in meant):
+        return ANY_MODEL
+    exact = ". Name one exactly" if offer.model else ". Or give each of them `device_ratios`"
+    raise situation.needs_model(f"`offers[{number}]` ({offer.name})", exact)
+
+
+def _strands(model: str, situation: Situation) -> list[Strand]:
+    """Work stays on its model, unless the offer is for another and ratios say what that is worth."""
+
+    def strand(name: str, weight: Decimal) -> Strand:
+        changes = list(situation.changes_for(name))
+        return Strand(name, float(weight), situation.rented.get(name), changes)
+
+    if model in situation.models:
+        return [strand(model, ONE)]
+    own = ONE if model == ANY_MODEL else situation.ratio(model)
+    ratios = {name: situation.ratio(name) for name in situation.models}
+    found = [strand(name, ratio / own) for name, ratio in ratios.items() if ratio and own]
+    coming = strand(model, ONE)
+    return found + [coming] * any(change.add_devices for change in coming.changes)
+
+
+def _pool(model: str, offers: list[Offer], strands: list[Strand], situation: Situation) -> Pool:
+    standing = [
+        replace(held, devices=held.devices * Decimal(str(strand.weight)))
+        for strand in strands
+        for held in holdings_of(situation.signed_for(strand.model, situation.standing.commitments))
+    ]
+    rate = _rate(strands, situation) or next((offer.rent for offer in offers if offer.rent), None)
+    if not rate:
+        raise LedgerError(
+            f"{offers[0].name} cannot be costed, because nothing shows what its work costs on "
+            "demand. Add an offer of `kind: on-demand` with an `on_demand_rate`"
+            + " and its `model`"
+            * (model not in situation.models or len(situation.models) > 1)
+        )
+    rivals = [
+        offer
+        for offer in situation.terms.offers
+        if offer.kind == "on-demand" and not offer.unavailable and offer.rent < rate
+        if (is_same_model(offer.model, model) if offer.model else situation.models == [model])
+    ]
+    contracts = [contract_of(offer, offer.kind, situation.day) for offer in offers]
+    cheaper = min(rivals, key=lambda offer: offer.rent, default=None)
+    return Pool(model, offers, contracts, Futures(strands), standing, rate, cheaper)
+
+
+def _rate(strands: list[Strand], situation: Situation) -> Decimal | None:
+    """What the work that one of the pool's devices does in an hour costs where it runs now."""
+    rates, shares = [], []
+    for strand in [strand for strand in strands if strand.usage] or strands:
+        if (rate := situation.rate(strand.model)) is None:
+            return None
+        hours = np.nansum(strand.usage.daily.values[-_RECENT_DAYS:]) if strand.usage else 0
+        rates.append(rate / Decimal(str(strand.weight)))
+        shares.append(Decimal(round(hours * strand.weight) + 1))
+    return sum(r * share for r, share in zip(rates, shares, strict=True)) / sum(shares, Decimal(0))
