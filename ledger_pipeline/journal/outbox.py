@@ -24,6 +24,7 @@ KINDS = (
     "decision-review",
     "month-incomplete",
     "run-failed",
+    "commitment-expiring",
 )
 
 
