@@ -26,15 +26,16 @@ def wait_for(condition, seconds, what):
 
 class Webhook:
     def __init__(self):
-        self.messages, self.is_down = [], False
+        self.messages, self.is_down, self.refuses = [], False, ()
         hook = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                if not hook.is_down:
+                is_refused = hook.is_down or any(text in str(message) for text in hook.refuses)
+                if not is_refused:
                     hook.messages.append(message)
-                self.send_response(503 if hook.is_down else 200)
+                self.send_response(503 if is_refused else 200)
                 self.end_headers()
 
             def log_message(self, *arguments):
@@ -60,10 +61,12 @@ class MailServer:
     """It has an address from the start, and listens only inside `with`."""
 
     def __init__(self):
-        self.messages, self.port = [], free_port()
+        self.messages, self.port, self.gone = [], free_port(), set()
         self.url = f"mailto://127.0.0.1:{self.port}?from=ledger@example.com&to=lead@example.com"
 
     async def handle_DATA(self, server, session, envelope):
+        if self.gone & set(envelope.rcpt_tos):
+            return "550 no such user"
         self.messages.append(
             email.message_from_bytes(envelope.content, policy=email.policy.default)
         )

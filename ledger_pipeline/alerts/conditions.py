@@ -18,6 +18,7 @@ from ledger_pipeline.journal.records import Answer, MonthVerdict, Raised, Record
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.state import failing_sources
 from ledger_pipeline.render import display
+from ledger_pipeline.trigger.licence import read_licence
 from ledger_pipeline.trigger.verdict import PERMITS, describe_rule, read_verdict
 
 PIPELINE_TOPIC = "pipeline"
@@ -114,12 +115,19 @@ def _firings(db: Connection, outbox: dict[str, Alert], known: dict[str, str]) ->
             f"Rule: {describe_rule(streak, currency)}, committed on {streak['committed_on']}{backdated}.",
             _months_behind(db, first, last),
             *([f"{max(share, 0.01):.0%} of these rows are reconstructed."] if share else []),
-            PERMITS["fired"],
-            "Next: compute-ledger plan, then compute-ledger size FILE",
+            *_what_follows(db),
         ]
         yield Cause(
             "purchase-trigger", since, f"The purchase trigger fired in {since}", "\n".join(body)
         )
+
+
+def _what_follows(db: Connection) -> list[str]:
+    """What a firing permits today, which is nothing if it was backdated or has since lapsed."""
+    licence = read_licence(db)
+    if licence.is_licensed:
+        return [PERMITS["fired"], "Next: benchmark the candidates, then compute-ledger size FILE"]
+    return [f"{licence.message} {licence.unmet[-1].remedy}.", "Next: compute-ledger status"]
 
 
 def _serving(db: Connection, journal: Journal) -> Iterator[Cause]:
@@ -136,7 +144,7 @@ def _serving(db: Connection, journal: Journal) -> Iterator[Cause]:
                     break
                 since = record.seq
         topic = f"serving-{since}-{verdict.status['trigger_seq']}"
-        body = [*verdict.lines(), "Next: compute-ledger size FILE"]
+        body = [verdict.sentence, f"Rule: {verdict.rule}.", *verdict.caveats, *_what_follows(db)]
         subject = "A serving commitment fired the purchase trigger"
         yield Cause("purchase-trigger", topic, subject, "\n".join(body))
 

@@ -1,9 +1,10 @@
 """Raising alerts into the journal, sending them, and marking them as delivered."""
 
+import shlex
 from dataclasses import dataclass, field
 
 from ledger_pipeline.alerts.conditions import PIPELINE_TOPIC, Cause, alert_records, records_due
-from ledger_pipeline.alerts.targets import Target, all_targets
+from ledger_pipeline.alerts.targets import Receipt, Target, all_targets
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.outbox import KINDS, Alert, describe, read_outbox
@@ -13,6 +14,7 @@ from ledger_pipeline.render import display
 from ledger_pipeline.warehouse.queries import open_warehouse
 
 _MOST_IN_FULL = 6
+_MOST_REFUSALS = 2
 
 
 @dataclass
@@ -66,31 +68,77 @@ def deliver(ledger: Ledger, raised: list[str]) -> Dispatch:
     with ledger.lock("delivery"):
         journal = ledger.journal()
         for target, alerts in undelivered(ledger, journal).items():
-            for kind in KINDS:
-                if not (batch := [alert for alert in alerts if alert.kind == kind]):
-                    continue
-                try:
-                    target.send(*compose(ledger, journal, batch))
-                except LedgerError as error:
-                    outcome.problems.append(
-                        f"alerts for {target.id} wait for a later run: {error.cause}"
-                    )
-                    break
-                keys = [alert.key for alert in batch]
-                with ledger.writing() as latest:
-                    latest.append([Delivery(target=target.id, keys=keys)])
-                outcome.delivered += 1
+            courier = _Courier(ledger, journal, target, outcome)
+            for batch in _batches(target, alerts):
+                courier.deliver(batch)
+    outcome.problems = list(dict.fromkeys(outcome.problems))
     return outcome
 
 
+def _batches(target: Target, alerts: list[Alert]) -> list[list[Alert]]:
+    """The alerts of each message. Those that some recipients already have go apart from the rest,
+    and a change of verdict goes with the firing that it brought about."""
+    firings = [alert for alert in alerts if alert.kind == "purchase-trigger"]
+    batches: dict[tuple[str, frozenset[str]], list[Alert]] = {}
+    for alert in sorted(alerts, key=lambda alert: KINDS.index(alert.kind)):
+        is_firing = alert.kind == "verdict-changed" and any(
+            firing.raised_at == alert.raised_at and firing.topic <= alert.topic
+            for firing in firings
+        )
+        kind = "purchase-trigger" if is_firing else alert.kind
+        batch = batches.setdefault((kind, alert.reached(target.id)), [])
+        # The last one gives the message its title.
+        batch.insert(0 if is_firing else len(batch), alert)
+    return list(batches.values())
+
+
+@dataclass
+class _Courier:
+    ledger: Ledger
+    journal: Journal
+    target: Target
+    outcome: Dispatch
+
+    def deliver(self, batch: list[Alert]) -> None:
+        """If nobody takes the message, one alert in it may be the cause, so each is tried alone.
+        Refusals in a row mean that the target is down."""
+        receipt = self._send(batch)
+        problems, refusals = [receipt.problem], 0
+        if receipt.problem and not receipt.reached and len(batch) > 1:
+            problems = []
+            for alert in reversed(batch):
+                problems.append(self._send([alert]).problem)
+                refusals = refusals + 1 if problems[-1] else 0
+                if refusals == _MOST_REFUSALS:
+                    break
+        self.outcome.problems += [
+            f"alerts for {self.target.id} wait for a later run: {problem}"
+            for problem in filter(None, problems)
+        ]
+
+    def _send(self, batch: list[Alert]) -> Receipt:
+        name, keys = self.target.id, [alert.key for alert in batch]
+        message = compose(self.ledger, self.journal, batch)
+        receipt = self.target.send(*message, batch[0].reached(name))
+        served = [f"{name}/{part}" for part in sorted(receipt.reached)]
+        with self.ledger.writing() as latest:
+            latest.append(
+                [Delivery(target=one, keys=keys) for one in (served if receipt.problem else [name])]
+            )
+        self.outcome.delivered += not receipt.problem
+        return receipt
+
+
 def compose(ledger: Ledger, journal: Journal, alerts: list[Alert]) -> tuple[str, str]:
-    """The title and text of one message about alerts of one kind."""
+    """The title and text of one message."""
     *older, newest = alerts
-    more = f" (and {display.counted(len(older), 'earlier alert')})" if older else ""
+    alike = sum(alert.kind == newest.kind for alert in older)
+    more = f" (and {display.counted(alike, 'earlier alert')})" if alike else ""
     parts = [describe(alert) for alert in reversed(alerts[-_MOST_IN_FULL:])]
     if brief := alerts[:-_MOST_IN_FULL]:
         parts.append("Also: " + "; ".join(alert.subject for alert in reversed(brief)))
-    parts.append(f"Acknowledge: compute-ledger alerts ack {newest.key if not older else '--all'}")
+    which = "--all" if older else shlex.quote(newest.key)
+    parts.append(f"Acknowledge: compute-ledger alerts ack {which}")
     return _framed(ledger, journal, f"{newest.subject}{more}", "\n\n".join(parts))
 
 
@@ -104,14 +152,8 @@ def send_test(ledger: Ledger) -> dict[str, str | None]:
     message = _framed(
         ledger, ledger.journal(), "Test alert", "This target gets Compute Ledger's alerts."
     )
-    problems: dict[str, str | None] = {}
-    for target_id, target in all_targets(ledger.settings).items():
-        try:
-            target.send(*message)
-            problems[target_id] = None
-        except LedgerError as error:
-            problems[target_id] = error.cause
-    return problems
+    targets = all_targets(ledger.settings)
+    return {target_id: target.send(*message).problem for target_id, target in targets.items()}
 
 
 def acknowledge(ledger: Ledger, keys: list[str] | None) -> list[str]:

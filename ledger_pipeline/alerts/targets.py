@@ -4,11 +4,13 @@ import hashlib
 import logging
 import re
 import socket
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.secrets import expand
@@ -37,23 +39,67 @@ class Target:
         address = re.sub(r"(://[^/:]*):[^/]*@", r"\1@", self.url)
         return f"{scheme}-{hashlib.sha256(address.encode()).hexdigest()[:6]}"
 
-    def check(self) -> Any:
-        """Apprise's notifier for this address; raises LedgerError if there is none."""
+    def addresses(self) -> list["Address"]:
+        """A variable may hold several, parted by commas or spaces."""
+        from apprise.utils.parse import parse_urls
+
+        text = expand(self.url)
+        return [Address(url) for url in dict.fromkeys(parse_urls(text) or [text])]
+
+    def send(self, title: str, body: str, reached: frozenset[str] = frozenset()) -> "Receipt":
+        """Send to all of its addresses and recipients but those already `reached`."""
+        try:
+            addresses = self.addresses()
+        except LedgerError as error:
+            return Receipt(problem=error.cause)
+        receipt = Receipt()
+        for number, address in enumerate(addresses, 1):
+            if address.id not in reached:
+                own = address.send(title, body, reached)
+                receipt.reached |= own.reached
+                if own.problem and not receipt.problem:
+                    which = f"address {number} of {len(addresses)}: " * (len(addresses) > 1)
+                    receipt.problem = which + own.problem
+        return receipt
+
+
+@dataclass
+class Receipt:
+    reached: set[str] = field(default_factory=set)
+    """The ids of the addresses and recipients that took the whole message."""
+    problem: str | None = None
+    """Why some did not, with no part of an address in it."""
+
+
+@dataclass(frozen=True)
+class Address:
+    """One Apprise URL, with its secrets filled in."""
+
+    url: str = field(repr=False)
+
+    @property
+    def id(self) -> str:
+        return Target(self.url).id
+
+    def notifier(self) -> Any:
         import apprise
 
         with _apprise_silenced():
-            notifier = apprise.Apprise.instantiate(expand(self.url))
+            notifier = apprise.Apprise.instantiate(self.url)
         if not notifier:
             raise LedgerError(
                 "it is not an address that Apprise knows, such as mailto://… or slack://…"
             )
+        # Apprise knows each service's limit, but by default sends a longer text all the same.
+        if not re.search("[?&]overflow=", self.url, re.IGNORECASE):
+            notifier.overflow_mode = apprise.OverflowMode.SPLIT
         return notifier
 
     def is_reachable(self) -> bool:
-        """Open and close a connection, for the targets whose address names their own server.
-        False for the others; raises LedgerError if the server does not answer."""
-        notifier = self.check()
-        scheme = expand(self.url).partition("://")[0].lower()
+        """Open and close a connection, if the address names its own server. False for the others;
+        raises LedgerError if the server does not answer."""
+        notifier = self.notifier()
+        scheme = self.url.partition("://")[0].lower()
         if scheme not in _SELF_HOSTED:
             return False
         host = getattr(notifier, "smtp_host", None) or notifier.host
@@ -67,19 +113,54 @@ class Target:
             ) from None
         return True
 
-    def send(self, title: str, body: str) -> None:
-        """Raises LedgerError, with no part of the address in it, unless the message was taken."""
+    def send(self, title: str, body: str, reached: frozenset[str]) -> Receipt:
         import apprise
 
-        sender = apprise.Apprise(self.check())
+        try:
+            notifier = self.notifier()
+        except LedgerError as error:
+            return Receipt(problem=error.cause)
+        roll = _Roll(notifier.url_id() or self.id, reached)
+        notifier.is_delivered, notifier.mark_delivered = roll.is_delivered, roll.mark_delivered
         with _apprise_silenced():
-            is_sent = sender.notify(
+            is_sent = apprise.Apprise(notifier).notify(
                 title=" ".join(title.split()), body=body, body_format=apprise.NotifyFormat.TEXT
             )
-        if not is_sent:
-            raise LedgerError(
-                "it did not take the message; it may be down or refuse the credentials"
-            )
+        if is_sent:
+            return Receipt({self.id})
+        if roll.served() or roll.is_any_skipped:
+            return Receipt(roll.served(), "some of its recipients did not take the message")
+        return Receipt(
+            problem="it did not take the message; it may be down or refuse the credentials"
+        )
+
+
+class _Roll:
+    """Apprise's services ask `is_delivered` before each piece of a message and each recipient, and
+    call `mark_delivered` after. Its own answers last for one call; these come from the journal."""
+
+    def __init__(self, service: str, reached: frozenset[str]) -> None:
+        self.service, self.reached, self.is_any_skipped = service, reached, False
+        self.asked: Counter[str] = Counter()
+        self.marked: Counter[str] = Counter()
+
+    def _id(self, key: object) -> str:
+        return digest_of([self.service, str(key)])[:8]
+
+    def is_delivered(self, key: object, per_message: bool = False) -> bool:
+        if per_message:
+            return self.marked[f"once {key}"] > 0
+        self.asked[self._id(key)] += 1
+        self.is_any_skipped |= self._id(key) in self.reached
+        return self._id(key) in self.reached
+
+    def mark_delivered(self, key: object, per_message: bool = False) -> None:
+        self.marked[f"once {key}" if per_message else self._id(key)] += 1
+
+    def served(self) -> set[str]:
+        """The recipients that took every piece."""
+        pieces = max(self.asked.values(), default=0)
+        return {key for key in self.asked if self.marked[key] >= pieces}
 
 
 @contextmanager

@@ -84,14 +84,39 @@ def _command() -> Any:
 def main(arguments: list[str] | None = None) -> None:
     try:
         _require_text(sys.argv[1:] if arguments is None else arguments)
-        _command()(arguments, prog_name="compute-ledger")
-    except LedgerError as error:
-        complain(str(error))
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        try:
+            _command()(arguments, prog_name="compute-ledger")
+        finally:
+            sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         sys.exit(1)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        complain(f"{place}{error.strerror or error}")
-        sys.exit(1)
+    except Exception as error:
+        if (message := _explain(error)) is None:
+            raise
+        try:
+            complain(message)
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _explain(error: Exception) -> str | None:
+    """None for a fault of the product, whose traceback is wanted."""
+    from ledger_pipeline.core.disk import lack_of_room
+
+    place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
+    if words := lack_of_room(error):
+        return (
+            f"{place}a file could not be written ({words}). Make room on the disk and repeat the "
+            "command; the journal holds only whole commits, and .cache/ may be deleted"
+        )
+    if isinstance(error, OSError):
+        return f"{place}{error.strerror or error}"
+    return str(error) if isinstance(error, LedgerError) else None
+
+
+def _drop_output() -> None:
+    """Python would try to write it again at exit, and print that failure."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

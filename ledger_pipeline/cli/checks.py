@@ -44,10 +44,8 @@ def doctor(context: typer.Context, as_json: JsonFlag = False) -> None:
     for finding in examine(open_ledger(context)):
         findings.append(finding)
         if not as_json:
-            print(
-                f"{'ok  ' if finding.is_ok else 'FAIL'}  {finding.subject}: {finding.detail}",
-                flush=True,
-            )
+            mark = "warn" if finding.is_warning else "ok  " if finding.is_ok else "FAIL"
+            print(f"{mark}  {finding.subject}: {finding.detail}", flush=True)
     if as_json:
         print_json([vars(finding) for finding in findings])
     raise typer.Exit(0 if all(finding.is_ok for finding in findings) else 1)

@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old content or the new, and hashing them."""
 
+import errno
 import hashlib
 import json
 import os
@@ -11,6 +12,20 @@ from typing import Any
 
 PARTIAL_PREFIX = ".partial-"
 _TICK_SECONDS = 2
+_NO_ROOM = (
+    *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)),
+    *("database or disk is full", "disk I/O error"),
+)
+
+
+def lack_of_room(error: BaseException | None) -> str | None:
+    """The system's words for a full disk, if one lies behind this error. DuckDB, SQLite, dbt and
+    Dagster each wrap it in an error of their own, and keep only the words."""
+    while error:
+        if found := next((words for words in _NO_ROOM if words in str(error)), None):
+            return found
+        error = error.__cause__ or error.__context__
+    return None
 
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:

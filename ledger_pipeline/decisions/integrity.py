@@ -1,4 +1,7 @@
-"""Whether accepted pages still say what was accepted, and adding to them without doubt."""
+"""Whether accepted pages and closed reviews still say what was frozen, and adding to them without doubt."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
@@ -11,12 +14,28 @@ from ledger_pipeline.journal.store import Journal
 
 def page_faults(ledger: Ledger, journal: Journal) -> list[str]:
     decisions = list(read_decisions(journal).values())
-    return list(map(str, edits(ledger, decisions))) if decisions else []
+    if not decisions:
+        return []
+    return list(map(str, [*edits(ledger, decisions), *_review_edits(ledger, decisions)]))
+
+
+def _review_edits(ledger: Ledger, decisions: list[Decision]) -> Iterator[LedgerError]:
+    """A closed review's page may be renamed too."""
+    texts = _texts(ledger, (ledger.decisions_folder / "reviews").glob("[!.]*.md"))
+    for review in (review for decision in decisions for review in decision.reviews):
+        frozen = evidence_path(ledger, review.review_page).read_bytes().decode().rstrip("\n")
+        what = f"this closed review of {review.decision_id}"
+        restore = f"Restore it from evidence/{review.review_page}"
+        if review.file in texts and texts[review.file] != frozen:
+            line = _first_difference(texts[review.file], frozen)
+            yield LedgerError(f"{what} was edited. {restore}", file=review.file, line=line)
+        elif frozen not in texts.values():
+            yield LedgerError(f"{what} is gone. {restore}", file=review.file)
 
 
 def edits(ledger: Ledger, decisions: list[Decision]) -> list[LedgerError]:
     """A page may be renamed, and its line ends and encoding may change."""
-    texts, (pages, _) = _texts(ledger), read_pages(ledger)
+    texts, (pages, _) = _texts(ledger, page_files(ledger)), read_pages(ledger)
     faults = []
     for decision in decisions:
         claimants = [page.name for page in pages if page.data.get("id") == decision.id]
@@ -41,13 +60,13 @@ def edits(ledger: Ledger, decisions: list[Decision]) -> list[LedgerError]:
 def rewrite_page(ledger: Ledger, decision: Decision, text: str) -> None:
     """Call this after the commit that cites the text. A page edited by hand is left for `verify`
     to report, so that nobody's words are overwritten."""
-    for name in _intact_files(ledger, decision, _texts(ledger)):
+    for name in _intact_files(ledger, decision, _texts(ledger, page_files(ledger))):
         write_atomically(ledger.folder / name, text.encode())
 
 
-def _texts(ledger: Ledger) -> dict[str, str]:
+def _texts(ledger: Ledger, paths: Iterable[Path]) -> dict[str, str]:
     texts = {}
-    for path in page_files(ledger):
+    for path in paths:
         name = ledger.name_of(path)
         try:
             texts[name] = page_text(path, name).rstrip("\n")

@@ -1,5 +1,6 @@
 """What the assets share: their resource, their partitions and their keys."""
 
+import keyword
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -13,6 +14,10 @@ from ledger_pipeline.warehouse.project import project_folder
 JOURNAL, ALERTS, REPORTS = dg.AssetKey("journal"), dg.AssetKey("alerts"), dg.AssetKey("reports")
 ROLLUP, VERDICTS = dg.AssetKey("monthly_rollup"), dg.AssetKey("trigger_evaluations")
 FIGURES, FORECAST = dg.AssetKey("monthly_figures"), dg.AssetKey("demand_forecast")
+_RESERVED_BY_DAGSTER = (
+    *("context", "conf", "config", "meta", "input", "output", "type"),
+    *("arg_dict", "input_arg_dict", "output_arg_dict", "dict", "int", "str", "float", "bool"),
+)
 
 BACKFILL = dg.BackfillPolicy.multi_run(max_partitions_per_run=12)
 """Every run pays for dbt twice, so a backfill takes a year at a time."""
@@ -57,6 +62,7 @@ def source_keys(ledger: Ledger) -> dict[str, dg.AssetKey]:
     """A source's own name, as far as Dagster allows it and no other asset has it."""
     taken = {path.stem for path in (project_folder() / "models").rglob("*.sql")}
     taken |= {key.path[0] for key in (JOURNAL, ALERTS, REPORTS, FIGURES, FORECAST)}
+    taken |= {*keyword.kwlist, *_RESERVED_BY_DAGSTER}
     keys = {}
     for name in ledger.settings.sources:
         spelled = re.sub(r"[^A-Za-z0-9_]", "_", name)

@@ -19,6 +19,10 @@ NO_PREVIOUS = "0" * 64
 FILE_NAME = re.compile(r"(\d{8,})-([0-9a-f]{12})\.jsonl")
 RESTORE = "Restore the journal from version control or a backup"
 
+_RESTORE_LINE_ENDS = (
+    "Its line ends were converted to CRLF. If git did that, commit the lines `journal/** -text` "
+    "and `evidence/** -text` in .gitattributes and clone again; else restore it from a backup"
+)
 _FIRST_ROW = re.compile(rb'\n\{"type":"(?:entry|reversal)"')
 _SEAL_LENGTH = len(b'{"type":"seal","sha256":""}\n') + 64
 
@@ -87,8 +91,8 @@ def _read_commit(path: Path, stamp: object) -> Commit:
         )
     sha256 = hashlib.sha256(memoryview(content)[:-_SEAL_LENGTH]).hexdigest()
     if content[-_SEAL_LENGTH:] != _seal(sha256):
-        hint = " Its line ends were converted to CRLF." if content.endswith(b"\r\n") else ""
-        raise LedgerError(f"edited or cut: it does not match its hash.{hint} {RESTORE}", file=name)
+        remedy = _RESTORE_LINE_ENDS if content.endswith(b"\r\n") else RESTORE
+        raise LedgerError(f"edited or cut: it does not match its hash. {remedy}", file=name)
     if path.name != f"{header['seq']:08}-{sha256[:12]}.jsonl":
         raise LedgerError(f"renamed or rewritten: its name is not its own. {RESTORE}", file=name)
     first_row = _FIRST_ROW.search(content)

@@ -57,6 +57,11 @@ class Alert:
     def waiting(self) -> list[str]:
         return [target for target in self.targets if target not in self.delivered]
 
+    def reached(self, target: str) -> frozenset[str]:
+        """The addresses and recipients of a target that have it, while others do not."""
+        parts = (name.partition("/") for name in self.delivered)
+        return frozenset(part for whole, _, part in parts if whole == target and part)
+
     @property
     def is_delivered(self) -> bool:
         """With no target to send it to, nobody has been told."""

@@ -7,6 +7,7 @@ from functools import partial
 from ledger_pipeline.alerts.targets import Target, all_targets
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.onboarding.folder import missing_attributes
 from ledger_pipeline.posting.batches import explain_failure, open_collection
 from ledger_pipeline.posting.state import require_known_sources
 from ledger_pipeline.sources.registry import reader_for
@@ -17,6 +18,8 @@ class Finding:
     subject: str
     is_ok: bool
     detail: str
+    is_warning: bool = False
+    """Nothing fails yet."""
 
 
 def examine(ledger: Ledger) -> Iterator[Finding]:
@@ -30,6 +33,10 @@ def examine(ledger: Ledger) -> Iterator[Finding]:
             yield Finding(subject, True, trial())
         except Exception as error:  # One finding must not hide the next.
             yield Finding(subject, False, explain_failure(ledger, error))
+    if missing := missing_attributes(ledger.folder):
+        lines = ", ".join(f"`{line}`" for line in missing)
+        detail = f"git may change the line ends of hashed files in a clone. Add the lines {lines}"
+        yield Finding(".gitattributes", True, detail, is_warning=True)
 
 
 def _try_journal(ledger: Ledger) -> str:
@@ -45,6 +52,9 @@ def _try_source(ledger: Ledger, name: str) -> str:
 
 
 def _try_target(target: Target) -> str:
-    service = target.check().service_name
-    reach = "it accepts connections" if target.is_reachable() else "its address is well formed"
-    return f"{service}: {reach}. `alerts test` sends it a message"
+    found = [
+        f"{address.notifier().service_name}: "
+        + ("it accepts connections" if address.is_reachable() else "its address is well formed")
+        for address in target.addresses()
+    ]
+    return f"{'; '.join(found)}. `alerts test` sends it a message"

@@ -68,9 +68,20 @@ def write_git_files(folder: Path) -> None:
     _add_lines(folder / ".gitattributes", *_ATTRIBUTES)
 
 
+def missing_attributes(folder: Path) -> list[str]:
+    """The lines that the folder's `.gitattributes` lacks."""
+    path = folder / ".gitattributes"
+    return _lacking(path, _ATTRIBUTES[1:]) if _lacking(path, ("* -text",)) else []
+
+
+def _lacking(path: Path, lines: tuple[str, ...]) -> list[str]:
+    present = [line.split() for line in path.read_bytes().splitlines()] if path.exists() else []
+    return [line for line in lines if line.encode().split() not in present]
+
+
 def _add_lines(path: Path, comment: str, *lines: str) -> None:
     present = path.read_bytes() if path.exists() else b""
-    missing = [line for line in lines if line.encode() not in present.splitlines()]
+    missing = _lacking(path, lines)
     if missing:
         gap = "" if not present else "\n" if present.endswith(b"\n") else "\n\n"
         with path.open("ab") as stream:

@@ -23,6 +23,10 @@ Fault = tuple[int, str]
 MOST_VALUES = 200_000
 MOST_DEPTH = 30
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_ADDRESS_AS_KEY = (
+    "an address stands where a key belongs (it is not shown, since it may hold a secret). Give it "
+    "as a quoted value, such as `alerts: {targets: ['URL']}` or `owners: {NAME: ['URL']}`"
+)
 
 
 @dataclass
@@ -92,6 +96,9 @@ def _build_mapping(document: Document, node: yaml.MappingNode, place: Place) -> 
         line = key.start_mark.line + document.first_line
         if not isinstance(key, yaml.ScalarNode):
             raise LedgerError("a key must be plain text", file=document.name, line=line)
+        # Faults quote their keys, and an address may hold a token.
+        if "://" in key.value and (place[:1] in ((), ("alerts",), ("sources",))):
+            raise LedgerError(_ADDRESS_AS_KEY, file=document.name, line=line)
         if key.value in own:
             cause = f"`{key.value}` is given twice; it is also on line {document.line_of((*place, key.value))}"
             raise LedgerError(cause, file=document.name, line=line)

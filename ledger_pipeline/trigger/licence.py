@@ -82,7 +82,7 @@ def _obstacles(status: Mapping[str, Any]) -> Iterator[tuple[str, Unmet]]:
         yield "A decision has already answered the purchase trigger's last firing", unmet
     elif verdict == "no-trigger":
         condition = "the purchase trigger has not fired, because none is committed"
-        unmet = Unmet(condition, "Commit one with `trigger commit`")
+        unmet = Unmet(condition, "Commit one with `trigger commit --months K --rented-spend X`")
         yield "No purchase trigger is committed", unmet
     elif verdict != "fired":
         unmet = Unmet(

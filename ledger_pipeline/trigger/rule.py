@@ -65,7 +65,10 @@ def commit_trigger(
                     "the count and takes a reason: add --reason"
                 )
             if committed_on not in (None, today):
-                raise LedgerError("only a ledger's first trigger may declare an earlier date")
+                raise LedgerError(
+                    "only a ledger's first trigger may declare an earlier date. Leave out "
+                    "--committed-on"
+                )
         record = Trigger(committed_on=committed_on or today, reason=reason, **asdict(rule))
         journal.append([record], reason)
     return record

@@ -1,12 +1,13 @@
 """The verdict in words, as the command line, the alerts and the reports all give it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.render import display
 from ledger_pipeline.trigger.licence import Licence, read_licence
+from ledger_pipeline.trigger.uncounted import why_uncounted
 
 Row = Mapping[str, Any]
 
@@ -14,8 +15,9 @@ PERMITS = {
     "fired": "This opens a benchmark-first sizing pass (`compute-ledger size`), never an order.",
     "not-fired": "Carry on as is: the ledger licenses no purchase discussion.",
     "undecided": "Complete or attest the months in question; until then the ledger licenses no "
-    "purchase discussion.",
-    "no-trigger": "Commit one before demand makes the case: `compute-ledger trigger commit`.",
+    "purchase discussion. Attesting cannot supply a clock or a queue that a source lacks.",
+    "no-trigger": "Commit one before demand makes the case: `compute-ledger trigger commit "
+    "--months K --rented-spend X`.",
 }
 
 
@@ -30,6 +32,8 @@ class Verdict:
     sentence: str
     permits: str
     caveats: list[str]
+    uncounted: list[str] = field(default_factory=list)
+    """Why recent months that reach a threshold are not in the count."""
 
     @property
     def verdict(self) -> str:
@@ -37,7 +41,7 @@ class Verdict:
 
     def lines(self) -> list[str]:
         rule = [f"Rule: {self.rule}."] if self.rule else []
-        return [self.sentence, *rule, *self.caveats, self.permits]
+        return [self.sentence, *rule, *self.uncounted, *self.caveats, self.permits]
 
 
 def describe_rule(trigger: Row, currency: str) -> str:
@@ -93,6 +97,7 @@ def read_verdict(db: Connection) -> Verdict:
         _sentence(status, judge),
         _permits(read_licence(db)),
         _caveats(db, status, judge, triggers[-1], settings["currency"]),
+        why_uncounted(db),
     )
 
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from ledger_pipeline.alerts.targets import Target
-from ledger_pipeline_tests.inputs import configure, sheet
+from ledger_pipeline_tests.inputs import configure, log_line, sheet
 from ledger_pipeline_tests.servers import MailServer, Webhook
 
 HIGH = [("2026-01-10", 10, 400), ("2026-02-10", 10, 400)]
@@ -197,3 +197,68 @@ def test_revising_a_serving_commitment_is_no_new_firing(lab):
             lab.ok("trigger", "serving", "--hours-per-month", hours, "--evidence", contract)
         raised.append(sum("serving" in key for key in lab.run("--json").json["alerts"]))
     assert raised == [1, 0, 1]
+
+
+def test_a_long_message_is_split_to_the_services_limit(hook):
+    # Rocket.Chat takes 1,000 characters; Apprise waits a second between pieces.
+    address = hook.url.replace("json://", "rocket://hook/token@").rpartition("/")[0]
+    assert Target(address).send("title", "word " * 300).problem is None
+    texts = [message["text"] for message in hook.messages]
+    assert max(map(len, texts)) <= 1000 and "".join(texts).count("word") == 300
+
+
+def test_a_refused_message_blocks_no_other_kind_and_no_later_alert(lab, hook):
+    hook.refuses = ("fired", "2026-03 is incomplete")
+    for day in ("2026-04-10", "2026-05-10"):
+        lab.at(day)
+        assert "wait for a later run" in lab.run().err
+    assert hook.titles == ["[lab] 2026-04 is incomplete"]
+
+
+def test_a_dead_recipient_brings_the_live_one_no_repeats(lab):
+    with MailServer() as mail:
+        mail.gone = {"left@example.com"}
+        configure(lab, "typed", extra=f"alerts: {{targets: ['{mail.url},left@example.com']}}")
+        assert "some of its recipients" in lab.run().err
+        lab.run()
+        mail.gone = set()
+        lab.run(), lab.run()
+    assert [message["To"] for message in mail.messages] == ["lead@example.com", "left@example.com"]
+    assert lab.query("select is_delivered from alerts") == [(True,)]
+
+
+def test_a_variable_may_hold_several_addresses_and_each_is_told_once(lab, hook, monkeypatch):
+    with Webhook() as other:
+        monkeypatch.setenv("HOOK", f"{other.url}, {hook.url}")
+        other.is_down = True
+        assert "address 1 of 2" in lab.run().err
+        other.is_down = False
+        lab.run(), lab.run()
+    assert (len(hook.messages), len(other.messages)) == (1, 1)
+
+
+def test_a_firing_that_changes_a_verdict_is_one_message(lab, hook):
+    lab.write("rows.csv", sheet(HIGH[0], ("2026-02-10", 10, 1)))
+    lab.run()
+    lab.ok(log_line("2026-02-11", 1, 400))
+    lab.run()
+    [message] = [message for message in hook.messages if "fired" in message["title"]]
+    assert message["title"] == "[lab] The purchase trigger fired in 2026-02"
+    assert "from not-fired to fired" in message["message"]
+
+
+def test_a_firing_that_licenses_nothing_says_so(lab, hook):
+    lab.at("2026-06-10")
+    lab.run("--through 2026-02")
+    assert "licenses no purchase" in hook.messages[0]["message"]
+    assert "sizing pass" not in hook.messages[0]["message"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["alerts: {%s: x}", "alerts: {owners: {%s}}", "alerts:\n  targets:\n    - %s:", "%s: x"],
+)
+def test_an_address_typed_as_a_key_is_refused_and_not_shown(lab, hook, text):
+    configure(lab, "typed", extra=text % hook.url)
+    said = lab.ok("status", status=1).text
+    assert "where a key belongs" in said and "s3cr3t" not in said
