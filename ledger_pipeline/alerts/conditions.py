@@ -126,7 +126,7 @@ def _what_follows(db: Connection) -> list[str]:
     """What a firing permits today, which is nothing if it was backdated or has since lapsed."""
     licence = read_licence(db)
     if licence.is_licensed:
-        return [PERMITS["fired"], "Next: benchmark the candidates, then compute-ledger size FILE"]
+        return [PERMITS["fired"], "Next: compute-ledger size FILE, on benchmark results"]
     return [f"{licence.message} {licence.unmet[-1].remedy}.", "Next: compute-ledger status"]
 
 

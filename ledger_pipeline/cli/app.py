@@ -64,6 +64,7 @@ COMMAND_MODULES = [
     "plans",
     "alerts",
     "checks",
+    "forks",
 ]
 for name in COMMAND_MODULES:
     app.add_typer(import_module(f"{__package__}.{name}").app, cls=CommandsByTask)

@@ -77,7 +77,10 @@ def log(
 
     ledger = open_ledger(context)
     typed = logbook.Typed(usage_date, project, node, purpose, hours, clock, spend, notes)
-    record = values_of(logbook.log(ledger, typed))
+    row = logbook.log(ledger, typed)
+    for doubt in logbook.doubts_about(ledger, row):
+        warn(doubt)
+    record = values_of(row)
     if as_json:
         print_json(_as_json(record))
     else:
@@ -109,6 +112,8 @@ def correct(
         raise UsageError("give either --void or the fields to change, such as --hours")
     ledger = open_ledger(context)
     rows = logbook.correct(ledger, entry_id, reason, None if void else typed)
+    for doubt in logbook.doubts_about(ledger, rows[-1]):
+        warn(doubt)
     reversal, *replacement = map(values_of, rows)
     if as_json:
         new = _as_json(replacement[0]) if replacement else None

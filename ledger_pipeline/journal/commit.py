@@ -12,7 +12,7 @@ from ledger_pipeline import __version__
 from ledger_pipeline.core.disk import settled_stamp_of
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import to_json
-from ledger_pipeline.journal.records import Record, parse_record
+from ledger_pipeline.journal.records import Joined, Record, parse_record
 
 FORMAT_VERSION = 1
 NO_PREVIOUS = "0" * 64
@@ -40,8 +40,17 @@ class Commit:
     has_rows: bool
 
     @property
+    def name(self) -> str:
+        """The name of its file in a journal."""
+        return _file_name(self.seq, self.sha256)
+
+    @property
     def checkpoint(self) -> str:
         return f"{self.seq}:{self.sha256}"
+
+
+def _file_name(seq: int, sha256: str) -> str:
+    return f"{seq:08}-{sha256[:12]}.jsonl"
 
 
 def _seal(sha256: str) -> bytes:
@@ -65,16 +74,16 @@ def encode_commit(
     digest = hashlib.sha256(first)
     digest.update(lines)
     sha256 = digest.hexdigest()
-    return f"{seq:08}-{sha256[:12]}.jsonl", [first, lines, _seal(sha256)]
+    return _file_name(seq, sha256), [first, lines, _seal(sha256)]
 
 
-def read_commit(path: Path) -> Commit:
+def read_commit(path: Path, *, is_evidence: bool = False) -> Commit:
     """Read a file, refusing one whose content, seal and name disagree."""
-    return _read_commit(path, settled_stamp_of(path))
+    return _read_commit(path, settled_stamp_of(path), is_evidence)
 
 
 @lru_cache(maxsize=100_000)
-def _read_commit(path: Path, stamp: object) -> Commit:
+def _read_commit(path: Path, stamp: object, is_evidence: bool) -> Commit:
     """Each step of a run opens the journal; the stamp spares hashing it every time."""
     name = f"{path.parent.name}/{path.name}"
     content = path.read_bytes()
@@ -93,17 +102,20 @@ def _read_commit(path: Path, stamp: object) -> Commit:
     if content[-_SEAL_LENGTH:] != _seal(sha256):
         remedy = _RESTORE_LINE_ENDS if content.endswith(b"\r\n") else RESTORE
         raise LedgerError(f"edited or cut: it does not match its hash. {remedy}", file=name)
-    if path.name != f"{header['seq']:08}-{sha256[:12]}.jsonl":
+    if not is_evidence and path.name != _file_name(header["seq"], sha256):
         raise LedgerError(f"renamed or rewritten: its name is not its own. {RESTORE}", file=name)
     first_row = _FIRST_ROW.search(content)
     lines = content[: first_row.start() if first_row else -_SEAL_LENGTH - 1].split(b"\n")
     recorded_at, records = datetime.fromisoformat(header["recorded_at"]), []
+    records_at = recorded_at
     for number, line in enumerate(lines[1:], 2):
         try:
-            records.append(parse_record(json.loads(line), header["seq"], recorded_at))
+            records.append(parse_record(json.loads(line), header["seq"], records_at))
         except (KeyError, TypeError):
             cause = f"version {header['version']} wrote a record that this one cannot read"
             raise LedgerError(f"{cause}. Upgrade compute-ledger", file=name, line=number) from None
+        if isinstance(joined := records[-1], Joined):
+            records_at = joined.written_at
     return Commit(
         path=path,
         seq=header["seq"],

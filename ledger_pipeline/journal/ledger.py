@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.journal.records import SettingsChange
 from ledger_pipeline.journal.store import Journal
 
@@ -30,6 +32,8 @@ class Ledger:
         self.decisions_folder = self.folder / "decisions"
         self.reports_folder = self.folder / "reports"
         self.cache = self.folder / ".cache"
+        # Named for the folder, so that another clone's note, copied here, is not taken for ours.
+        self.last_written = self.folder / ".locks" / f"written-{digest_of(self.folder)}.json"
 
     @classmethod
     def find(cls, folder: Path | None = None) -> "Ledger":
@@ -72,7 +76,12 @@ class Ledger:
             journal = self.journal()
             if not journal.commits:
                 journal.preamble = [SettingsChange(settings=self.settings.figure_settings())]
+            before = journal.seq
             yield journal
+            if journal.seq > before:
+                # It only tells `join-fork` which side is this clone's.
+                with suppress(OSError):
+                    self.last_written.write_text(to_json({"file": journal.commits[-1].name}))
 
     def name_of(self, path: Path) -> str:
         """How messages and the journal name a file: relative to the folder, where it is inside."""

@@ -17,6 +17,8 @@ _STAMPS = ("seq", "recorded_at")
 def _parser_of(annotation: Any) -> Callable[[str], Any] | None:
     if annotation in (Decimal, Decimal | None):
         return Decimal
+    if annotation is dt.datetime:
+        return dt.datetime.fromisoformat
     return dt.date.fromisoformat if annotation is dt.date else None
 
 
@@ -134,6 +136,22 @@ class SourceState(OfSource, named="source"):
 class Rename(Record, named="rename"):
     from_: str
     to: str
+
+
+class Joined(Record, named="joined"):
+    """Marks a commit that stands for one of another clone's."""
+
+    commit: str
+    """That commit, as a checkpoint."""
+    file: str
+    """Its file, as evidence."""
+    written_at: dt.datetime
+    """The records that follow are read as recorded then."""
+    names: dict[str, str]
+    """Its number, ids and keys, where they are different here."""
+    is_last: bool
+    """It ended its side, whose facts are merged here."""
+    evidence: list[str]
 
 
 class Attestation(OfSource, named="attestation"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,28 +19,42 @@ from ledger_pipeline.journal.commit import (
     encode_commit,
     read_commit,
 )
-from ledger_pipeline.journal.records import OfSource, Record, Rename, Row, SettingsChange
+from ledger_pipeline.journal.records import Joined, OfSource, Record, Rename, Row, SettingsChange
 
 R = TypeVar("R", bound=Record)
 
 
+def every_commit_file(folder: Path) -> list[Path]:
+    """In order, without reading them. Hidden files are not part of the journal."""
+    paths = sorted(folder.glob("[!.]*"))
+    for path in paths:
+        if not FILE_NAME.fullmatch(path.name):
+            cause = "this is not a commit. Move it out of the journal"
+            raise LedgerError(cause, file=f"{folder.name}/{path.name}")
+    return paths
+
+
 def commit_files(folder: Path) -> list[Path]:
-    """The journal's files in order, without reading them. Hidden files are not part of it."""
-    found: dict[int, Path] = {}
-    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
-        if path.name.startswith("."):
-            continue
-        name = f"{folder.name}/{path.name}"
-        if not (match := FILE_NAME.fullmatch(path.name)):
-            raise LedgerError("this is not a commit. Move it out of the journal", file=name)
-        if other := found.get(int(match[1])):
-            raise LedgerError(
-                f"the journal has forked: {other.name} has the same number. Only one clone may "
-                "write; keep one clone's commits and run again",
-                file=name,
-            )
-        found[int(match[1])] = path
-    return [found[seq] for seq in sorted(found)]
+    """The same, of a journal that must not have forked."""
+    paths = every_commit_file(folder)
+    for other, path in pairwise(paths):
+        if other.name.partition("-")[0] == path.name.partition("-")[0]:
+            raise _forked(path, f"{other.name} has the same number")
+    return paths
+
+
+def _forked(path: Path, sign: str) -> LedgerError:
+    return LedgerError(
+        f"the journal has forked: {sign}, so two clones have written. Join them, losing nothing, "
+        "with `compute-ledger join-fork`",
+        file=f"{path.parent.name}/{path.name}",
+    )
+
+
+def joined_in(commits: list[Commit]) -> dict[str, Joined]:
+    """The other clones' commits that these stand for, by their seals."""
+    records = (r for commit in commits for r in commit.records if isinstance(r, Joined))
+    return {record.commit.partition(":")[2]: record for record in records}
 
 
 @dataclass
@@ -56,6 +71,9 @@ class Journal:
         commits: list[Commit] = []
         for seq, path in enumerate(commit_files(folder), 1):
             commit, name = read_commit(path), f"{folder.name}/{path.name}"
+            is_astray = commits and commit.previous != commits[-1].sha256
+            if is_astray and (joined_in(commits).keys() & {commit.sha256, commit.previous}):
+                raise _forked(path, "this commit is of a side that was joined before")
             if commit.seq != seq:
                 raise LedgerError(f"commit {seq} is missing before it. {RESTORE}", file=name)
             if commit.previous != (commits[-1].sha256 if commits else NO_PREVIOUS):
@@ -116,7 +134,8 @@ class Journal:
         if self.commits and now < self.commits[-1].recorded_at:
             raise LedgerError(
                 f"the system clock ({now:%Y-%m-%d %H:%M:%S} UTC) is behind the journal's last "
-                f"commit ({self.commits[-1].recorded_at:%Y-%m-%d %H:%M:%S} UTC). Set the clock"
+                f"commit ({self.commits[-1].recorded_at:%Y-%m-%d %H:%M:%S} UTC). Set the clock. If "
+                "it is right now and was ahead then, run `compute-ledger join-fork --clock-was-ahead`"
             )
         if not any(isinstance(record, SettingsChange) for record in records):
             records = [*self.preamble, *records]

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ledger_pipeline.core.errors import LedgerError, UsageError
+from ledger_pipeline.journal.commit import NO_PREVIOUS, Commit, read_commit
 from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Record
-from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.journal.store import Journal, joined_in
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,33 @@ def verify(
                 f"evidence/{sha256}: no commit cites it, and its name is not its hash. Move it out"
             )
             faults.append(str(error) if sha256 in cited else stray)
+    joined = []
     if not faults:
+        joined = _joined_checkpoints(ledger, journal.commits, faults)
         faults += page_faults(ledger, journal)
-    if wanted:
+    if wanted and not any(one.startswith(f"{int(wanted[1])}:{wanted[2]}") for one in joined):
         faults += _checkpoint_faults(journal, int(wanted[1]), wanted[2])
     return Verification(journal.head, journal.seq, len(cited), faults)
+
+
+def _joined_checkpoints(ledger: Ledger, commits: list[Commit], faults: list[str]) -> list[str]:
+    """Those of other clones' commits, each checked against its seal and the commit before it."""
+    known, waiting = {commit.sha256: commit for commit in commits}, list(commits)
+    found = []
+    while waiting:
+        for joined in joined_in([waiting.pop()]).values():
+            commit = read_commit(evidence_path(ledger, joined.file), is_evidence=True)
+            if commit.checkpoint != joined.commit:
+                faults.append(f"evidence/{joined.file}: it is not the commit {joined.commit}")
+            elif known.setdefault(commit.sha256, commit) is commit and commit not in found:
+                found.append(commit)
+                waiting.append(commit)
+    faults += [
+        f"the joined commit {commit.checkpoint} follows one that is missing"
+        for commit in found
+        if commit.previous not in (*known, NO_PREVIOUS)
+    ]
+    return [commit.checkpoint for commit in found]
 
 
 def _checkpoint_faults(journal: Journal, seq: int, sha256: str) -> list[str]:

@@ -1,5 +1,7 @@
 """What a person records directly: logged rows and their corrections."""
 
+import shlex
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -12,6 +14,7 @@ from ledger_pipeline.journal.entries import entry_for, find_row, rows_holding
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.records import Entry, Reversal, Row, SettingsChange
 from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.posting.row_doubts import content_of, doubts
 from ledger_pipeline.posting.state import API_ONLY_REFUSAL
 from ledger_pipeline.settings.checks import LOG_SOURCE
 from ledger_pipeline.sources.sheet import fields
@@ -52,12 +55,31 @@ def correct(ledger: Ledger, entry_id: str, reason: str, typed: Typed | None) -> 
         rows: list[Row] = [Reversal(reverses=entry_id, reason=reason)]
         if typed:
             new = entry_for(_row(ledger, typed.over(_corrigible(old, typed))))
-            if new == replace(old, id="", first_recorded_on=None):
+            if new == content_of(old):
                 raise LedgerError(f"{entry_id} already says that, so nothing was changed")
             first_recorded_on = old.first_recorded_on or old.recorded_at.date().isoformat()
             rows.append(replace(new, first_recorded_on=first_recorded_on))
         journal.append([*(_footing(ledger, journal) if typed else []), *rows], reason)
         return _just_appended(journal, len(rows))
+
+
+def logged_entries(journal: Journal) -> Iterator[Entry]:
+    """Newest first."""
+    return rows_holding(journal, Entry, f'"source":"{LOG_SOURCE}"')
+
+
+def standing_logged_entries(journal: Journal) -> list[Entry]:
+    """A correction's reversal is the first row of its commit, which spares reading the others."""
+    firsts = rows_holding(journal, Reversal, '.1","reverses":')
+    gone = {reversal.reverses for reversal in firsts}
+    return [entry for entry in logged_entries(journal) if entry.id not in gone]
+
+
+def doubts_about(ledger: Ledger, row: Row) -> list[str]:
+    if not isinstance(row, Entry):
+        return []
+    others = [one for one in standing_logged_entries(ledger.journal()) if one.id != row.id]
+    return list(doubts(ledger.settings, row, others))
 
 
 def _just_appended(journal: Journal, count: int) -> list[Row]:
@@ -134,7 +156,7 @@ def _last_labels(journal: Journal) -> dict[str, Any]:
     hand, and nor does a voided row or the correction of an older one."""
     # A correction's reversal and replacement share a commit, which their ids begin with.
     replacements: dict[str, Entry | None] = {}
-    for logged in rows_holding(journal, Entry, f'"source":"{LOG_SOURCE}"'):
+    for logged in logged_entries(journal):
         record: Entry | None = logged
         if reversed_by := next(rows_holding(journal, Reversal, f'"reverses":"{logged.id}"'), None):
             record = replacements.get(reversed_by.id.partition(".")[0])
@@ -163,6 +185,6 @@ def _standing_logged_entry(ledger: Ledger, journal: Journal, entry_id: str) -> E
         )
     raise LedgerError(
         f"{entry_id} was collected from {name}. Fix the export and `run`, or read the month again "
-        f"with `restate {record.usage_date[:7]} --source {name} --reason REASON`. To change its "
+        f"with `restate {record.usage_date[:7]} --source {shlex.quote(name)} --reason REASON`. To change its "
         "labels, edit `rules` in ledger.yaml and `run --repost --reason REASON`"
     )

@@ -260,5 +260,5 @@ def test_a_firing_that_licenses_nothing_says_so(lab, hook):
 )
 def test_an_address_typed_as_a_key_is_refused_and_not_shown(lab, hook, text):
     configure(lab, "typed", extra=text % hook.url)
-    said = lab.ok("status", status=1).text
+    said = lab.run(status=1).text
     assert "where a key belongs" in said and "s3cr3t" not in said

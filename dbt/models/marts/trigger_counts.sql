@@ -6,9 +6,13 @@ with settled as (
 triggers as (
     select
         *,
-        lead(first_month, 1, '9999-12') over (order by trigger_seq) as next_first_month,
-        trigger_seq = max(trigger_seq) over () as is_latest
+        coalesce(min(first_month) over later, '9999-12') as next_first_month,
+        count(*) over later = 0 as is_latest
     from {{ ref('stg_journal__triggers') }}
+    -- Another clone's trigger, joined later, may be the older one.
+    window later as (
+        order by recorded_at, trigger_seq rows between 1 following and unbounded following
+    )
 ),
 
 answers as (

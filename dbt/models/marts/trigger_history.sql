@@ -1,2 +1,2 @@
 select * from {{ ref('stg_journal__triggers') }}
-order by trigger_seq
+order by recorded_at, trigger_seq

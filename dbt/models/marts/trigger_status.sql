@@ -1,6 +1,6 @@
 with latest_trigger as (
     select * from {{ ref('stg_journal__triggers') }}
-    order by trigger_seq desc
+    order by recorded_at desc, trigger_seq desc
     limit 1
 ),
 
@@ -12,7 +12,7 @@ latest_month as (
 
 latest_serving as (
     select * from {{ ref('int_serving_commitments') }}
-    order by serving_seq desc
+    order by recorded_at desc, serving_seq desc
     limit 1
 ),
 

@@ -36,7 +36,9 @@ dated as (
 
 select
     dated.*,
-    lead(dated.first_month, 1, '9999-12') over (order by dated.serving_seq) as next_first_month,
+    lead(dated.first_month, 1, '9999-12') over (
+        order by dated.recorded_at, dated.serving_seq
+    ) as next_first_month,
     answers.month as answered_month,
     answers.decision_id as answered_by
 from dated
