@@ -148,7 +148,19 @@ def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: boo
         warn(f"incomplete: {message}")
     for name, failure in outcome.failures.items():
         complain(f"source {name}: {failure}")
+    if outcome.failures and _is_nothing_readable(ledger):
+        warn(
+            "no source could be read, and the journal has recorded that. In a clone that is only "
+            "for looking, use `compute-ledger status`, `report` or `query`, which add no commit"
+        )
     raise typer.Exit(1 if outcome.failures else 0)
+
+
+def _is_nothing_readable(ledger: "Ledger") -> bool:
+    from ledger_pipeline.posting.state import failing_sources
+
+    failing = {state.source for state in failing_sources(ledger.journal()) if not state.held}
+    return failing >= set(ledger.settings.sources)
 
 
 def _news(ledger: "Ledger", outcome: "Outcome") -> Iterator["Part"]:
