@@ -19,7 +19,7 @@ def verify(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check the journal's chain, the evidence and accepted decisions."""
+    """Check the journal's chain, the evidence, accepted decisions and closed reviews."""
     from ledger_pipeline.decisions.integrity import page_faults
     from ledger_pipeline.journal import verification
 
