@@ -85,14 +85,15 @@ class Comparison:
         figures, grounding = self.figures, self.shape.grounding
         if not grounding or figures.status_quo.committed_rate is not None:
             return []
-        return [
-            one
-            for one in grounding.commitments
-            if one.decision_id != figures.id
-            and not (
-                figures.supersedes and one.decision_id == figures.supersedes and not one.source
-            )
-        ]
+        left_out = (figures.id, *(one.decision_id for one in self.superseded))
+        return [one for one in grounding.commitments if one.decision_id not in left_out]
+
+    @cached_property
+    def superseded(self) -> list[Signed]:
+        """What only the record that this one replaces tells of."""
+        known = self.shape.grounding.commitments if self.shape.grounding else ()
+        told = [one for one in known if not (one.source or one.is_declared)]
+        return [one for one in told if one.decision_id == self.figures.supersedes]
 
     def shape_in(self, month: str) -> Shape:
         """Cases that are given by month are for calendar months, each of its own length."""

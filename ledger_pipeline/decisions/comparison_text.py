@@ -64,6 +64,12 @@ def grounding_sentences(comparison: Comparison, money: Money) -> list[str]:
             "demand first, and every option's cost includes it."
         )
         sentences += [note for one in held for note in doubts_about(one)]
+    sentences += [
+        f"The commitment of {describe(one)} is taken to end with the record that made it. If it "
+        "still binds, list it under `commitments` in ledger.yaml."
+        for one in comparison.superseded
+        if (one.ends_on or start) >= start
+    ]
     base = [line for line in comparison.lines if line.case == "base"]
     if len({line.cost for line in base if line.option == figures.status_quo.name}) > 1:
         sentences.append(

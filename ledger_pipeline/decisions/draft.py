@@ -14,7 +14,15 @@ from ledger_pipeline.decisions.layout import Raw, front_matter
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.metrics import MONTHLY
 from ledger_pipeline.decisions.pages import Page, page_files, parse_page, read_pages
-from ledger_pipeline.decisions.prefill import Data, Given, Measured, by_name, measure, prefill
+from ledger_pipeline.decisions.prefill import (
+    Data,
+    Given,
+    Measured,
+    by_name,
+    measure,
+    prefill,
+    with_forecast,
+)
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.files.text import tidy
 from ledger_pipeline.journal.ledger import Ledger
@@ -81,7 +89,8 @@ def new_draft(
     supersedes: Record | str | None = None,
     given: Given | None = None,
 ) -> Draft:
-    """`supersedes` is an accepted record's id, or that record with today's inputs in it."""
+    """`supersedes` is an accepted record's id, or that record with today's inputs in it. The
+    demand cases are those `given`, else those measured in a `window`, else the forecast's."""
     given = given or Given()
     with ledger.lock():
         journal = ledger.journal()
@@ -90,6 +99,7 @@ def new_draft(
         with open_warehouse(ledger) as db:
             measured = measure(db, ledger.settings, window)
             gate = Gate.read(db, journal, ledger.settings)
+            given = given if given.cases or window else with_forecast(db, given)
         if window and not measured.window:
             raise LedgerError(f"the ledger has no closed month in {window.first}..{window.last}")
         decision_id = _next_id(ledger, decisions)

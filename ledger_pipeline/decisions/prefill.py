@@ -1,7 +1,7 @@
 """The front matter of a new record, with all that the ledger knows already in it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
@@ -110,6 +110,10 @@ class Given:
     rationale: str | None = None
     """Markdown, for the page's body."""
 
+    @property
+    def period_end(self) -> str:
+        return self.last_month or add_months(this_month(), MONTHS_AHEAD - 1)
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -154,6 +158,13 @@ def measure(db: Connection, settings: Settings, window: Window | None) -> Measur
     )
 
 
+def with_forecast(db: Connection, given: Given) -> Given:
+    from ledger_pipeline.forecast.months import demand_cases
+
+    cases = demand_cases(db, clock.today(), Window(this_month(), given.period_end).months())
+    return replace(given, cases=cases, cases_source="forecast") if cases else given
+
+
 def prefill(
     measured: Measured,
     settings: Settings,
@@ -162,7 +173,7 @@ def prefill(
     sizing: SizingPass | None,
     given: Given,
 ) -> Data:
-    last = given.last_month or add_months(this_month(), MONTHS_AHEAD - 1)
+    last = given.period_end
     cases = given.cases or measured.cases
     forecast = DemandCases.model_validate(cases) if cases["base"] is not None else None
     source = settings.sources.get(measured.top("source") or "")
@@ -186,7 +197,7 @@ def prefill(
         "confidence": None,
         "limitations": given.limitations,
         "evidence": _evidence(measured, sizing) | {k: Inline(v) for k, v in given.evidence.items()},
-        "demand_cases": dict(cases) if isinstance(cases["base"], dict) else Inline(cases),
+        "demand_cases": _written(cases),
         "assumptions": by_name(
             _assumptions(measured, forecast, given.cases_source, owner),
             [item | {"owner": item.get("owner") or owner} for item in given.assumptions],
@@ -196,6 +207,12 @@ def prefill(
             [item | {"owner": owner} for item in (*_triggers(measured, forecast), *given.triggers)]
         ),
     }
+
+
+def _written(cases: Data) -> Data:
+    """Cases by month take a line each."""
+    lines = {name: Inline(case) if isinstance(case, dict) else case for name, case in cases.items()}
+    return lines if isinstance(cases["base"], dict) else Inline(lines)
 
 
 def by_name(*lists: Sequence[Data]) -> list[Data]:

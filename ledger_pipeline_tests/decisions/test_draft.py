@@ -23,7 +23,9 @@ def bursty(shared_lab):
 
 def test_a_new_page_holds_what_the_ledger_knows(bursty):
     title = 'Ça: "{{ 7 }}" <b> #1'
-    made = bursty.ok("decision", "new", title, "--owner", "null", "--json").json
+    made = bursty.ok(
+        "decision", "new", title, "--owner", "null", "--months", "2025-11..2025-12", "--json"
+    ).json
     data = find_page(bursty.ledger, made["id"]).data
     assert (data["title"], data["owner"]) == (title, "null")
     assert made["file"].endswith("-ca-7-b-1.md")

@@ -95,6 +95,9 @@ def test_a_draft_has_the_rate_and_a_move_but_no_owned_devices(mixed):
     with mixed.clock():
         data = new_draft(mixed.ledger).page.data
     assert "owned_devices" not in data
+    base = data["demand_cases"]["base"]
+    assert [float(base[month]) for month in ("2026-12", "2027-02")] == [9 * 744, 9 * 672]
+    assert data["assumptions"][1]["source"] == "forecast"
     assert [(o["kind"], o["on_demand_rate"]) for o in data["options"]] == [
         (kind, "3") for kind in ("on-demand", "reservation", "move")
     ]
