@@ -1,8 +1,9 @@
-"""Times the whole `plan` command on three years of synthetic hourly demand, and on one month.
+"""Times `plan` and `advise` on three years of synthetic hourly demand, and `plan` on one month.
 
 python benchmarks/planning.py [--repeats N]
 
-The exit status is 1 if three years take more than twice as long.
+The exit status is 1 if `plan` takes more than twice as long on three years, or `advise` more
+than half a small run.
 """
 
 import argparse
@@ -24,6 +25,16 @@ FLAGS = (
     "--on-demand-rate 3 --committed-rate 1.1 --usage-rate 0.9 --node-size 8 --devices 16 "
     "--price 480000 --life-years 4 --power-kw 14 --electricity-price 0.15 --hosting-per-month 6000"
 )
+ADVICE_SECONDS = 6
+"""Half a small run, as docs/performance.md gives it."""
+TERMS = """
+offers:
+  - {name: as-is, kind: on-demand, on_demand_rate: 3}
+  - {name: one-year, kind: reservation, committed_rate: 1.9, term_months: 12, node_size: 8}
+  - {name: three-years, kind: reservation, committed_rate: 1.4, term_months: 36, node_size: 8}
+  - {name: server, kind: dedicated, devices: 8, price: 240000, life_years: 4, power_kw: 7,
+     electricity_price: 0.15, lead_weeks: 10}
+"""
 
 
 def write_demand(path: Path, hours: int) -> None:
@@ -37,8 +48,8 @@ def write_demand(path: Path, hours: int) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
-def seconds_to_plan(demand: Path) -> float:
-    command = [sys.executable, "-m", "ledger_pipeline", "plan", "--demand", demand.name]
+def seconds_for(demand: Path, line: str = f"plan {FLAGS}") -> float:
+    command = [sys.executable, "-m", "ledger_pipeline", *line.split(), "--demand", demand.name]
     # An installed copy has its bytecode. Compiling on each run would pad both times alike.
     environment = os.environ | {
         "PYTHONDONTWRITEBYTECODE": "",
@@ -47,7 +58,7 @@ def seconds_to_plan(demand: Path) -> float:
     }
     start = time.perf_counter()
     subprocess.run(
-        [*command, *FLAGS.split()],
+        command,
         cwd=demand.parent,
         env=environment,
         stdout=subprocess.DEVNULL,
@@ -64,15 +75,19 @@ def main() -> int:
         files = {name: Path(folder, f"{hours}.csv") for name, hours in SPANS.items()}
         for name, path in files.items():
             write_demand(path, SPANS[name])
-            seconds_to_plan(path)
-        rounds = [{name: seconds_to_plan(p) for name, p in files.items()} for _ in range(repeats)]
+            seconds_for(path)
+        rounds = [{name: seconds_for(p) for name, p in files.items()} for _ in range(repeats)]
+        Path(folder, "terms.yaml").write_text(TERMS)
+        line = "advise --terms terms.yaml"
+        advice = median(seconds_for(files["three years"], line) for _ in range(repeats))
     medians = {name: median(times[name] for times in rounds) for name in SPANS}
     ratio = medians["three years"] / medians["one month"]
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name, seconds in medians.items():
         print(f"{name} ({SPANS[name]:,} hours): {seconds:.2f} s, median of {repeats}")
     print(f"ratio: {ratio:.2f} (target: at most {TARGET_RATIO})")
-    return int(ratio > TARGET_RATIO)
+    print(f"advise, four offers: {advice:.2f} s (target: at most {ADVICE_SECONDS})")
+    return int(ratio > TARGET_RATIO or advice > ADVICE_SECONDS)
 
 
 if __name__ == "__main__":

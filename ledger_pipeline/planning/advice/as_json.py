@@ -36,6 +36,7 @@ def advice_json(words: Wording) -> dict[str, Any]:
         "trigger": advice.situation.licence.as_json(),
         "notes": [
             *words.what_would_change_it(),
+            *words.better_unsigned(),
             *[words.carrying_on] * bool(now.gap_reasons),
             *words.notes(),
         ],

@@ -24,6 +24,7 @@ def _parts(words: Wording, is_page: bool) -> Iterator[Part]:
     if advice.outcome.holdings:
         yield Heading("What you would approve")
         yield from (Bullet(_terms(words, held)) for held in advice.outcome.holdings)
+    yield from words.better_unsigned()
     yield Heading("Where things stand")
     yield f"{words.carrying_on} {words.signed_already}".strip()
     if is_page:
@@ -41,16 +42,18 @@ def _parts(words: Wording, is_page: bool) -> Iterator[Part]:
 def _terms(words: Wording, held: Holding) -> str:
     offer, contract = words.advice.offer_of(held), held.contract
     used = f", and {words.rate(contract.usage_rate)} more when used" * bool(contract.usage_rate)
-    due = f", of which {words.money(outlay(held))} is due on signing" * bool(contract.outlay)
+    due = f" Of that, {words.money(outlay(held))} is due on signing." * bool(contract.outlay)
+    verb = "reserve"
     if contract.is_purchase:
-        due = f". The price, {words.money(outlay(held))}, is due on ordering"
+        verb, due = "buy", f" The price, {words.money(outlay(held))}, is due on ordering."
     price = f"The price is hypothetical: {offer.quote_fault(words.advice.situation.day)}."
     if (quote := offer.quote) and not offer.quote_fault(words.advice.situation.day):
         price = f"Quote {quote.id} is valid until {quote.valid_until} (approver: {quote.approver})."
     return (
-        f"{offer.name}: {words.size(held)} at {words.rate(contract.committed_rate)} a device-hour"
+        f"{offer.name}: {verb} {words.size(held)} at {words.rate(contract.committed_rate)} a "
+        "device-hour in all"
         f"{used}. Busy or idle, that costs {words.money(bound_to_pay(held))} by {held.ends_on}, "
-        f"which is the most that can be lost{due}. {price}"
+        f"which is the most that can be lost.{due} {price}"
     )
 
 

@@ -13,7 +13,7 @@ from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Figure
 
-_BEFORE, _AHEAD = 9, 12
+_BEFORE, _AHEAD, _LABELS = 9, 12, 5
 _STYLE = """
 .months { display: flex; height: 8.5em; margin: 1.4em 0 1.7em; border-bottom: 1px solid var(--dim); }
 .months > div { flex: 1; position: relative; }
@@ -50,8 +50,9 @@ Box = tuple[str, float, float]
 def demand_figure(choices: Choices) -> Figure:
     columns = _columns(choices)
     top = max(high for boxes in columns.values() for _, _, high in boxes) or 1
+    every = -(-len(columns) // _LABELS)
     drawn = "".join(
-        _column(month, boxes, top, place % 4 == 1)
+        _column(month, boxes, top, place % every == every // 2)
         for place, (month, boxes) in enumerate(columns.items())
     )
     styles = {style for boxes in columns.values() for style, _, _ in boxes}
@@ -75,7 +76,7 @@ def _columns(choices: Choices) -> dict[str, list[Box]]:
     columns: dict[str, list[Box]] = {
         m: [("past", 0, means[m])] if m in means else [] for m in before
     }
-    months = [add_months(now, count) for count in range(_AHEAD)]
+    months = [add_months(now, count) for count in range(max(_AHEAD, round(choices.best.months)))]
     steps = [(max(first_day(month), day), first_day(add_months(month, 1))) for month in months]
     load = pool.futures.over(steps)
     edges = [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2]

@@ -95,6 +95,23 @@ class Wording:
                 scope = f" for {one.pool.model}" * (len(self.advice.taken) > 1)
                 yield f"The answer{scope} would change with {', or with '.join(changes)}."
 
+    def better_unsigned(self) -> Iterator[str]:
+        """What signing would stand in the way of."""
+        for one in self.advice.taken:
+            other = one.if_licensed
+            if one.best.holdings and other and other.per_month > one.best.per_month:
+                yield (
+                    f"A purchase ({self.named(other)}) would save more, but only a fired purchase "
+                    "trigger licenses one. Signing this takes the work that it would serve."
+                )
+        saved = self.advice.outcome.per_month
+        for move in self.advice.moves:
+            if move.saving_per_month > max(saved, 1):
+                yield (
+                    f"First consider moving work to the idle {move.owned_model} already owned, "
+                    f"which could save {self.money(move.saving_per_month)} a month."
+                )
+
     def _changes(self, one: Choices) -> Iterator[str]:
         if one.if_licensed:
             yield "a fired purchase trigger"

@@ -131,3 +131,27 @@ def test_the_draft_passes_once_a_person_adds_what_cannot_be_known(typed):
     typed.ok("decision accept CDR-0001")
     assert signed(typed.ok("advise --json").json) == {}
     typed.ok("verify")
+
+
+def test_a_fired_trigger_licenses_a_purchase_and_idle_devices_are_a_move(lab):
+    days = pd.date_range("2026-01-01", "2026-08-31")
+    row = ',vision,"rented, multi-GPU node",training,384 (wall-clock),1152,\n'
+    lab.write("rows.csv", SHEET_HEADER + "".join(f"{day:%F}{row}" for day in days))
+    lab.settings(
+        "fleet: lab\nstart: 2026-01\nsources: {typed: {kind: sheet, path: rows.csv}}\n"
+        f"offers: [{YEAR}, {SERVER}]\nnodes: [{{class: old node, model: T4, devices: 8}}]\n"
+        "device_ratios: {unknown: 1, T4: 0.25}"
+    )
+    lab.at("2026-01-01")
+    lab.ok("trigger commit --months 3 --rented-spend 1000")
+    lab.at("2026-09-10")
+    lab.run()
+    answer = lab.ok("advise --json --draft").json
+    assert signed(answer) == {"server": 16}
+    assert answer["sign_now"][0]["due_on_signing"] == 400_000
+    [move] = [one for one in answer["alternatives"] if one["kind"] == "move"]
+    assert move["saving_per_month"] == 2 * 730 * 3
+    assert "price: 400000" in next(lab.folder.glob("decisions/*.md")).read_text()
+    lab.ok("decision compare CDR-0001")
+    lab.ok("verify")
+    assert "server" not in signed(lab.ok("advise --json --on 2026-02-20").json)
