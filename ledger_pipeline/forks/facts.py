@@ -79,7 +79,7 @@ class FactMerge:
         is_accepted = other.basis and not (other.held or is_rebased(settings, self.theirs, source))
         is_pending = was.held or is_rebased(settings, self.ours, source)
         if is_accepted if is_pending else has_new_facts:
-            return [replace(was, basis=None, failure=None, held=[])]
+            return [replace(other if is_pending else was, basis=None, failure=None, held=[])]
         return [replace(was, failure=None)] if has_new_facts and not was.held else []
 
 

@@ -4,6 +4,7 @@ Collected rows are not carried: they are posted again from the merged facts.
 """
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.journal.commit import Commit
@@ -29,20 +30,18 @@ class RowCarrier:
         self.own = {content_of(entry): entry.id for entry in standing if entry.seq > self.shared}
 
     def rows(self, commit: Commit) -> list[Row]:
-        """A commit holds one logged row, or one reversal with or without its replacement."""
-        alone = Journal(self.theirs.folder, [commit])
-        entries = list(logged_entries(alone))[::-1]
-        reversals = rows_holding(alone, Reversal, '"type":"reversal"')
-        rows: list[Row] = []
-        for reversal in (one for one in reversals if one.reverses in self.logged):
-            target = self._standing(reversal.reverses)
-            if target is None:
-                self._give_way(reversal, entries)
-                return []
-            rows.append(replace(reversal, reverses=target))
-        for entry in entries:
-            first = entry.first_recorded_on or str(min(entry.recorded_at.date(), clock.today()))
-            rows.append(replace(entry, first_recorded_on=first))
+        reversals: list[Row] = []
+        entries = []
+        for reversal, entry in _corrections(self.theirs, commit, self.logged):
+            if reversal and (target := self._standing(reversal.reverses)):
+                reversals.append(replace(reversal, reverses=target))
+            elif reversal:
+                self._give_way(reversal, entry)
+                continue
+            if entry:
+                first = entry.first_recorded_on or str(min(entry.recorded_at.date(), clock.today()))
+                entries.append(replace(entry, first_recorded_on=first))
+        rows = [*reversals, *entries]
         for position, row in enumerate(rows, 1):
             self.names[row.id] = f"E{self.ours.seq + 1}.{position}"
         for entry in entries:
@@ -60,15 +59,21 @@ class RowCarrier:
         target = self._our_id(entry_id)
         return None if self._reversal_of(target) else target
 
-    def _give_way(self, reversal: Reversal, entries: list[Entry]) -> None:
+    def _replacement_by(self, reversal: Reversal) -> Entry | None:
+        logged = {entry.id for entry in logged_entries(self.ours)}
+        pairs = _corrections(self.ours, self.ours.commits[reversal.seq - 1], logged)
+        return next((entry for own, entry in pairs if own == reversal), None)
+
+    def _give_way(self, reversal: Reversal, entry: Entry | None) -> None:
         """Both sides corrected one entry, and it can be reversed only once."""
         earlier = self._reversal_of(self._our_id(reversal.reverses))
-        replacements = [e for e in logged_entries(self.ours) if earlier and e.seq == earlier.seq]
-        if earlier and list(map(content_of, entries)) == list(map(content_of, replacements)):
-            self.names |= {old.id: new.id for old, new in zip(entries, replacements, strict=True)}
+        own = self._replacement_by(earlier) if earlier else None
+        if own and entry and content_of(own) == content_of(entry):
+            self.names[entry.id] = own.id
             return
-        theirs = _describe(entries[0]) if entries else "void"
-        ours = f" ({replacements[0].id})" if replacements else ""
+        if earlier and not (own or entry):
+            return
+        theirs, ours = _describe(entry) if entry else "void", f" ({own.id})" if own else ""
         self.notes.append(
             f"both sides corrected {reversal.reverses}, and this side's correction{ours} stands. "
             f"The other's made it {theirs}, because: {reversal.reason}"
@@ -86,6 +91,16 @@ class RowCarrier:
                 f"{new} is dated {entry.usage_date}, which is still to come: "
                 f"`compute-ledger correct {new} --date YYYY-MM-DD --reason clock`"
             )
+
+
+def _corrections(
+    journal: Journal, commit: Commit, logged: set[str]
+) -> list[tuple[Reversal | None, Entry | None]]:
+    """A commit's reversals of logged rows, each with its replacement, which come in one order."""
+    alone = Journal(journal.folder, [commit])
+    found = rows_holding(alone, Reversal, '"type":"reversal"')
+    reversals = [reversal for reversal in found if reversal.reverses in logged]
+    return list(zip_longest(reversals[::-1], list(logged_entries(alone))[::-1]))
 
 
 def _describe(entry: Entry) -> str:

@@ -69,10 +69,17 @@ def logged_entries(journal: Journal) -> Iterator[Entry]:
 
 
 def standing_logged_entries(journal: Journal) -> list[Entry]:
-    """A correction's reversal is the first row of its commit, which spares reading the others."""
-    firsts = rows_holding(journal, Reversal, '.1","reverses":')
-    gone = {reversal.reverses for reversal in firsts}
-    return [entry for entry in logged_entries(journal) if entry.id not in gone]
+    """Most reversals are of collected rows, and are not read: that of a logged row shares a commit
+    with its replacement, or is alone in one."""
+    entries = list(logged_entries(journal))
+    seqs = {entry.seq for entry in entries}
+    shared = Journal(journal.folder, [commit for commit in journal.commits if commit.seq in seqs])
+    reversals = [
+        *rows_holding(shared, Reversal, '"type":"reversal"'),
+        *rows_holding(journal, Reversal, '.1","reverses":'),
+    ]
+    gone = {reversal.reverses for reversal in reversals}
+    return [entry for entry in entries if entry.id not in gone]
 
 
 def doubts_about(ledger: Ledger, row: Row) -> list[str]:

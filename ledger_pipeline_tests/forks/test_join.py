@@ -104,6 +104,15 @@ def test_an_entry_that_both_corrected_is_reversed_once_and_the_user_picks_the_si
     assert (spend(lab), spend(again)) == ({"log": 5}, {"log": 7})
 
 
+def test_the_same_correction_on_both_sides_is_one_and_can_be_corrected_further(lab):
+    other = clone(lab)
+    lab.ok(log_line("2026-01-01", 1, 10)), lab.ok("correct E1.1 --spend 5 --reason ours")
+    other.ok("correct E1.1 --spend 5 --reason theirs"), other.ok("correct E2.2 --void --reason no")
+    copy_in(lab, other)
+    assert lab.ok("join-fork").err == ""
+    assert spend(lab) == {"log": 10}
+
+
 def test_clones_that_each_joined_the_other_count_nothing_twice(lab):
     other = clone(lab)
     lab.ok(log_line("2026-01-01", 1, 10)), other.ok(log_line("2026-01-01", 1, 100))
