@@ -138,9 +138,10 @@ def _run(db, name, node):
 
 def materialize(ledger, request):
     """The steps of `defs/`, in order. Of the reports, only the quick one is written."""
+    folder = run_folder(ledger, uuid.uuid4().hex)
     for name in request.sources or ledger.settings.sources:
-        collect(ledger, name, request.months)
-    posted = post(ledger, run_folder(ledger, uuid.uuid4().hex), request.repost_reason)
+        collect(ledger, name, request.months, folder)
+    posted = post(ledger, folder, request.repost_reason)
     publication.set_rollup_end(ledger, request.through)
     outcome = Outcome.of(posted, dispatch(ledger))
     formats.write_reports(ledger, ("md",))

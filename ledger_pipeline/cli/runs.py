@@ -1,6 +1,7 @@
 """`run`, `restate`, `attest` and `ui`."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,6 +9,7 @@ import typer
 from ledger_pipeline.cli.common import (
     JsonFlag,
     complain,
+    number,
     open_ledger,
     print_json,
     reason_text,
@@ -22,6 +24,7 @@ from ledger_pipeline.render import display
 if TYPE_CHECKING:
     from ledger_pipeline.defs.request import Outcome
     from ledger_pipeline.journal.ledger import Ledger
+    from ledger_pipeline.journal.outbox import Alert
     from ledger_pipeline.render.document import Part
 
 app = typer.Typer()
@@ -78,7 +81,10 @@ def restate(
     source: SourceName,
     reason: Reason,
     force: Annotated[
-        bool, typer.Option("--force", help="Go ahead even if coverage is lost.")
+        bool,
+        typer.Option(
+            "--force", help="Go ahead even if that loses coverage, or facts whose file is gone."
+        ),
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -101,15 +107,25 @@ def attest(
     month: MonthArgument,
     source: SourceName,
     reason: Reason,
+    invoice_total: Annotated[
+        Decimal | None,
+        typer.Option(
+            parser=number,
+            metavar="X",
+            help="What the whole bill must come to, in its own currency. Until it does, the month "
+            "is incomplete.",
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """State that what a source gave for a month is all there is."""
     from ledger_pipeline.posting import attestation
 
     month = parse_month(month)
-    is_new = attestation.attest(open_ledger(context), source, month, reason)
+    is_new = attestation.attest(open_ledger(context), source, month, reason, invoice_total)
     if as_json:
-        print_json({"source": source, "month": month, "reason": reason, "is_new": is_new})
+        given = {"source": source, "month": month, "reason": reason, "invoice_total": invoice_total}
+        print_json(given | {"is_new": is_new})
     else:
         done = "Attested" if is_new else "Already attested:"
         print(f"{done} {month} for {source}. It takes effect with the next `compute-ledger run`.")
@@ -138,6 +154,9 @@ def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: boo
         shown = ("entries", "reversals", "failures", "warnings", "alerts")
         result = {name: getattr(outcome, name) for name in shown}
         print_json(result | overview.as_json() | {"reports": reports})
+        for alert in _raised(ledger, outcome):
+            if alert.kind == "month-restated":
+                warn(f"{alert.subject}\n{alert.body}")
     else:
         written = Listing("Reports:", list(map(str, reports)))
         show(Document([*_news(ledger, outcome), *overview.document(every_month).parts, written]))
@@ -163,14 +182,20 @@ def _is_nothing_readable(ledger: "Ledger") -> bool:
     return failing >= set(ledger.settings.sources)
 
 
+def _raised(ledger: "Ledger", outcome: "Outcome") -> list["Alert"]:
+    from ledger_pipeline.journal.outbox import read_outbox
+
+    outbox = read_outbox(ledger.journal()) if outcome.alerts else {}
+    return [outbox[key] for key in outcome.alerts]
+
+
 def _news(ledger: "Ledger", outcome: "Outcome") -> Iterator["Part"]:
-    from ledger_pipeline.journal.outbox import describe, read_outbox
+    from ledger_pipeline.journal.outbox import describe
     from ledger_pipeline.render.document import Verbatim
 
     entries = display.counted(outcome.entries, "entry", "entries")
     posted = f"Posted {entries} and {display.counted(outcome.reversals, 'reversal')}."
     yield posted if outcome.entries or outcome.reversals else "No new rows."
-    outbox = read_outbox(ledger.journal()) if outcome.alerts else {}
-    for alert in (outbox[key] for key in outcome.alerts):
+    for alert in _raised(ledger, outcome):
         if alert.kind not in ("month-incomplete", "run-failed"):
             yield Verbatim(f"ALERT: {describe(alert)}")

@@ -12,6 +12,7 @@ from ledger_pipeline.defs.common import (
     window_of,
 )
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.workspace import run_folder
 from ledger_pipeline.posting.batches import collect
 from ledger_pipeline.posting.state import require_source
 
@@ -40,16 +41,17 @@ def _source_asset(configured: Ledger, name: str, key: dg.AssetKey) -> dg.AssetsD
     )
     def source(context: dg.AssetExecutionContext, ledger: LedgerResource) -> dg.MaterializeResult:
         require_source(ledger.open(), name)
-        batch = collect(ledger.open(), name, window_of(context))
+        opened = ledger.open()
+        batch = collect(opened, name, window_of(context), run_folder(opened, context.run.run_id))
         for warning in batch.warnings:
             context.log.warning(warning)
-        cause: dict[str, Any] = {"cause": batch.failure} if batch.failure else {}
+        cause: dict[str, Any] = {"cause": batch.refusal} if batch.refusal else {}
         return dg.MaterializeResult(
             asset_key=key,
             metadata={"inputs_read": len(batch.origins), "facts_read": sum(batch.tables.values())}
             | cause,
             check_results=[
-                dg.AssetCheckResult(check_name=check.name, passed=not batch.failure, metadata=cause)
+                dg.AssetCheckResult(check_name=check.name, passed=not cause, metadata=cause)
             ],
         )
 

@@ -14,7 +14,7 @@ from ledger_pipeline.defs.request import Outcome, Request
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.outbox import figures_head
 from ledger_pipeline.posting.state import require_known_sources, require_source
-from ledger_pipeline.sources.local import find_files
+from ledger_pipeline.sources.local import stamps_of
 from ledger_pipeline.warehouse.project import project_digest
 
 
@@ -72,12 +72,7 @@ def _inputs(ledger: Ledger, request: Request) -> str | None:
     """A digest of all that a run reads; None if a source has to be asked whether it has news."""
     settings = ledger.settings
     sources = [settings.sources[name] for name in request.sources or settings.sources]
-    if not all(source.is_local for source in sources):
-        return None
-    try:
-        files = [find_files(ledger, source.path) for source in sources]
-        stamps = [[(str(path), stamp_of(path)) for path in found] for found in files]
-    except OSError:
+    if None in (stamps := [stamps_of(ledger, source) for source in sources]):
         return None
     text = ledger.settings.model_dump_json()
     return digest_of([text, asdict(request), stamps, clock.today(), project_digest()])

@@ -131,6 +131,7 @@ class SourceState(OfSource, named="source"):
     basis: str | None
     failure: str | None
     held: list[str]
+    reading: str | None = None
 
 
 class Rename(Record, named="rename"):

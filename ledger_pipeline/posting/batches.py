@@ -3,51 +3,84 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ledger_pipeline.core.duck import connect
 from ledger_pipeline.core.errors import LedgerError, SourceMissing
-from ledger_pipeline.core.months import Window
+from ledger_pipeline.core.months import Window, this_month
 from ledger_pipeline.journal.facts import write_offered
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.records import Attestation, Facts
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.journal.workspace import scratch_folder
 from ledger_pipeline.posting import inbox
-from ledger_pipeline.posting.basis import basis_of, is_rebased
+from ledger_pipeline.posting.basis import needs_rereading, reading_of
 from ledger_pipeline.posting.inbox import Batch
 from ledger_pipeline.posting.state import posted_coverage, present_journal
 from ledger_pipeline.settings.secrets import expand, redact
 from ledger_pipeline.sources.collection import Collection
-from ledger_pipeline.sources.memory import Memory, recall
+from ledger_pipeline.sources.local import stamps_of
+from ledger_pipeline.sources.memory import Memory, facts_digest, recall
 from ledger_pipeline.sources.registry import reader_for
 
 logger = logging.getLogger(__name__)
 
 
-def collect(ledger: Ledger, name: str, months: Window | None = None) -> Batch:
-    """Read a source into the inbox. A source that fails gives a batch that says why."""
-    journal = present_journal(ledger, ledger.journal())
-    batch = Batch(name, basis_of(ledger.settings, name))
-    # New settings can change what is read. Were a closed month read under them only later, the
-    # difference would pass for new evidence and escape being held.
-    if is_rebased(ledger.settings, journal, name):
+def collect(
+    ledger: Ledger, name: str, months: Window | None = None, run: Path | None = None
+) -> Batch:
+    """Read a source into the inbox, for the run that has this folder. A source that fails gives a
+    batch that says why."""
+    journal, settings = present_journal(ledger, ledger.journal()), ledger.settings
+    # Were a closed month read under new settings only later, the difference would pass for new
+    # evidence and escape being held.
+    if needs_rereading(settings, journal, name):
         months = None
+    batch = Batch(
+        name,
+        reading_of(settings, name),
+        run=run.name if run else "",
+        months=[end for end in (months.first, months.last) if end] if months else [],
+        facts=facts_digest(journal, name),
+        stamps=stamps_of(ledger, settings.sources[name]),
+    )
     with scratch_folder(ledger) as scratch:
         (files := scratch / "batch").mkdir()
         try:
             with open_collection(ledger, journal, name, months) as collection:
-                collection.memory.known = recall(ledger, journal, name, batch.basis)
+                collection.memory.known = recall(ledger, journal, name, batch.reading)
                 if not collection.window.is_empty:
                     reader_for(collection.source.kind).collect(collection)
                 pack(collection, batch, files)
         except Exception as error:  # Whatever stops one source must not stop the others.
-            if isinstance(error, SourceMissing) and _has_ended(ledger, journal, name):
-                logger.debug("%s has ended and its files are gone", name)
-            else:
-                batch = Batch(name, batch.basis, failure=explain_failure(ledger, error))
+            batch = _failed(ledger, journal, batch, error)
         inbox.deliver(ledger, batch, files)
     return batch
+
+
+def batches_for(ledger: Ledger, journal: Journal, run: Path) -> list[Batch]:
+    """What a run posts: its own batches, so that nothing left by a stopped run reaches a figure.
+
+    A run that collected nothing, such as the last of a backfill, takes those that wait. Any that
+    the settings, the stored facts or the files have since overtaken is read again.
+    """
+    waiting = [batch for batch in inbox.waiting(ledger) if batch.source in ledger.settings.sources]
+    own = [batch for batch in waiting if batch.run == run.name]
+    taken = [one for one in own or waiting if not any(b.supersedes(one) for b in own or waiting)]
+    stale = [batch for batch in taken if _is_stale(ledger, journal, batch, is_own=bool(own))]
+    again = [collect(ledger, b.source, b.window, run if own else None) for b in stale]
+    inbox.discard(ledger, stale)
+    return [*(batch for batch in taken if batch not in stale), *again]
+
+
+def _is_stale(ledger: Ledger, journal: Journal, batch: Batch, *, is_own: bool) -> bool:
+    settings, name = ledger.settings, batch.source
+    if (batch.reading, batch.facts) != (reading_of(settings, name), facts_digest(journal, name)):
+        return True
+    # A log that is being written has always grown since its own run read it.
+    return not is_own and batch.stamps != stamps_of(ledger, settings.sources[name])
 
 
 @contextmanager
@@ -71,32 +104,55 @@ def pack(collection: Collection[Any], batch: Batch, files: Path) -> None:
         batch.tables[name] = write_offered(collection.db, table, f"offered_{name}", target)
     ledger = collection.ledger
     batch.replacements = collection.replacements
-    batch.origins = [o | {"name": _safe(ledger, o["name"])} for o in collection.origins]
-    batch.warnings = [_safe(ledger, warning) for warning in collection.warnings]
+    batch.origins = [o | {"name": journal_safe(ledger, o["name"])} for o in collection.origins]
+    batch.warnings = [journal_safe(ledger, warning) for warning in collection.warnings]
+    batch.holds = [journal_safe(ledger, hold) for hold in collection.holds]
     batch.learned = collection.memory.learned
 
 
 def explain_failure(ledger: Ledger, error: Exception) -> str:
     if isinstance(error, LedgerError):
-        return _safe(ledger, str(error))
+        return journal_safe(ledger, str(error))
     if isinstance(error, OSError) and error.filename:
-        return _safe(ledger, f"{error.filename}: {error.strerror}")
+        return journal_safe(ledger, f"{error.filename}: {error.strerror}")
     logger.debug("unexpected failure", exc_info=error)
     first_line = str(error).strip().partition("\n")[0]
-    return _safe(ledger, f"unexpected {type(error).__name__}: {first_line}")
+    return journal_safe(ledger, f"unexpected {type(error).__name__}: {first_line}")
 
 
-def _safe(ledger: Ledger, message: str) -> str:
+def journal_safe(ledger: Ledger, message: str) -> str:
     """Fit for the journal: no secret, and no mention of where this copy of the folder is."""
     relative = message.replace(f"{ledger.folder}/", "")
     text = redact(relative, ledger.settings.model_dump_json())
     return text.encode(errors="replace").decode()
 
 
-def _has_ended(ledger: Ledger, journal: Journal, name: str) -> bool:
-    """Whether the source has an `until` and has covered every month that it owes."""
-    window = ledger.settings.sources[name].window(ledger.settings.start)
-    coverage = posted_coverage(journal)
-    return window.last is not None and all(
-        (name, month) in coverage and coverage[name, month].is_covered for month in window.months()
+def _failed(ledger: Ledger, journal: Journal, batch: Batch, error: Exception) -> Batch:
+    """A source that has ended may lose its files, and its server may be switched off."""
+    empty, failure = replace(batch, tables={}), explain_failure(ledger, error)
+    is_gone = isinstance(error, SourceMissing) or not ledger.settings.sources[batch.source].is_local
+    owed = _months_still_owed(ledger, journal, batch.source) if is_gone else None
+    if owed is None:
+        return replace(empty, failure=failure)
+    if owed:
+        attest = f"`compute-ledger attest {owed[0]} --source {batch.source} --reason REASON`"
+        advice = f"It has ended without covering {', '.join(owed)}; to retire it, attest each"
+        return replace(empty, failure=f"{failure}. {advice}: {attest}")
+    notes = (
+        [] if isinstance(error, SourceMissing) else [f"it has ended, and is not read: {failure}"]
     )
+    return replace(empty, warnings=notes)
+
+
+def _months_still_owed(ledger: Ledger, journal: Journal, name: str) -> list[str] | None:
+    """The past months that a source has neither covered nor had attested; None unless it has
+    ended. A sheet that has been read owes none."""
+    source = ledger.settings.sources[name]
+    if source.until is None or source.until > this_month():
+        return None
+    if source.family == "typed" and any(r.source == name for r in journal.records(Facts)):
+        return []
+    settled = {key for key, record in posted_coverage(journal).items() if record.is_covered}
+    settled |= {(record.source, record.month) for record in journal.records(Attestation)}
+    months = source.window(ledger.settings.start).months()
+    return [month for month in months if month < this_month() and (name, month) not in settled]

@@ -74,6 +74,19 @@ def compare_rows(db: Connection, scope: Scope) -> list[MonthChange]:
     return [MonthChange(**change) for change in changes]
 
 
+def months_traded_with(changes: list[MonthChange], held: list[str]) -> list[str]:
+    """The other months to hold. Where one month gains what a held one would lose, as with a new
+    time zone, posting either alone would count that usage twice or not at all."""
+    free = [change for change in changes if change.month not in held]
+    is_traded = any(
+        one.hours * other.hours < 0 or one.spend * other.spend < 0
+        for one in changes
+        if one.month in held
+        for other in free
+    )
+    return [change.month for change in free if is_traded]
+
+
 def row_records(db: Connection, source: str, months: list[str], reason: str) -> list[Row]:
     """The reversals and then the entries that bring these months of a source up to date."""
     chosen = "from differences where source = $source and list_contains($months::varchar[], month)"

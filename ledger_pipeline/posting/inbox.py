@@ -12,22 +12,46 @@ from pathlib import Path
 from typing import Any
 
 from ledger_pipeline.core.disk import read_cached, write_cached
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.ledger import Ledger
 
 
 @dataclass
 class Batch:
     source: str
-    basis: str
+    reading: str
     name: str = field(default_factory=lambda: f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}")
     """Its folder in the inbox, or the absolute path of one that bypasses the inbox."""
+    run: str = ""
+    """The name of the folder of the run that collected it."""
+    months: list[str] = field(default_factory=list)
+    """The first month that was asked for, and the last if there is one. Empty for all."""
+    facts: str = ""
+    """A digest of the source's stored facts, against which it was read."""
+    stamps: str | None = None
+    """A digest of the source's local files, taken before they were read."""
     failure: str | None = None
+    holds: list[str] = field(default_factory=list)
     tables: dict[str, int] = field(default_factory=dict)
     """How many facts are offered for each table; each has a Parquet file."""
     replacements: list[dict[str, Any]] = field(default_factory=list)
     origins: list[dict[str, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     learned: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def window(self) -> Window | None:
+        return Window(*self.months) if self.months else None
+
+    @property
+    def refusal(self) -> str | None:
+        """Why all of it, or some of its months, cannot be posted."""
+        return self.failure or "\n".join(self.holds) or None
+
+    def supersedes(self, other: "Batch") -> bool:
+        """Whether it is a later reading of all that the other one read."""
+        own, theirs = self.window or Window(""), other.window or Window("")
+        return self.source == other.source and self.name > other.name and own & theirs == theirs
 
     def folder(self, ledger: Ledger) -> Path:
         return ledger.cache / "inbox" / self.name

@@ -1,7 +1,7 @@
 """The model stage: stored facts plus waiting batches, through dbt, into observed rows."""
 
 import shutil
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,7 @@ from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Coverage, OfSource
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.journal.workspace import sweep
-from ledger_pipeline.posting import inbox
-from ledger_pipeline.posting.basis import basis_of
+from ledger_pipeline.posting.batches import batches_for
 from ledger_pipeline.posting.inbox import Batch
 from ledger_pipeline.posting.scope import Scope, is_too_narrow, narrowest_scope
 from ledger_pipeline.posting.state import present_journal, require_known_sources
@@ -51,11 +50,32 @@ def inputs_digest(ledger: Ledger, journal: Journal) -> str:
     return digest_of([bearing, ledger.settings.figure_settings(), clock.today()])
 
 
-def model(
-    ledger: Ledger, folder: Path, extra: Batch | None = None, *, is_whole: bool = False
-) -> list[dbt.NodeResult]:
-    """Build the observed rows in `folder`. `extra` is a batch that bypasses the inbox."""
+def model(ledger: Ledger, folder: Path, batch: Batch | None = None) -> list[dbt.NodeResult]:
+    """Build the observed rows in `folder`: from the run's batches, or from one that bypasses the
+    inbox, for which every month is modelled."""
     sweep(ledger)
+    results = _model(ledger, folder, batch, {}, is_whole=batch is not None)
+    modelled = Modelled.load(folder)
+    if batch or not modelled or len(ledger.settings.sources) == 1:
+        return results
+    # What a faulty source offers is not kept, so it must not decide another's rows either, as it
+    # would by observing or repeating them.
+    with connect(folder / dbt.DATABASE_NAME) as db:
+        faults = faults_by_source(db)
+    has_news = {change["source"] for change in modelled.changes}
+    if refused := {name: fault for name, fault in faults.items() if name in has_news}:
+        dbt.require_sound(_model(ledger, folder, None, refused, is_whole=False))
+    return results
+
+
+def faults_by_source(db: Connection) -> dict[str, str]:
+    faults = "select source, string_agg(message, '; ' order by message) from observed_faults"
+    return dict(db.execute(f"{faults} group by source").fetchall())
+
+
+def _model(
+    ledger: Ledger, folder: Path, only: Batch | None, refused: dict[str, str], *, is_whole: bool
+) -> list[dbt.NodeResult]:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     database = folder / dbt.DATABASE_NAME
@@ -64,7 +84,10 @@ def model(
         journal = ledger.journal()
         require_known_sources(ledger, journal)
         journal = present_journal(ledger, journal)
-        batches = _usable_batches(ledger) + ([extra] if extra else [])
+        batches = [
+            replace(b, tables={}, failure=refused[b.source]) if b.source in refused else b
+            for b in ([only] if only else batches_for(ledger, journal, folder))
+        ]
         modelled = Modelled(inputs_digest(ledger, journal), batches)
         files = {
             (table, source): _merge_batches(db, ledger, journal, table, source, modelled, folder)
@@ -81,7 +104,7 @@ def model(
     with connect(database) as db:
         must_widen = is_too_narrow(modelled.scope, journal, db)
     if must_widen:
-        return model(ledger, folder, extra, is_whole=True)
+        return _model(ledger, folder, only, refused, is_whole=True)
     write_cached(folder / "modelled.json", asdict(modelled))
     return results
 
@@ -105,14 +128,6 @@ def load_evidence(
         db.execute(
             f"create {'view' if parts and is_plain else 'table'} evidence.{table.name} as {union}"
         )
-
-
-def _usable_batches(ledger: Ledger) -> list[Batch]:
-    """Batches read under other settings are of no use, and are dropped."""
-    settings, batches = ledger.settings, inbox.waiting(ledger)
-    bases = {name: basis_of(settings, name) for name in settings.sources}
-    inbox.discard(ledger, [batch for batch in batches if bases.get(batch.source) != batch.basis])
-    return [batch for batch in batches if bases.get(batch.source) == batch.basis]
 
 
 def _merge_batches(

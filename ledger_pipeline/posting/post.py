@@ -8,12 +8,27 @@ from ledger_pipeline.core.duck import Connection, connect, fetch_value, literal
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.outbox import figures_head
-from ledger_pipeline.journal.records import Entry, Record, Reversal, SettingsChange, SourceState
+from ledger_pipeline.journal.records import (
+    Entry,
+    Record,
+    Reversal,
+    Row,
+    SettingsChange,
+    SourceState,
+)
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting import inbox, observed_rows
-from ledger_pipeline.posting.basis import basis_of, is_rebased
-from ledger_pipeline.posting.difference import compare_rows
-from ledger_pipeline.posting.observed_rows import Modelled
+from ledger_pipeline.posting.basis import (
+    basis_of,
+    is_rebased,
+    needs_rereading,
+    posted_reading,
+    reading_of,
+)
+from ledger_pipeline.posting.difference import compare_rows, months_traded_with
+from ledger_pipeline.posting.inventory import InventoryChange, inventory_changes
+from ledger_pipeline.posting.logged_projects import renamed_rows
+from ledger_pipeline.posting.observed_rows import Modelled, faults_by_source
 from ledger_pipeline.posting.source import SourcePosting
 from ledger_pipeline.posting.state import (
     API_ONLY_REFUSAL,
@@ -21,6 +36,7 @@ from ledger_pipeline.posting.state import (
     present_journal,
     state_of,
 )
+from ledger_pipeline.render import display
 from ledger_pipeline.sources.memory import memorise, recall
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline.warehouse.entries import load_entries
@@ -64,11 +80,10 @@ def commit_modelled(
         plan = _Plan(
             ledger, present, db, folder, modelled, repost_reason is not None, reason, restated
         )
-        records = [*new_renames(ledger, journal), *plan.settings_records()]
-        for name in ledger.settings.sources:
-            records += plan.source_records(name, posted)
+        records = [*new_renames(ledger, journal), *plan.records(posted)]
+    # `restate` drops facts, so inputs that were read may no longer be reflected.
     known = {
-        name: recall(ledger, present, name, batch.basis)
+        name: {} if restated else recall(ledger, present, name, batch.reading)
         for name, batch in modelled.latest_batches().items()
     }
     journal.append(records, reason)
@@ -79,9 +94,12 @@ def commit_modelled(
         posted.warnings += [f"{batch.source}: {warning}" for warning in batch.warnings]
         if batch.source in plan.accepted:
             known[batch.source] |= batch.learned
-            memorise(ledger, journal, batch.source, batch.basis, known[batch.source])
+            memorise(ledger, journal, batch.source, batch.reading, known[batch.source])
     posted.warnings = list(dict.fromkeys(posted.warnings))
-    inbox.discard(ledger, modelled.batches)
+    left = [
+        old for old in inbox.waiting(ledger) if any(b.supersedes(old) for b in modelled.batches)
+    ]
+    inbox.discard(ledger, [*modelled.batches, *([] if restated else left)])
     shutil.rmtree(folder, ignore_errors=True)
     return posted
 
@@ -104,9 +122,35 @@ class _Plan:
     def __post_init__(self) -> None:
         self.changes = compare_rows(self.db, self.modelled.scope)
         self.batches = self.modelled.latest_batches()
+        self.faults = faults_by_source(self.db)
+        self.inventory = inventory_changes(self.ledger.settings, self.journal)
+        self.held_inventory: list[InventoryChange] = []
 
-    def settings_records(self) -> list[Record]:
-        record = SettingsChange(settings=self.ledger.settings.figure_settings())
+    def records(self, posted: Posted) -> list[Record]:
+        self._require_settings_fit()
+        records: list[Record] = [*self._logged_rows(posted)]
+        for name in self.ledger.settings.sources:
+            records += self._source_records(name, posted)
+        return [*self._settings_records(), *records]
+
+    def _settings_records(self) -> list[Record]:
+        settings = self.ledger.settings.figure_settings()
+        for change in self.held_inventory:
+            others = [node for node in settings["nodes"] if node.get("source") != change.source]
+            settings["nodes"] = [*others, *change.was]
+        record = SettingsChange(settings=settings)
+        return [] if self.journal.last(SettingsChange) == record else [record]
+
+    def _logged_rows(self, posted: Posted) -> list[Row]:
+        rows = renamed_rows(self.db, self.reason or "")
+        if rows and not self.is_repost:
+            posted.warnings.append(
+                f"a rule renames the project of {display.counted(len(rows) // 2, 'logged row')}; "
+                "apply it with `compute-ledger run --repost --reason REASON`"
+            )
+        return rows if self.is_repost else []
+
+    def _require_settings_fit(self) -> None:
         last = self.journal.last(SettingsChange)
         was = last.settings["currency"] if last else self.ledger.settings.currency
         if was != self.ledger.settings.currency and self._any_standing("spend != 0"):
@@ -118,7 +162,9 @@ class _Plan:
             raise LedgerError(f"{API_ONLY_REFUSAL}, yet it has some", file=SETTINGS_NAME)
         if last and not self.is_repost:
             self._require_rows_kept(last.settings["start"])
-        return [] if last == record else [record]
+            # Nodes without a source have none that could be held in their place.
+            if (typed := self.inventory.get(None)) and typed.moved_months:
+                raise LedgerError(typed.message(), file=SETTINGS_NAME)
 
     def _require_rows_kept(self, was: str) -> None:
         """A later start takes months out of the rollup and the verdict, whoever posted them."""
@@ -135,35 +181,42 @@ class _Plan:
     def _any_standing(self, condition: str) -> bool:
         return bool(fetch_value(self.db, f"select count(*) from standing where {condition}"))
 
-    def source_records(self, name: str, posted: Posted) -> list[Record]:
-        """A source that was not collected in this run is still compared, since an attestation or
-        its observer may have changed its rows; but one that last failed is left as it is."""
-        was = state_of(self.journal, name)
+    def _source_records(self, name: str, posted: Posted) -> list[Record]:
+        """Stored facts are compared even if their source was not read, or could not be, since an
+        attestation or another source may have changed its rows."""
+        was, batch = state_of(self.journal, name), self.batches.get(name)
+        is_failing = bool(batch.failure if batch else was.failure and not was.held)
         records: list[Record] = []
-        if name not in self.batches and was.failure and not was.held:
-            return records
-        if failure := self._failure_of(name):
-            state = replace(was, failure=failure)
+        if name in self.faults or (is_failing and self._has_new_basis(name)):
+            state = replace(was, reading=posted_reading(self.journal, name))
         else:
             records, state = self._post_source(name, was)
             self.accepted.add(name)
-        if state.failure:
-            posted.failures[name] = state.failure
+        state = self._with_inventory_held(state, is_posted=name in self.accepted)
+        if is_failing and not batch:
+            state = replace(state, failure=was.failure)
+        else:
+            refusals = [b.refusal for b in self.modelled.batches if b.source == name]
+            hold = state.failure if name in self.accepted else None
+            causes = dict.fromkeys(filter(None, [*refusals, self.faults.get(name), hold]))
+            state = replace(state, failure="\n".join(causes) or None)
+            if state.failure:
+                posted.failures[name] = state.failure
         return records if state == was else [*records, state]
 
-    def _failure_of(self, name: str) -> str | None:
-        """Its own failure, or its observer's failed check: what that offered is not kept, so it
-        must not reach this source's rows either."""
-        if name in self.batches and self.batches[name].failure:
-            return self.batches[name].failure
-        faults = "select string_agg(message, '; ' order by message) from observed_faults"
-        if fault := fetch_value(self.db, f"{faults} where source = ?", [name]):
-            return str(fault)
-        has_news = {change["source"] for change in self.modelled.changes}
-        for observer in self._observers(name):
-            if observer in has_news and self._failure_of(observer):
-                return f"it waits for {observer}, which observes it and has failed"
-        return None
+    def _with_inventory_held(self, state: SourceState, *, is_posted: bool) -> SourceState:
+        change = self.inventory.get(state.source)
+        if self.is_repost or not (change and (change.moved_months or state.held)):
+            return state
+        self.held_inventory.append(change)
+        if not is_posted:
+            return state
+        failure = "\n".join(filter(None, [state.failure, change.message()]))
+        return replace(state, failure=failure, held=sorted({*state.held, *change.moved_months}))
+
+    def _has_new_basis(self, name: str) -> bool:
+        bearing = [name, *self._observers(name)]
+        return any(is_rebased(self.ledger.settings, self.journal, one) for one in bearing)
 
     def _observers(self, name: str) -> list[str]:
         return [n for n, source in self.ledger.settings.sources.items() if source.observes == name]
@@ -179,13 +232,14 @@ class _Plan:
             changes,
             self.modelled.scope.first_month_of(name),
         )
-        bearing = [name, *self._observers(name)]
-        has_new_basis = any(is_rebased(self.ledger.settings, self.journal, n) for n in bearing)
+        has_new_basis = self._has_new_basis(name)
         if not self.is_repost:
             changing = [
                 m for m in posting.closed_months_that_change() if (name, m) != self.restated
             ]
-            posting.held = [month for month in changing if has_new_basis or month in was.held]
+            held = [month for month in changing if has_new_basis or month in was.held]
+            spilled = [m for m in months_traded_with(changes, held) if (name, m) != self.restated]
+            posting.held = sorted({*held, *spilled})
         cause = "the settings changed" if has_new_basis else f"{name} now reports other figures"
         records: list[Record] = [
             *(posting.facts_record(c) for c in self.modelled.changes if c["source"] == name),
@@ -193,11 +247,14 @@ class _Plan:
             *posting.coverage_records(),
             *posting.row_records(self.reason or cause),
         ]
-        # Settings may change what is read, so a new basis counts only once the source was read.
-        is_read = (name in self.batches and not self.restated) or was.basis is None
+        # A new reading counts only once the source has been read under it.
+        settings = self.ledger.settings
+        is_read = name in self.batches and not (self.restated or self.batches[name].failure)
+        is_behind = not is_read and needs_rereading(settings, self.journal, name)
         return records, SourceState(
             source=name,
-            basis=basis_of(self.ledger.settings, name) if is_read else was.basis,
+            basis=was.basis if is_behind else basis_of(settings, name),
+            reading=posted_reading(self.journal, name) if is_behind else reading_of(settings, name),
             failure=posting.hold_message() if posting.held else None,
             held=posting.held,
         )

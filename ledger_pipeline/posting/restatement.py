@@ -5,10 +5,11 @@ from ledger_pipeline.core.errors import LedgerError, SourceMissing
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.workspace import scratch_folder
-from ledger_pipeline.posting import inbox, observed_rows
-from ledger_pipeline.posting.basis import basis_of
-from ledger_pipeline.posting.batches import explain_failure, open_collection, pack
+from ledger_pipeline.posting import observed_rows
+from ledger_pipeline.posting.basis import reading_of
+from ledger_pipeline.posting.batches import explain_failure, journal_safe, open_collection, pack
 from ledger_pipeline.posting.inbox import Batch
+from ledger_pipeline.posting.losses import forgotten
 from ledger_pipeline.posting.post import Posted, commit_modelled
 from ledger_pipeline.posting.state import posted_coverage, present_journal, require_owed
 from ledger_pipeline.sources.registry import reader_for
@@ -20,8 +21,7 @@ def restate(ledger: Ledger, name: str, month: str, reason: str, *, force: bool) 
     require_owed(ledger, name, month)
     with ledger.writing() as journal, scratch_folder(ledger) as scratch:
         present = present_journal(ledger, journal)
-        inbox.discard(ledger, [batch for batch in inbox.waiting(ledger) if batch.source == name])
-        batch = Batch(name, basis_of(ledger.settings, name), name=str(scratch / "batch"))
+        batch = Batch(name, reading_of(ledger.settings, name), name=str(scratch / "batch"))
         batch.folder(ledger).mkdir()
         with open_collection(ledger, present, name, Window(month, month)) as collection:
             collection.is_restating = True
@@ -32,11 +32,18 @@ def restate(ledger: Ledger, name: str, month: str, reason: str, *, force: bool) 
                 if not (force and isinstance(error, SourceMissing)):
                     hint = ". --force drops the month's facts" * isinstance(error, SourceMissing)
                     raise LedgerError(f"{name}: {explain_failure(ledger, error)}{hint}") from None
+            if collection.holds:
+                raise LedgerError(f"{name}: {journal_safe(ledger, collection.holds[0])}")
             for table in reader.TABLES:
                 collection.replace(table, [month])
             pack(collection, batch, batch.folder(ledger))
+            if not force and (loss := forgotten(collection, reader.TABLES[0], batch)):
+                raise LedgerError(
+                    f"{name}: {loss}, so reading {month} again would drop facts for good, and "
+                    "nothing was changed. Restore the missing data, or add --force to drop them"
+                )
         folder = scratch / "model"
-        dbt.require_sound(observed_rows.model(ledger, folder, batch, is_whole=True))
+        dbt.require_sound(observed_rows.model(ledger, folder, batch))
         with connect(folder / dbt.DATABASE_NAME) as db:
             fault = fetch_value(db, "select message from observed_faults where source = ?", [name])
             covered = db.execute(

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from ledger_pipeline.core.disk import sha256_of
 from ledger_pipeline.core.duck import Connection, insert_rows
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.journal.facts import stored_facts_sql
@@ -43,6 +44,9 @@ class Collection(Generic[S]):
     replacements: list[dict[str, Any]] = field(default_factory=list)
     origins: list[dict[str, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    holds: list[str] = field(default_factory=list)
+    listed: set[str] = field(default_factory=set)
+    """The names of the files under `path`, once they have been listed."""
 
     @property
     def attributes(self) -> frozenset[str]:
@@ -76,6 +80,12 @@ class Collection(Generic[S]):
         """Tell the user something during this run. What must outlast it belongs in a fact."""
         if message not in self.warnings:
             self.warnings.append(message)
+
+    def hold(self, refusal: LedgerError) -> None:
+        """Refuse one delivery of a month that is already posted. The source counts as failing,
+        but what else it offers is posted, so that an old month never blocks newer ones."""
+        if str(refusal) not in self.holds:
+            self.holds.append(str(refusal))
 
     def assume_utc(self) -> None:
         """Call this on meeting times without a zone; the run says so if none is configured."""

@@ -5,7 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ledger_pipeline.core.disk import digest_of, stamp_of
 from ledger_pipeline.journal.ledger import SCHEMA_NAME, SETTINGS_NAME, Ledger
+from ledger_pipeline.settings.base import Source
 
 # Editors' and file managers' litter, and a download still in progress.
 _LITTER_PREFIXES = (".", "~$")
@@ -24,6 +26,16 @@ def find_files(ledger: Ledger, patterns: Iterable[str]) -> list[Path]:
         for path in sorted(path for match in matches for path in _walk(ledger, match)):
             found.setdefault(path.resolve(), path)
     return sorted(found.values())
+
+
+def stamps_of(ledger: Ledger, source: Source) -> str | None:
+    """A digest that changes with the source's files; None if it has to be asked for its news."""
+    if not source.is_local:
+        return None
+    try:
+        return digest_of([(str(path), stamp_of(path)) for path in find_files(ledger, source.path)])
+    except OSError:
+        return None
 
 
 def _matches(ledger: Ledger, pattern: str) -> list[Path]:

@@ -43,18 +43,18 @@ def _memory_file(ledger: Ledger, source: str) -> Path:
     return ledger.cache / "inputs" / f"{digest_of(source)}.json"
 
 
-def recall(ledger: Ledger, journal: Journal, source: str, basis: str) -> Inputs:
+def recall(ledger: Ledger, journal: Journal, source: str, reading: str) -> Inputs:
     """What was read under these settings, unless the source's evidence has since changed
     elsewhere, as it does when the journal is checked out at another commit."""
     saved = read_cached(_memory_file(ledger, source))
-    is_valid = saved.get("basis") == basis and saved.get("facts") == _facts_digest(journal, source)
-    return saved["inputs"] if is_valid else {}
+    wanted = (reading, facts_digest(journal, source))
+    return saved["inputs"] if (saved.get("reading"), saved.get("facts")) == wanted else {}
 
 
-def memorise(ledger: Ledger, journal: Journal, source: str, basis: str, inputs: Inputs) -> None:
-    saved = {"basis": basis, "facts": _facts_digest(journal, source), "inputs": inputs}
+def memorise(ledger: Ledger, journal: Journal, source: str, reading: str, inputs: Inputs) -> None:
+    saved = {"reading": reading, "facts": facts_digest(journal, source), "inputs": inputs}
     write_cached(_memory_file(ledger, source), saved)
 
 
-def _facts_digest(journal: Journal, source: str) -> str:
+def facts_digest(journal: Journal, source: str) -> str:
     return digest_of([r.evidence for r in journal.records(Facts) if r.source == source])

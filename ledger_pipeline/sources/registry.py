@@ -30,6 +30,9 @@ class Reader(Protocol):
 
     It may also have a bill's `LAYOUT`, or `SIGNS`: headings, each with what a file that has it is.
     With them, a file given to the wrong kind of source is named for what it is.
+
+    It raises its `REVISION`, which starts at 0, whenever the same input would give other facts.
+    Nothing else in an upgrade has a source read again.
     """
 
     TABLES: tuple[FactTable, ...]

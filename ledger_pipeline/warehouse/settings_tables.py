@@ -26,7 +26,7 @@ TABLES = {
         to_date date, charged_on date""",
     "rules": "rule_number integer, purpose varchar, project varchar, condition_count integer",
     "rule_patterns": "rule_number integer, attribute varchar, pattern varchar",
-    "attestations": "source varchar, month varchar, reason varchar",
+    "attestations": "source varchar, month varchar, reason varchar, invoice_total decimal(38, 9)",
 }
 
 Rows = list[dict[str, Any]]
@@ -46,7 +46,7 @@ def load_settings_tables(
         "today": today,
         "through_month": through,
     }
-    attested = {(r.source, r.month): r.reason for r in journal.records(Attestation)}
+    attested = {(r.source, r.month): r.as_json() for r in journal.records(Attestation)}
     rows: dict[str, Rows] = {
         "ledger": [ledger],
         "sources": [_source(name, s, settings["start"]) for name, s in settings["sources"].items()],
@@ -56,10 +56,7 @@ def load_settings_tables(
         ],
         "accelerators": _accelerators(settings["accelerators"]),
         "prepaid": [_prepaid(number, lump) for number, lump in enumerate(settings["prepaid"], 1)],
-        "attestations": [
-            {"source": source, "month": month, "reason": reason}
-            for (source, month), reason in attested.items()
-        ],
+        "attestations": list(attested.values()),
         **_inventory(settings["nodes"]),
         **_rules(settings["rules"]),
     }

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, Any
 
 from ledger_pipeline.core.errors import LedgerError, SourceMissing
@@ -25,6 +25,18 @@ if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
 
 SMALL_OBJECT_BYTES = 64 << 20
+_NOTE = re.compile(
+    r"\.(md|markdown|rst)$|(^|/)(readme|notes?|todo|licen[cs]e|changelog)(\.txt)?$", re.IGNORECASE
+)
+_NOT_DATA = re.compile(
+    r"\.(pdf|docx?|rtf|png|jpe?g|sql|sh|bash|py|pyc|ipynb|pl|r|ps1|bat|sbatch|cron|ya?ml|toml|ini|conf"
+    r"|crc|md5|sha256)$|(^|/)(makefile|crontab|sha256sums|md5sums)$",
+    re.IGNORECASE,
+)
+_WHEN_MISSING = (
+    "What was posted stands. Put the files back, correct `path`, or if the source has ended, set "
+    "`until` and `attest` any month that it has not covered"
+)
 
 
 def list_objects(collection: "Collection[Any]") -> list[StoredObject]:
@@ -37,13 +49,26 @@ def list_objects(collection: "Collection[Any]") -> list[StoredObject]:
             buckets[location] = location.open(collection.source.endpoint)
         with collection.progress(f"listing {location.bucket}"):
             found += buckets[location].under(pattern)
+    data = [one for one in found if not _is_aside(collection, one.name)]
+    if found and not data:
+        raise SourceMissing(f"`path` holds only such files as {found[0].name}. {_WHEN_MISSING}")
     if not found:
         shown = ", ".join(path.partition("?")[0] if has_signature(path) else path for path in paths)
-        raise SourceMissing(
-            f"no file is at {shown}. What was posted stands. Put the files back, correct `path`, "
-            "or set `until` if the source has ended"
-        )
-    return sorted({listed.name: listed for listed in found}.values(), key=lambda one: one.name)
+        raise SourceMissing(f"no file is at {shown}. {_WHEN_MISSING}")
+    collection.listed = {listed.name for listed in data}
+    return sorted({listed.name: listed for listed in data}.values(), key=lambda one: one.name)
+
+
+def is_note(name: str) -> bool:
+    return bool(_NOTE.search(name))
+
+
+def _is_aside(collection: "Collection[Any]", name: str) -> bool:
+    """A note or script beside the exports, unless `path` asks for its ending. A note may hold a
+    sheet's table, so that reader looks for itself."""
+    source, ending = collection.source, PurePosixPath(name).suffix or PurePosixPath(name).name
+    is_other = _NOT_DATA.search(name) or (is_note(name) and source.family != "typed")
+    return bool(is_other) and not any(path.endswith(ending) for path in source.path)
 
 
 def read_object(listed: StoredObject) -> bytes:

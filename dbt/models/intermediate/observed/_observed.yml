@@ -28,6 +28,10 @@ models:
     description: >
       Every family's usage in the months that its source owes, with its ownership and default
       project, less the hours that a bill already has.
+  - name: int_project_renames
+    description: The patterns of the rules that look only at the project, and give it another name.
+  - name: int_invoice_notices
+    description: Months whose bill does not come to the invoice total that was attested.
   - name: int_usage_attributed
     description: >
       Every family's usage with its project and purpose settled: one row per UTC day, source,
@@ -93,6 +97,7 @@ unit_tests:
               (4, '{"partition": "gpu", "qos": "high"}'),
               (8, '{"partition": "cpu"}')
           ) as used (wall_hours, attributes)
+      - {input: ref('int_project_renames'), rows: []}
       - input: source('settings', 'rules')
         rows:
           - {rule_number: 1, purpose: urgent, condition_count: 2}

@@ -70,6 +70,8 @@ reported as (
     select * from against_api_only
     union all by name
     select * from over_inventory
+    union all by name
+    select * from {{ ref('int_invoice_notices') }}
 )
 
 select distinct

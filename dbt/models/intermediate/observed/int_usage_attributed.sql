@@ -47,7 +47,10 @@ matches as (
 first_matches as (
     select
         * exclude (rule_number),
-        min(rule_number) as rule_number
+        min(rule_number) as rule_number,
+        min(rule_number) filter (
+            where rule_number in (select rule_number from {{ ref('int_project_renames') }})
+        ) as rename_number
     from matches
     group by all
 ),
@@ -55,7 +58,7 @@ first_matches as (
 labelled as (
     select
         counted.* exclude (attributes, project, purpose),
-        coalesce(rules.project, counted.project) as project,
+        coalesce(rules.project, renames.project, counted.project) as project,
         coalesce(counted.purpose, rules.purpose, 'unclassified') as purpose
     from {{ ref('int_usage_counted') }} as counted
     left join first_matches
@@ -65,11 +68,21 @@ labelled as (
             and counted.node_class is not distinct from first_matches.node_class
             and counted.device_model is not distinct from first_matches.device_model
             and counted.attributes is not distinct from first_matches.attributes
-    -- What a person typed needs no rule.
+    -- What a person typed needs no rule, but for one about its project.
     left join {{ source('settings', 'rules') }} as rules
         on
             first_matches.rule_number = rules.rule_number
-            and not (counted.is_typed and counted.purpose is not null)
+            and (
+                not (counted.is_typed and counted.purpose is not null)
+                or rules.rule_number in (
+                    select patterns.rule_number
+                    from {{ source('settings', 'rule_patterns') }} as patterns
+                    where patterns.attribute = 'project'
+                )
+            )
+    -- A project's new name reaches all its rows, whichever rule gave them their purpose.
+    left join {{ source('settings', 'rules') }} as renames
+        on first_matches.rename_number = renames.rule_number
 )
 
 select

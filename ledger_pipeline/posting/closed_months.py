@@ -1,0 +1,107 @@
+"""Closed months whose figures have moved, read from the journal, whichever command moved them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
+
+from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.core.months import Window
+from ledger_pipeline.journal.commit import Commit
+from ledger_pipeline.journal.records import Coverage, SettingsChange
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.posting.inventory import devices_in
+from ledger_pipeline.posting.state import last_settled_month
+
+Figures = dict[str, Decimal]
+_AMOUNTS = ("owned_hours", "rented_hours", "rented_spend", "credits")
+_POSTED = """
+    select seq, strftime(usage_date, '%Y-%m') as month, list(distinct source) as sources,
+        coalesce(sum(device_hours) filter (ownership != 'rented'), 0) as owned_hours,
+        coalesce(sum(device_hours) filter (ownership = 'rented'), 0) as rented_hours,
+        coalesce(sum(spend) filter (ownership = 'rented'), 0) as rented_spend,
+        coalesce(sum(credits), 0) as credits
+    from ledger_entries group by all
+"""
+
+
+@dataclass(frozen=True)
+class Move:
+    month: str
+    was: Figures
+    now: Figures
+    seq: int
+    """The last commit that moved it."""
+    causes: list[str]
+
+
+def moves_since(journal: Journal, db: Connection, seq: int) -> list[Move]:
+    """One for each month that the commits after `seq` moved. `db` is the warehouse."""
+    posted, history = defaultdict(list), _History(journal.source_names())
+    for row in fetch_dicts(db, _POSTED):
+        posted[row["seq"]].append(row)
+    moves: dict[str, Move] = {}
+    for commit in journal.commits:
+        rows = posted[commit.seq]
+        before = history.closed_before(commit, rows) if commit.seq > seq else {}
+        history.add(commit, rows)
+        for month, was in before.items():
+            if (now := history.figures(month)) != was:
+                move = moves.get(month, Move(month, was, now, commit.seq, []))
+                sources = sorted(s for row in rows if row["month"] == month for s in row["sources"])
+                cause = ": ".join(filter(None, [", ".join(sources), commit.reason]))
+                causes = [*move.causes, f"commit {commit.seq}" + f" ({cause})" * bool(cause)]
+                moves[month] = replace(move, now=now, seq=commit.seq, causes=causes)
+    return [move for _, move in sorted(moves.items()) if move.was != move.now]
+
+
+@dataclass
+class _History:
+    """The months as they stood after some commit. The rollup knows only how they stand now."""
+
+    names: dict[str, str]
+    settings: dict[str, Any] = field(default_factory=dict)
+    totals: dict[str, Figures] = field(default_factory=dict)
+    queues: dict[str, Figures] = field(default_factory=lambda: defaultdict(dict))
+    covered: set[tuple[str, str]] = field(default_factory=set)
+    """Once covered, a month's figures may have been passed on, even if it is in doubt later."""
+
+    def add(self, commit: Commit, rows: list[dict[str, Any]]) -> None:
+        for row in rows:
+            total = self.totals.get(row["month"], {})
+            self.totals[row["month"]] = {key: total.get(key, 0) + row[key] for key in _AMOUNTS}
+        for record in commit.records:
+            if isinstance(record, SettingsChange):
+                self.settings = record.settings
+            elif isinstance(record, Coverage):
+                name = self.names.get(record.source, record.source)
+                self.queues[record.month][name] = record.queued_hours or Decimal(0)
+                self.covered |= {(name, record.month)} if record.is_covered else set()
+
+    def figures(self, month: str) -> Figures:
+        queued = sum(self.queues[month].values(), Decimal(0))
+        devices = sum(devices_in(self.settings["nodes"], month).values(), Decimal(0))
+        return self.totals[month] | {"queued_hours": queued, "devices_listed": devices}
+
+    def closed_before(self, commit: Commit, rows: list[dict[str, Any]]) -> dict[str, Figures]:
+        """The figures of the closed months that this commit may touch."""
+        if not self.totals:
+            return {}
+        touched = {row["month"] for row in rows}
+        touched |= {record.month for record in commit.records if isinstance(record, Coverage)}
+        if any(isinstance(record, SettingsChange) for record in commit.records):
+            touched = set(self.totals)
+        last = last_settled_month(commit.recorded_at.date(), self.settings["settle_days"])
+        return {
+            month: self.figures(month)
+            for month in touched & self.totals.keys()
+            if month in Window(self.settings["start"], last)
+            and all((name, month) in self.covered for name in self._owing(month))
+        }
+
+    def _owing(self, month: str) -> Iterator[str]:
+        for name, source in self.settings["sources"].items():
+            is_owed = month in Window(source.get("since", ""), source.get("until"))
+            if is_owed and source["family"] != "typed":
+                yield self.names.get(name, name)

@@ -1,0 +1,104 @@
+"""Changes to `nodes` that would reach closed months.
+
+Utilisation is measured against the inventory last journalled, so a change is held by journalling
+the old lines again.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from ledger_pipeline.core import clock
+from ledger_pipeline.core.jsontext import to_json
+from ledger_pipeline.core.months import Window, add_months
+from ledger_pipeline.journal.records import SettingsChange
+from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.posting.state import last_settled_month, posted_coverage
+from ledger_pipeline.render import display
+from ledger_pipeline.settings.model import Settings
+
+Node = dict[str, Any]
+
+
+def devices_in(nodes: list[Node], month: str) -> dict[str, Decimal]:
+    """How many devices of each class are listed as in service."""
+    devices: dict[str, Decimal] = defaultdict(Decimal)
+    for node in nodes:
+        if "devices" in node and month in Window(node.get("since", ""), node.get("until")):
+            devices[node["class"]] += Decimal(node["devices"])
+    return devices
+
+
+@dataclass
+class InventoryChange:
+    """The lines of one source, or with None those of no source, as journalled and as they are."""
+
+    source: str | None
+    was: list[Node]
+    now: list[Node]
+    closed: list[str]
+    last_settled: str
+
+    @property
+    def moved_months(self) -> list[str]:
+        """Closed months whose utilisation would be measured against something else."""
+        listed = {month: devices_in(self.was, month) for month in self.closed}
+        return [m for m, was in listed.items() if was and was != devices_in(self.now, m)]
+
+    def message(self) -> str:
+        lines = ["`nodes` has changed for closed months, so the change is held."]
+        if months := self.moved_months:
+            was, now = (_spelled(devices_in(nodes, months[-1])) for nodes in (self.was, self.now))
+            lines.append(
+                f"Utilisation in {display.span(months)} is of {was}, and would be of {now}."
+            )
+        first = add_months(self.last_settled, 1)
+        lines += [
+            "If the inventory was wrong, accept it with `compute-ledger run --repost --reason "
+            f"REASON`. For it to apply from {first} on, list these in place of the changed lines:",
+            *(f"  - {to_json(node)}" for node in self._from_now_on(first)),
+        ]
+        return "\n".join(lines)
+
+    def _from_now_on(self, first: str) -> list[Node]:
+        last = self.last_settled
+        ended = [
+            node | {"until": min(last, node.get("until", last))}
+            for node in self.was
+            if node not in self.now and node.get("since", last) <= last
+        ]
+        begun = [
+            node | {"since": max(first, node.get("since", first))}
+            for node in self.now
+            if node not in self.was and node.get("until", first) >= first
+        ]
+        return [*ended, *begun]
+
+
+def _spelled(devices: dict[str, Decimal]) -> str:
+    listed = [f"{display.devices(n)} devices ({name})" for name, n in devices.items()]
+    return " and ".join(listed) or "no devices"
+
+
+def inventory_changes(settings: Settings, journal: Journal) -> dict[str | None, InventoryChange]:
+    if not (last := journal.last(SettingsChange)):
+        return {}
+    names = journal.source_names()
+    was = [
+        node | {"source": names[node["source"]]} if node.get("source") in names else node
+        for node in last.settings["nodes"]
+    ]
+    now = settings.figure_settings()["nodes"]
+    last_settled = last_settled_month(clock.today(), settings.settle_days)
+    settled = Window(last.settings["start"], last_settled).months()
+    covered = {key for key, record in posted_coverage(journal).items() if record.is_covered}
+    has_rows = any(commit.has_rows for commit in journal.commits)
+    changes = {}
+    for name in (None, *settings.sources):
+        old, new = ([node for node in nodes if node.get("source") == name] for nodes in (was, now))
+        is_typed = name is None or settings.sources[name].family == "typed"
+        closed = [month for month in settled if (name, month) in covered or (is_typed and has_rows)]
+        if old != new:
+            changes[name] = InventoryChange(name, old, new, closed, last_settled)
+    return changes
