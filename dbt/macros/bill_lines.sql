@@ -171,3 +171,9 @@
         - ({{ amount }} * {{ lower }})::decimal(38, 9)
     )
 {%- endmacro %}
+
+
+{# One spelling for an account that has lost its leading zeros, or is written as a path. #}
+{% macro bill_account_key(account) -%}
+    nullif(regexp_replace(lower({{ account }}), '^(.*/)?0*', ''), '')
+{%- endmacro %}

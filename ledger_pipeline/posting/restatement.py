@@ -7,7 +7,7 @@ from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.workspace import scratch_folder
 from ledger_pipeline.posting import observed_rows
 from ledger_pipeline.posting.basis import reading_of
-from ledger_pipeline.posting.batches import explain_failure, journal_safe, open_collection, pack
+from ledger_pipeline.posting.batches import explain_failure, open_collection, pack
 from ledger_pipeline.posting.inbox import Batch
 from ledger_pipeline.posting.losses import forgotten
 from ledger_pipeline.posting.post import Posted, commit_modelled
@@ -32,8 +32,6 @@ def restate(ledger: Ledger, name: str, month: str, reason: str, *, force: bool) 
                 if not (force and isinstance(error, SourceMissing)):
                     hint = ". --force drops the month's facts" * isinstance(error, SourceMissing)
                     raise LedgerError(f"{name}: {explain_failure(ledger, error)}{hint}") from None
-            if collection.holds:
-                raise LedgerError(f"{name}: {journal_safe(ledger, collection.holds[0])}")
             for table in reader.TABLES:
                 collection.replace(table, [month])
             pack(collection, batch, batch.folder(ledger))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from ledger_pipeline.sources.bills import reader
+from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
 
@@ -104,6 +105,7 @@ LAYOUT = Layout(
 )
 
 TABLES = BILL_TABLES
+REVISION = SCAN_FORMAT
 collect = partial(reader.collect, LAYOUT)
 probe = partial(reader.probe, LAYOUT)
 recognise = partial(reader.recognise, LAYOUT)

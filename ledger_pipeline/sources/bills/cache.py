@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline import __version__
 from ledger_pipeline.core.disk import (
     digest_of,
     read_cached,
@@ -46,7 +45,7 @@ class ScanCache:
         self.collection, self.shape = collection, BillShape(layout, wanted)
         self.folder = collection.ledger.cache / "bills" / digest_of(collection.name)
         spelling = asdict(collection.source.spelling)
-        self.basis = digest_of([__version__, SCAN_FORMAT, layout.kind, asdict(wanted), spelling])
+        self.basis = digest_of([SCAN_FORMAT, layout.kind, asdict(wanted), spelling])
 
     def scanned(self, part: Part) -> Scanned:
         entry = self._entry(part.listed)

@@ -2,12 +2,16 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window, add_months
 from ledger_pipeline.sources.bills.layout import Layout
+from ledger_pipeline.sources.bills.lines import TOTALS
 from ledger_pipeline.sources.bills.manifests import (
     Manifest,
     find_parts,
@@ -18,7 +22,7 @@ from ledger_pipeline.sources.bills.manifests import (
     split_at_period,
 )
 from ledger_pipeline.sources.collection import Collection
-from ledger_pipeline.sources.stores import StoredObject
+from ledger_pipeline.sources.stores import ObjectReplaced, StoredObject
 
 # What providers and people keep beside a bill.
 _NOT_DATA = re.compile(
@@ -49,6 +53,23 @@ def may_be_data(key: str) -> bool:
     return not _NOT_DATA.search(key)
 
 
+@contextmanager
+def held_back(collection: Collection[Any], period: str | None) -> Iterator[None]:
+    """What is wrong with the delivery of a period that is already posted stops only that period."""
+    try:
+        yield
+    except ObjectReplaced:
+        raise
+    except LedgerError as refusal:
+        posted = f"select count(*) from {collection.stored(TOTALS)} where period = ?"
+        if not (period and fetch_value(collection.db, posted, [period])):
+            raise
+        if not collection.is_restating:
+            collection.hold(refusal)
+        elif period in collection.window:
+            raise
+
+
 def reach_of(collection: Collection[Any]) -> list[Window]:
     """The billing months whose bills can hold usage of the months wanted."""
     window, source = collection.window, collection.source
@@ -70,12 +91,11 @@ def current_parts(
     listings: dict[object, dict[str, StoredObject]] = defaultdict(dict)
     for one in objects:
         listings[one.store][one.key] = one
-    parts = [
-        Part(listed, manifest)
-        for manifest in current
-        if _is_within(manifest.month, reach)
-        for listed in find_parts(manifest, listings[manifest.listed.store])
-    ]
+    parts: list[Part] = []
+    for manifest in (manifest for manifest in current if _is_within(manifest.month, reach)):
+        with held_back(collection, manifest.month):
+            found = find_parts(manifest, listings[manifest.listed.store])
+            parts += [Part(listed, manifest) for listed in found]
     named = {part.listed for part in parts}
     months = {manifest.month for manifest in current}
     folders = {manifest.listed.key.rpartition("/")[0] for manifest in current}

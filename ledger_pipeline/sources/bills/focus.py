@@ -3,6 +3,7 @@
 from functools import partial
 
 from ledger_pipeline.sources.bills import aws_cur, azure_cost, reader
+from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
 
@@ -192,6 +193,7 @@ SIGNS = {
     "under `FOCUS Reports` in the same bucket, with `kind: focus`"
 }
 TABLES = BILL_TABLES
+REVISION = SCAN_FORMAT
 collect = partial(reader.collect, LAYOUT)
 probe = partial(reader.probe, LAYOUT)
 recognise = partial(reader.recognise, LAYOUT)

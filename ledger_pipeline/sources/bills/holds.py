@@ -9,10 +9,12 @@ from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import fetch_dicts, fetch_value
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import first_day
+from ledger_pipeline.journal.fact_files import read_sql
+from ledger_pipeline.journal.facts import stored_files
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import Scanned
 from ledger_pipeline.sources.bills.delivered import LINE_FACTS
-from ledger_pipeline.sources.bills.lines import LINES
+from ledger_pipeline.sources.bills.lines import LINES, TOTALS
 from ledger_pipeline.sources.collection import Collection
 
 
@@ -59,7 +61,9 @@ def may_replace(collection: Collection[Bill], files: list[Scanned], stored: Stor
     """Judges the table `delivered`. False if part of it has vanished; an error if it is held."""
     if not stored.parts or (collection.is_restating and stored.period in collection.window):
         return True
-    restate = f"`compute-ledger restate {stored.period} --source {collection.name} --reason R`"
+    restate = (
+        f"`compute-ledger restate {stored.period} --source {collection.name} --reason R --force`"
+    )
     has_manifests = all(file.part.manifest for file in files)
     if has_manifests and exports_of(files) < stored.exports:
         gone = ", ".join(sorted(stored.exports - exports_of(files)))
@@ -68,13 +72,44 @@ def may_replace(collection: Collection[Bill], files: list[Scanned], stored: Stor
             f"posted. Put it back, or accept the loss with {restate}"
         )
         return False
-    if doubt := (_manifest_doubt if has_manifests else _loose_doubt)(collection, files, stored):
+    doubt = (_manifest_doubt if has_manifests else _loose_doubt)(collection, files, stored)
+    if doubt := doubt or _earlier_doubt(collection, files, stored):
         raise LedgerError(
             f"the bill for {stored.period} came back {doubt}, so it is held and what was posted "
             f"stands. If some of it is missing, fetch it again. If it is right, use {restate}",
             file=files[0].name,
         )
     return True
+
+
+def _earlier_doubt(
+    collection: Collection[Bill], files: list[Scanned], stored: Stored
+) -> str | None:
+    """An invoice is never taken back, and files that were once replaced do not come again."""
+    db, parts = collection.db, {"parts": stored.parts}
+    was_invoiced, is_same = db.execute(
+        """select bool_or(is_invoiced), (sum(billed_total), sum(effective_total)) = (
+            select (sum(billed_cost), sum(effective_cost)) from delivered
+            where list_contains($parts, part)
+        ) from stored_totals where list_contains($parts, part)""",
+        parts,
+    ).fetchall()[0]
+    if is_same:
+        return None
+    if was_invoiced and not fetch_value(db, "select bool_or(is_invoiced) from delivered"):
+        return "as an earlier delivery, from before its invoice"
+    if not (
+        history := stored_files(collection.ledger, collection.journal, TOTALS, collection.name)
+    ):
+        return None
+    deliveries = "select files from ({}) where list_contains($parts, part)"
+    replaced = db.execute(
+        f"{deliveries.format(read_sql(TOTALS, list(dict.fromkeys(history))))} "
+        f"except {deliveries.format('from stored_totals')}",
+        parts,
+    ).fetchall()
+    is_replaced = (json.dumps(sorted(file.sha256 for file in files)),) in replaced
+    return "as an earlier delivery, which a later one had replaced" if is_replaced else None
 
 
 def _fewer(collection: Collection[Bill], stored: Stored) -> str | None:

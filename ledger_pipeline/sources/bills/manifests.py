@@ -119,7 +119,8 @@ def find_parts(manifest: Manifest, listing: dict[str, StoredObject]) -> list[Sto
         if not part:
             raise LedgerError(
                 f"it names {key}, which is not there, so the delivery is incomplete. What was "
-                "posted stands. Run again when all its files have arrived",
+                "posted stands. Run again when all its files have arrived, or if they were pruned, "
+                "remove the rest of that delivery too",
                 file=manifest.listed.name,
             )
         parts.append(part)

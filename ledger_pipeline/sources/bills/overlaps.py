@@ -158,7 +158,7 @@ def _are_parts(files: list[Scanned], stem: tuple[str, ...], first: Scanned) -> b
     if gap is not None and digits[0].startswith("00"):
         raise LedgerError(
             f"it is one part of a delivery whose part {gap} is not there. What was posted stands. "
-            "Run again when all the parts have arrived",
+            "Run again when all the parts have arrived, or if they were pruned, remove the rest too",
             file=first.name,
         )
     return gap is None

@@ -20,7 +20,12 @@ from ledger_pipeline.files.relation import has_shape
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.settings.bills import Bill
 from ledger_pipeline.sources.bills.cache import ScanCache, Scanned
-from ledger_pipeline.sources.bills.deliveries import Part, current_parts, has_other_months
+from ledger_pipeline.sources.bills.deliveries import (
+    Part,
+    current_parts,
+    has_other_months,
+    held_back,
+)
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
 from ledger_pipeline.sources.bills.lines import TOTALS
 from ledger_pipeline.sources.bills.periods import offer_period
@@ -50,7 +55,8 @@ def collect(layout: Layout, collection: Collection[Bill]) -> None:
     periods = _gather(db, files) if files else []
     _check_delivered(collection, files, periods)
     for period in periods:
-        offer_period(collection, files, period)
+        with held_back(collection, period):
+            offer_period(collection, files, period)
 
 
 def _current_files(layout: Layout, collection: Collection[Bill]) -> list[Scanned]:
@@ -82,8 +88,8 @@ def _scan_all(collection: Collection[Bill], cache: ScanCache) -> list[Scanned]:
             advance(file.part.listed.size)
     confirm_unchanged({part.manifest.listed for part in parts if part.manifest})
     cache.forget_all_but([*objects, *(part.listed for part in parts)])
-    _check_row_counts(collection.db, parts, files)
-    if not files and not has_other_months(collection, objects):
+    files = _whole_deliveries(collection, parts, files)
+    if not files and not collection.holds and not has_other_months(collection, objects):
         cause = "it is empty" if parts else "no current delivery is under `path`"
         raise SourceMissing(_nothing(cause), file=parts[0].listed.name if parts else None)
     return files
@@ -98,6 +104,18 @@ def _wanted(collection: Collection[Bill]) -> Wanted:
         names=tuple(sorted(name for name in names if name.strip("*"))),
         needs_effective=collection.source.cost == "effective",
     )
+
+
+def _whole_deliveries(
+    collection: Collection[Bill], parts: list[Part], files: list[Scanned]
+) -> list[Scanned]:
+    whole: set[object] = {None}
+    for manifest in dict.fromkeys(part.manifest for part in parts if part.manifest):
+        with held_back(collection, manifest.month):
+            own = [file for file in files if file.part.manifest == manifest]
+            _check_row_counts(collection.db, [p for p in parts if p.manifest == manifest], own)
+            whole.add(manifest)
+    return [file for file in files if file.part.manifest in whole]
 
 
 def _check_row_counts(db: Connection, parts: list[Part], files: list[Scanned]) -> None:
@@ -163,7 +181,8 @@ def _check_delivered(
 def _nothing(cause: str) -> str:
     return (
         f"{cause}, which counts as not delivered. What was posted stands. Check the export and "
-        "`path`, or set `until` if the source has ended"
+        "`path`, or if the source has ended, set `until` and `attest` any month that it has not "
+        "covered"
     )
 
 
@@ -173,6 +192,8 @@ def probe(layout: Layout, collection: Collection[Bill]) -> str:
         for part in current_parts(layout, collection, list_objects(collection))
         if part.listed.size
     ]
+    if collection.holds:
+        raise LedgerError(collection.holds[0])
     if not parts:
         raise SourceMissing(_nothing("no current delivery is under `path`"))
     smallest = min(parts, key=lambda part: part.listed.size)

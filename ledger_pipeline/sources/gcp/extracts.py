@@ -1,7 +1,6 @@
 """Collecting from extracted files, which may overlap, be split into shards, or be rotated away."""
 
 from datetime import date
-from pathlib import Path
 
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import SourceMissing
@@ -13,15 +12,15 @@ from ledger_pipeline.sources.gcp import facts
 from ledger_pipeline.sources.gcp.overlaps import merge_lines
 from ledger_pipeline.sources.gcp.scan import Scanner
 from ledger_pipeline.sources.gcp.selection import Selection
+from ledger_pipeline.sources.gcp.shards import join_shards
 from ledger_pipeline.sources.gcp.skus import candidates_for
 from ledger_pipeline.sources.stores import StoredObject, list_objects, saved_files, try_reading
 
-_NOT_DATA = (".md", ".pdf", ".sql", ".sh", ".py", ".yaml", ".yml", ".crc", ".md5", ".sha256")
 PROBE_BYTES = 64 << 20
 
 
 def collect_extracts(collection: Collection[GcpBilling]) -> None:
-    objects, memory = _data_files(collection), collection.memory
+    objects, memory = list_objects(collection), collection.memory
     if not (changed := changed_files(objects, memory)):
         return
     scanner = _scanner(collection, tells_lines_apart=len(objects) > 1)
@@ -42,7 +41,7 @@ def collect_extracts(collection: Collection[GcpBilling]) -> None:
 
 
 def probe_extracts(collection: Collection[GcpBilling]) -> str:
-    objects = _data_files(collection)
+    objects = list_objects(collection)
     try_reading(objects[-1])
     sample = min((one for one in objects if one.size), key=lambda one: one.size, default=objects[0])
     if sample.size > PROBE_BYTES:
@@ -50,16 +49,6 @@ def probe_extracts(collection: Collection[GcpBilling]) -> str:
     _scan(collection, _scanner(collection, tells_lines_apart=False), objects, [sample])
     lines = fetch_value(collection.db, "select count(*) from gcp_lines")
     return f"{counted(len(objects), 'file')}; {sample.name} has {counted(lines, 'line')}"
-
-
-def _data_files(collection: Collection[GcpBilling]) -> list[StoredObject]:
-    found = list_objects(collection)
-    if not (objects := [one for one in found if Path(one.key).suffix.lower() not in _NOT_DATA]):
-        raise SourceMissing(
-            f"`path` holds no extract, only such files as {found[0].name}. What was posted stands. "
-            "Put the files back, or correct `path`"
-        )
-    return objects
 
 
 def _scanner(collection: Collection[GcpBilling], *, tells_lines_apart: bool) -> Scanner:
@@ -107,3 +96,4 @@ def _offer(
     # Extracts with different columns cannot be compared line by line, but their sums can.
     for (layout,) in collection.db.execute("select distinct layout from gcp_sums").fetchall():
         facts.offer(collection, f"(select * from gcp_sums where layout = '{layout}')")
+    join_shards(collection, [one.name for one in objects])

@@ -61,22 +61,28 @@ _DETAILS = {
 # Quantities are null unless their unit is one of time; credits, if the extract has none.
 _SUMS = ("usage_amount", "pricing_amount", "cost", "credits", "promotions")
 _PART = _DETAILS | dict.fromkeys(_SUMS, _AMOUNT) | {"lines": "BIGINT"}
+# A JSON array that stands for the files that a fact was summed from, if all were numbered shards.
+_SHARDS = {"shards": "VARCHAR"}
 
 CHARGES = FactTable(
     name="gcp_charges",
     columns=_BATCH
     | _CHARGE
     | {"account": "VARCHAR", "lines": "BIGINT"}
-    | {"parts": f"STRUCT({', '.join(map(' '.join, _PART.items()))})[]"},
+    | {"parts": f"STRUCT({', '.join(map(' '.join, _PART.items()))})[]"}
+    | _SHARDS,
     key=(*_BATCH, *_CHARGE),
     rank="lines",
+    incidental=("shards",),
 )
 BATCHES = FactTable(
     name="gcp_batches",
     columns=_BATCH
-    | {"usage_end_at": "TIMESTAMP", "lines": "BIGINT", "usage_lines": "BIGINT", "total": _AMOUNT},
+    | {"usage_end_at": "TIMESTAMP", "lines": "BIGINT", "usage_lines": "BIGINT", "total": _AMOUNT}
+    | _SHARDS,
     key=tuple(_BATCH),
     rank="lines",
+    incidental=("shards",),
 )
 
 
@@ -108,7 +114,12 @@ def is_wanted_sql(collection: "Collection[Any]") -> str:
 
 
 def offer(collection: "Collection[Any]", reading: str) -> None:
-    """Offer the facts in a table or subquery of lines, or of sums of alike lines.
+    for table, facts in facts_sql(collection, reading).items():
+        collection.add(table, facts)
+
+
+def facts_sql(collection: "Collection[Any]", reading: str) -> dict[FactTable, str]:
+    """Queries for the facts in a table or subquery of lines, or of sums of alike lines.
 
     It has the columns of `query.lines_sql`, and `is_detailed`. `sku` is null on lines that are
     not worth keeping, which then count only towards the bill's total.
@@ -117,9 +128,8 @@ def offer(collection: "Collection[Any]", reading: str) -> None:
     lines = f"({tidy} where {is_wanted_sql(collection)})"
     batch, charge = ", ".join(_BATCH), ", ".join(_CHARGE)
     sums = ", ".join(f"{_units(f'sum({name})')} as {name}" for name in _SUMS)
-    collection.add(
-        CHARGES,
-        f"""select {batch}, {charge}, min(account) as account, sum(lines) as lines,
+    return {
+        CHARGES: f"""select {batch}, {charge}, min(account) as account, sum(lines) as lines,
             list_sort(list(struct_pack({", ".join(_PART)}))) as parts
         from (
             select {batch}, {charge}, {", ".join(_DETAILS)}, {sums},
@@ -127,14 +137,11 @@ def offer(collection: "Collection[Any]", reading: str) -> None:
             from {lines} where sku is not null group by all
         )
         group by all""",
-    )
-    collection.add(
-        BATCHES,
-        f"""select {batch}, max(usage_end_at) as usage_end_at, sum(lines) as lines,
+        BATCHES: f"""select {batch}, max(usage_end_at) as usage_end_at, sum(lines) as lines,
             sum(if(cost_type = 'regular', lines, 0)) as usage_lines,
             {_units("sum(cost + coalesce(credits, 0))")} as total
         from {lines} group by all""",
-    )
+    }
 
 
 def _units(millionths: str) -> str:

@@ -23,13 +23,23 @@ def merge_lines(db: Connection, names: list[str], days: set[date]) -> None:
     db.execute("create table gcp_days (day date)")
     insert_rows(db, "gcp_days", [{"day": day} for day in days])
     _group_shards(db, names)
+    db.execute(f"create table gcp_sums as {sums_sql()}")
+
+
+def series_of(name: str) -> str:
+    """What the shards of one extract have in common. Any other file's is its own name."""
+    return _SHARD_NUMBER.sub("*", name)
+
+
+def sums_sql(file: int | None = None) -> str:
+    """A query for the lines of all files, or of one, each counted once."""
     same_machine = (f"merged.{name} is not distinct from hosts.{name}" for name in _MACHINE_HOUR)
-    db.execute(f"""
-        create table gcp_sums as
+    return f"""
         with per_extract as (
             select * exclude (file, record, has_resource, problem), count(*) as lines
             from gcp_lines join gcp_files using (file)
             where usage_start_at::date in (select day from gcp_days)
+                and {"true" if file is None else f"file = {file}"}
             group by all
         ),
         merged as (
@@ -47,12 +57,12 @@ def merge_lines(db: Connection, names: list[str], days: set[date]) -> None:
             ),
             coalesce(may_be_host and has_device, false) as is_plain_host
         from merged left join hosts on {" and ".join(same_machine)}
-    """)
+    """
 
 
 def _group_shards(db: Connection, names: list[str]) -> None:
     """Make `gcp_files`: each file's series of shards, and whether that is a detailed export."""
-    series = [_SHARD_NUMBER.sub("*", name) for name in names]
+    series = [series_of(name) for name in names]
     db.execute("create table gcp_series (file integer, series varchar)")
     insert_rows(db, "gcp_series", [{"file": n, "series": name} for n, name in enumerate(series)])
     if len(set(series)) < len(series):

@@ -1,25 +1,28 @@
 """Rows under the seven ledger headings, or a vendor's usage download through `map`."""
 
+from collections.abc import Container
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import fetch_dicts
-from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.errors import LedgerError, Problem
 from ledger_pipeline.core.months import month_of
 from ledger_pipeline.files.archives import is_workbook
-from ledger_pipeline.files.saved import SavedFile, changed_files
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.table import Table, raise_all
 from ledger_pipeline.files.text import folded, head_text
 from ledger_pipeline.journal.fact_tables import FactTable
+from ledger_pipeline.journal.records import Facts
 from ledger_pipeline.render.display import counted
 from ledger_pipeline.settings.sheets import Sheet
 from ledger_pipeline.sources.registry import Recognised
 from ledger_pipeline.sources.sheet import revisions
 from ledger_pipeline.sources.sheet.layout import UNMAPPED_DEVICES, duration_field, read_sheet
 from ledger_pipeline.sources.sheet.rows import Fact, facts_of
-from ledger_pipeline.sources.stores import StoredObject, list_objects, saved_files
+from ledger_pipeline.sources.stores import StoredObject, is_note, list_objects, saved_files
 
 if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
@@ -63,27 +66,61 @@ SIGNS = {"Device-hours": "a sheet of ledger rows. Use `kind: sheet`"}
 
 
 def collect(collection: "Collection[Sheet]") -> None:
+    """Files are judged whole, whichever months are wanted, so that those do not sway it."""
     objects, window = list_objects(collection), collection.window
-    stored = fetch_dicts(collection.db, f"select * from {collection.stored(ROWS)}")
-    before = revisions.by_file([fact for fact in stored if fact["period"] in window])
-    changed = changed_files(objects, collection.memory)
-    if not changed and before.keys() <= {listed.name for listed in objects}:
+    stamp = digest_of([(listed.name, listed.stamp) for listed in objects])
+    if collection.memory.is_unchanged("files", stamp):
         return
+    collection.memory.remember("files", stamp)
+    stored = fetch_dicts(collection.db, f"select * from {collection.stored(ROWS)}")
+    before = revisions.by_file(stored)
     now: dict[str, revisions.Rows] = {}
-    for table, facts in _read_all(collection, objects):
-        wanted = _wanted(collection, table.name, facts)
-        now[table.name] = revisions.by_file(wanted).get(table.name, {})
-        if repeats := len(wanted) - len(now[table.name]):
+    for table, facts in _read_all(collection, objects, before.keys()):
+        owed = _owed(collection, table.name, facts)
+        now[table.name] = revisions.by_file(owed).get(table.name, {})
+        if repeats := len(owed) - len(now[table.name]):
             again = counted(repeats, "row")
             collection.warn(f"{table.name}: left out {again} that another worksheet also has")
         if not collection.is_restating:
             _check_whole(collection, table, before.get(table.name, {}), now[table.name])
     revisions.check_no_rival_versions(now)
     offered = [fact for rows in now.values() for fact in rows.values()]
+    forgotten = [] if collection.is_restating else _forgotten(collection, before, now)
     if not collection.is_restating:
-        offered += revisions.rows_left_behind(before, now, collection.warn)
-    collection.add_rows(ROWS, offered)
+        is_download = bool(collection.source.map)
+        offered += revisions.rows_left_behind(before, now, collection.warn, is_download=is_download)
+    collection.add_rows(ROWS, [*(fact for fact in offered if fact["period"] in window), *forgotten])
     collection.replace(ROWS, sorted({f["period"] for f in stored if f["period"] in window}))
+
+
+def _forgotten(
+    collection: "Collection[Sheet]",
+    before: dict[str, revisions.Rows],
+    now: dict[str, revisions.Rows],
+) -> list[Fact]:
+    """The rows that stand though their file was saved over, each under a name that says so."""
+    read = {origin["name"]: origin for origin in collection.origins}
+    cited = {
+        origin["name"]: origin
+        for record in collection.journal.records(Facts)
+        if record.source == collection.name
+        for origin in record.origins or []
+    }
+    kept: list[Fact] = []
+    for name in sorted(before.keys() & now.keys()):
+        # The same file, read under other settings, has forgotten nothing.
+        if cited.get(name) == read[name] and before[name].keys().isdisjoint(now[name]):
+            continue
+        is_download = bool(collection.source.map)
+        rows = revisions.forgotten_rows(before[name], now[name], is_download=is_download)
+        held = {key for other in now.values() for key in other}
+        if facts := [fact for key, fact in rows.items() if key not in held]:
+            kept += [fact | {"file": name + revisions.SAVED_OVER} for fact in facts]
+            collection.warn(
+                f"{name} is now for other days. What was posted from it stands "
+                f"({counted(len(facts), 'row')}); to drop a month's, use {revisions.RESTATE}"
+            )
+    return kept
 
 
 def probe(collection: "Collection[Sheet]") -> str:
@@ -123,7 +160,7 @@ def recognise(path: Path) -> Recognised | None:
 
 
 def _read_all(
-    collection: "Collection[Sheet]", objects: list[StoredObject]
+    collection: "Collection[Sheet]", objects: list[StoredObject], posted: Container[str] = ()
 ) -> list[tuple[Table, list[Fact]]]:
     """Every file with its facts, or one error for all the bad rows of all of them."""
     sheets, problems = [], []
@@ -131,7 +168,9 @@ def _read_all(
         try:
             table = read_sheet(file.path, file.name, collection.source, collection.attributes)
         except LedgerError as error:
-            problems.append(error)
+            is_aside = is_note(file.name) and file.name not in posted and len(objects) > 1
+            if not (is_aside and (error.code is Problem.NO_TABLE or not _speaks_of_rows(file))):
+                problems.append(error)
             continue
         facts, bad_rows = facts_of(table, collection.source)
         problems += bad_rows
@@ -139,6 +178,11 @@ def _read_all(
         _warn_of_uncounted_devices(collection, table)
     raise_all(problems)
     return sheets
+
+
+def _speaks_of_rows(file: SavedFile) -> bool:
+    """Whether a note has a table of some kind, so that a fault in it may hide rows."""
+    return any(line.count("|") > 2 for line in head_text(file).splitlines())
 
 
 def _warn_of_uncounted_devices(collection: "Collection[Sheet]", table: Table) -> None:
@@ -154,8 +198,8 @@ def _warn_of_uncounted_devices(collection: "Collection[Sheet]", table: Table) ->
         )
 
 
-def _wanted(collection: "Collection[Sheet]", name: str, facts: list[Fact]) -> list[Fact]:
-    """The facts in the window, each under the first of the source's months that it touches."""
+def _owed(collection: "Collection[Sheet]", name: str, facts: list[Fact]) -> list[Fact]:
+    """The facts from the start on, each under the first of the source's months that it touches."""
     first = collection.source.window(collection.ledger.settings.start).first
     zone = ZoneInfo(collection.source.timezone or "UTC")
 
@@ -171,8 +215,7 @@ def _wanted(collection: "Collection[Sheet]", name: str, facts: list[Fact]) -> li
         )
     if any(fact["is_local"] for fact in owed):
         collection.assume_utc()
-    dated = [fact | {"period": max(first, month(fact, fact["started_at"]))} for fact in owed]
-    return [fact for fact in dated if fact["period"] in collection.window]
+    return [fact | {"period": max(first, month(fact, fact["started_at"]))} for fact in owed]
 
 
 def _check_whole(

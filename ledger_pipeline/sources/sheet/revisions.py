@@ -1,9 +1,12 @@
 """What becomes of rows that were posted before, now that the files have changed.
 
-A file replaces its own earlier rows. One that has vanished keeps them, unless it was only renamed.
+A file replaces its own earlier rows, as far as it still speaks of their time. One that has vanished
+keeps them, unless it was only renamed.
 """
 
+import re
 from collections.abc import Callable
+from datetime import datetime
 from itertools import combinations
 
 from ledger_pipeline.core.errors import LedgerError
@@ -14,7 +17,11 @@ Key = tuple[str, int]
 Rows = dict[Key, Fact]
 """One file's facts. Identical rows are told apart by their occurrence."""
 
-RESTATE = "`compute-ledger restate MONTH --source NAME --reason R`"
+RESTATE = "`compute-ledger restate MONTH --source NAME --reason R --force`"
+SAVED_OVER = " (since saved over)"
+"""Follows the name of a file for the rows that it has forgotten. They then stand like those of a
+vanished file, however often the present one is read."""
+_COPY_NUMBER = re.compile(r" ?\(\d+\)| (- )?copy( \d+)?(?=\.)", re.IGNORECASE)
 
 
 def by_file(facts: list[Fact]) -> dict[str, Rows]:
@@ -39,13 +46,21 @@ def check_not_cut(name: str, before: Rows, now: Rows, open_line: int | None) -> 
 
 def check_no_rival_versions(files: dict[str, Rows]) -> None:
     """A row that was edited in only one of two copies would count once for each."""
-    for first, second in combinations(files.values(), 2):
-        shared = len(first.keys() & second.keys())
-        if not shared or shared * 2 < min(len(first), len(second)):
+    for (name, first), (other, second) in combinations(files.items(), 2):
+        shared = first.keys() & second.keys()
+        is_named_alike = _COPY_NUMBER.sub("", name) == _COPY_NUMBER.sub("", other)
+        has_same_times = is_named_alike and _times(first) == _times(second)
+        if not (has_same_times or (shared and len(shared) * 2 >= min(len(first), len(second)))):
             continue
-        own = {fact["started_at"]: fact for key, fact in first.items() if key not in second}
-        for key, fact in second.items():
-            if key not in first and (rival := own.get(fact["started_at"])):
+        own = [fact for key, fact in first.items() if key not in second]
+        by_time = {fact["started_at"]: fact for fact in own}
+        # Downloads that merely overlap have their common rows on different lines.
+        is_aligned = any(first[key]["line"] == second[key]["line"] for key in shared)
+        by_line = {fact["line"]: fact for fact in own if is_aligned}
+        by_rest = {_undated(fact): fact for fact in own if is_aligned}
+        for fact in (fact for key, fact in second.items() if key not in first):
+            rival = by_time.get(fact["started_at"]) or by_line.get(fact["line"])
+            if rival := rival or by_rest.get(_undated(fact)):
                 raise LedgerError(
                     f"this looks like another version of {rival['file']}, whose line "
                     f"{rival['line']} differs from this row. Keep only one of them under `path`",
@@ -54,24 +69,40 @@ def check_no_rival_versions(files: dict[str, Rows]) -> None:
                 )
 
 
+def forgotten_rows(before: Rows, now: Rows, *, is_download: bool) -> Rows:
+    """The rows that a file has lost by being saved over with one for another time. A vendor's
+    download speaks only of its own span. A typed sheet is the whole record, unless it has turned
+    to other months altogether."""
+    outside = _outside(before, now)
+    if is_download and before.keys().isdisjoint(now):
+        # Its rows may well be alike from month to month, so here that shows no corrected date.
+        return outside
+    has_turned = len(outside) == len(before) and _months(before) != _months(now)
+    return _not_redated(outside, before, now) if is_download or has_turned else {}
+
+
 def rows_left_behind(
-    before: dict[str, Rows], now: dict[str, Rows], warn: Callable[[str], None]
+    before: dict[str, Rows], now: dict[str, Rows], warn: Callable[[str], None], *, is_download: bool
 ) -> list[Fact]:
     """The rows of vanished files that still stand.
 
     A row that a present file holds, or held until now, is that file's to keep or change.
     """
     claimed = {key for name, rows in now.items() for key in (*rows, *before.get(name, ()))}
-    arrivals = {name: rows for name, rows in now.items() if name not in before}
     kept: list[Fact] = []
     for name in sorted(before.keys() - now.keys()):
-        if not (left := [fact for key, fact in before[name].items() if key not in claimed]):
-            continue
-        if heirs := [new for new, rows in arrivals.items() if _succeeds(rows, before[name])]:
-            warn(f"{heirs[0]} is taken as {name}, renamed and edited, and replaces its rows")
-        else:
-            kept += left
-    if gone := sorted({fact["file"] for fact in kept}):
+        old = before[name]
+        left = {key: fact for key, fact in old.items() if key not in claimed}
+        for new, rows in now.items():
+            is_back = name == new + SAVED_OVER and (is_download or old.keys() & rows.keys())
+            if is_back or (new not in before and _succeeds(rows, old)):
+                standing = _outside(left, rows)
+                standing = standing if is_back else _not_redated(standing, old, rows)
+                if len(standing) < len(left):
+                    warn(f"{new} is taken as {name}, renamed and edited, and replaces its rows")
+                left = standing
+        kept += left.values()
+    if gone := sorted({fact["file"] for fact in kept if not fact["file"].endswith(SAVED_OVER)}):
         named = ", ".join(gone[:3]) + (f" and {len(gone) - 3} more" if len(gone) > 3 else "")
         warn(
             f"no longer there: {named}. What was posted stands ({counted(len(kept), 'row')}); to "
@@ -81,10 +112,31 @@ def rows_left_behind(
 
 
 def _succeeds(new: Rows, old: Rows) -> bool:
-    """It has at least half of the old rows and spans all their dates, which the next of a series
-    of overlapping downloads does not."""
-    if len(new.keys() & old.keys()) * 2 < len(old):
-        return False
-    starts = [fact["started_at"] for fact in new.values()]
-    first, last = min(starts), max(starts)
-    return all(first <= fact["started_at"] <= last for fact in old.values())
+    """It has at least half of the old rows of its own span."""
+    shared = len(new.keys() & old.keys())
+    return shared > 0 and shared * 2 >= len(old) - len(_outside(old, new))
+
+
+def _outside(old: Rows, new: Rows) -> Rows:
+    """The old rows from before the first of the new ones, or from after the last."""
+    if not (times := _times(new)):
+        return old
+    return {key: f for key, f in old.items() if not times[0] <= f["started_at"] <= times[-1]}
+
+
+def _not_redated(rows: Rows, old: Rows, new: Rows) -> Rows:
+    """Without those whose line now holds the same row under another date."""
+    gained = {(fact["line"], _undated(fact)) for key, fact in new.items() if key not in old}
+    return {key: f for key, f in rows.items() if (f["line"], _undated(f)) not in gained}
+
+
+def _undated(fact: Fact) -> tuple[object, ...]:
+    return tuple(fact[name] for name in ("project", "node_class", "wall_hours", "spend", "notes"))
+
+
+def _times(rows: Rows) -> list[datetime]:
+    return sorted(fact["started_at"] for fact in rows.values())
+
+
+def _months(rows: Rows) -> set[str]:
+    return {fact["period"] for fact in rows.values()}

@@ -14,6 +14,7 @@ Every read is of the version that was listed, or raises `ObjectReplaced`; list a
 from ledger_pipeline.sources.stores.access import (
     confirm_unchanged,
     fetched,
+    is_note,
     list_objects,
     read_object,
     saved_files,
@@ -27,6 +28,7 @@ __all__ = [
     "StoredObject",
     "confirm_unchanged",
     "fetched",
+    "is_note",
     "list_objects",
     "read_object",
     "saved_files",

@@ -5,6 +5,7 @@ from contextlib import closing
 import pyarrow
 
 from ledger_pipeline.core.duck import connect
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.posting.batches import open_collection
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
@@ -29,6 +30,8 @@ class Reader:
             collection.stored = lambda table: f"(from {table.name})"
             collection.is_restating = is_restating
             reader_for(collection.source.kind).collect(collection)
+            if collection.holds:
+                raise LedgerError(collection.holds[0])
             for swap in collection.replacements:
                 db.execute(f"delete from {swap['table']} where part in ?", [swap["values"]])
             for name in collection.tables:

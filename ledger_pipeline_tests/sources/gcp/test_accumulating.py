@@ -34,6 +34,16 @@ def test_a_batch_split_between_files_adds_up_in_whatever_order_they_come(lab):
     assert totals(lab) == (6, 6)
 
 
+def test_shards_that_are_never_there_together_add_up_once(lab):
+    deliver(lab, export_000000000000=[FIRST])
+    (lab.folder / "extracts/export_000000000000.jsonl").unlink()
+    deliver(lab, export_000000000001=[FIRST | {"labels": [{"key": "vm", "value": "b"}]}, SECOND])
+    shutil.rmtree(lab.folder / ".cache")
+    lab.run()
+    assert totals(lab) == (4, 4)
+    assert reconciled(lab) == [("2026-03", 3, 4, 4, 0)]
+
+
 def test_a_shard_left_over_from_an_earlier_extract_adds_nothing(lab):
     lines = [line(f"2026-03-02T{hour:02}:00") for hour in range(24)]
     deliver(lab, export_000000000000=[*lines, FIRST], export_000000000001=lines)

@@ -10,6 +10,10 @@ models:
       One row per source, billing month and usage month whose files another source reads too.
       `is_whole` says that the other has them all, and so counts them; otherwise it is a fault.
 
+  - name: int_bills__twins
+    description: >
+      An account's month that another source bills too, in other files or another format. With
+      `is_whole` the other has all of it, and counts it; without, they overlap and both are refused.
   - name: int_bills__catalogue
     description: >
       One row per name under which a bill may know an accelerator. A declared one wins.

@@ -9,7 +9,7 @@ with costed as (
             identified.billed_cost,
             identified.effective_cost
         ) as cost,
-        repeats.source is not null as is_repeat
+        coalesce(repeats.source, twins.source) is not null as is_repeat
     from {{ ref('int_bills__identified') }} as identified
     inner join {{ source('settings', 'sources') }} as sources
         on identified.source = sources.source
@@ -18,6 +18,12 @@ with costed as (
             identified.source = repeats.source
             and identified.billing_month = repeats.billing_month
             and strftime(identified.usage_start_at, '%Y-%m') = repeats.usage_month
+    left join {{ ref('int_bills__twins') }} as twins
+        on
+            identified.source = twins.source
+            and {{ bill_account_key('identified.project') }} = twins.account
+            and strftime(identified.usage_start_at, '%Y-%m') = twins.usage_month
+            and twins.is_whole
 ),
 
 -- A lump pays for the first matching dates that had not ended when it was charged, so an old

@@ -13,6 +13,23 @@ with repeats as (
     from {{ ref('int_bills__repeats') }}
 ),
 
+twins as (
+    select distinct
+        source,
+        usage_month as month,
+        if(is_whole, 'repeated-usage', 'overlapping-usage') as code,
+        if(is_whole, 'repeat', 'fault') as severity,
+        if(
+            is_whole,
+            'usage that is also on the bill of the source ' || other_source
+            || ' is counted once, there',
+            'it and the source ' || other_source || ' bill one account for partly the same usage in '
+            || usage_month || ', which would count twice; keep that month''s bill under only one '
+            || 'of them, or part them with `since` and `until`'
+        ) as message
+    from {{ ref('int_bills__twins') }}
+),
+
 shared_charges as (
     select
         other_source as source,
@@ -61,6 +78,8 @@ union all by name
 select * from {{ ref('int_bills__money_notices') }}
 union all by name
 select * from repeats
+union all by name
+select * from twins
 union all by name
 select * from shared_charges
 union all by name
