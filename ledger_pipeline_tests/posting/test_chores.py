@@ -41,9 +41,9 @@ def test_a_closed_month_that_moves_is_told_once_whatever_moved_it(lab):
     lab.write("rows.csv", sheet(("2026-01-05", 600, 1800), ("2026-01-06", 6, 18)))
     lab.run()
     lab.write("rows.csv", sheet(("2026-01-05", 600, 2800), ("2026-01-06", 6, 18)))
-    assert "from $1,818.00 to $2,818.00" in lab.run().out
+    assert "from $1,818 to $2,818" in lab.run().out
     lab.ok(log_line("2026-01-07", 1, 2))
-    assert "from $2,818.00 to $2,820.00" in lab.run("--repost --reason renamed").out
+    assert "from $2,818 to $2,820" in lab.run("--repost --reason renamed").out
     assert column(lab, "select count(*) from alerts where kind = 'month-restated'") == [2]
     assert column(lab, "select distinct project from ledger_rows") == ["language"]
 

@@ -36,7 +36,7 @@ def test_a_batch_split_between_files_adds_up_in_whatever_order_they_come(lab):
 
 def test_shards_that_are_never_there_together_add_up_once(lab):
     deliver(lab, export_000000000000=[FIRST])
-    (lab.folder / "extracts/export_000000000000.jsonl").unlink()
+    (lab.folder / "extracts/export-000000000000.jsonl").unlink()
     deliver(lab, export_000000000001=[FIRST | {"labels": [{"key": "vm", "value": "b"}]}, SECOND])
     shutil.rmtree(lab.folder / ".cache")
     lab.run()
