@@ -92,16 +92,20 @@ def test_what_is_missing_is_named(lab):
     assert signed(advise(lab, 0)) == {}
 
 
-@pytest.fixture
-def typed(lab):
-    """Eight devices' hours every day at 3.00."""
+def type_rows(lab, devices, more):
+    """So many devices' hours every day at 3.00."""
     days = pd.date_range("2026-01-01", "2026-08-31")
-    row = ',vision,"rented, multi-GPU node",training,192 (wall-clock),576,\n'
+    row = f',vision,"rented, multi-GPU node",training,{devices * 24} (wall-clock),{devices * 72},\n'
     lab.write("rows.csv", SHEET_HEADER + "".join(f"{day:%F}{row}" for day in days))
     lab.settings(
         "fleet: lab\nstart: 2026-01\nsources: {typed: {kind: sheet, path: rows.csv}}\n"
-        f"offers: [{YEAR}, {SERVER}]\noutlook: [{{from: 2027-03-01, add_devices: 4}}]"
+        f"offers: [{YEAR}, {SERVER}]\n{more}"
     )
+
+
+@pytest.fixture
+def typed(lab):
+    type_rows(lab, 8, "outlook: [{from: 2027-03-01, add_devices: 4}]")
     lab.at("2026-09-10")
     lab.run()
     return lab
@@ -134,14 +138,8 @@ def test_the_draft_passes_once_a_person_adds_what_cannot_be_known(typed):
 
 
 def test_a_fired_trigger_licenses_a_purchase_and_idle_devices_are_a_move(lab):
-    days = pd.date_range("2026-01-01", "2026-08-31")
-    row = ',vision,"rented, multi-GPU node",training,384 (wall-clock),1152,\n'
-    lab.write("rows.csv", SHEET_HEADER + "".join(f"{day:%F}{row}" for day in days))
-    lab.settings(
-        "fleet: lab\nstart: 2026-01\nsources: {typed: {kind: sheet, path: rows.csv}}\n"
-        f"offers: [{YEAR}, {SERVER}]\nnodes: [{{class: old node, model: T4, devices: 8}}]\n"
-        "device_ratios: {unknown: 1, T4: 0.25}"
-    )
+    nodes = "nodes: [{class: old node, model: T4, devices: 8}]"
+    type_rows(lab, 16, nodes + "\ndevice_ratios: {unknown: 1, T4: 0.25}")
     lab.at("2026-01-01")
     lab.ok("trigger commit --months 3 --rented-spend 1000")
     lab.at("2026-09-10")
