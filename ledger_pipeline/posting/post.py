@@ -33,6 +33,7 @@ from ledger_pipeline.posting.source import SourcePosting
 from ledger_pipeline.posting.state import (
     API_ONLY_REFUSAL,
     new_renames,
+    pending_attestations,
     present_journal,
     state_of,
 )
@@ -182,12 +183,12 @@ class _Plan:
         return bool(fetch_value(self.db, f"select count(*) from standing where {condition}"))
 
     def _source_records(self, name: str, posted: Posted) -> list[Record]:
-        """Stored facts are compared even if their source was not read, or could not be, since an
-        attestation or another source may have changed its rows."""
+        """Stored facts are compared even if their source was not read, or could not be, since
+        another source or an attestation may have changed its rows."""
         was, batch = state_of(self.journal, name), self.batches.get(name)
         is_failing = bool(batch.failure if batch else was.failure and not was.held)
         records: list[Record] = []
-        if name in self.faults or (is_failing and self._has_new_basis(name)):
+        if name in self.faults or (is_failing and self._waits_for_reading(name)):
             state = replace(was, reading=posted_reading(self.journal, name))
         else:
             records, state = self._post_source(name, was)
@@ -213,6 +214,11 @@ class _Plan:
             return state
         failure = "\n".join(filter(None, [state.failure, change.message()]))
         return replace(state, failure=failure, held=sorted({*state.held, *change.moved_months}))
+
+    def _waits_for_reading(self, name: str) -> bool:
+        """New settings and attestations are about what the source has now, not what is stored."""
+        is_attested = any(r.source == name for r in pending_attestations(self.journal))
+        return is_attested or self._has_new_basis(name) or not state_of(self.journal, name).basis
 
     def _has_new_basis(self, name: str) -> bool:
         bearing = [name, *self._observers(name)]

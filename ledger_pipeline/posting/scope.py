@@ -11,10 +11,9 @@ from typing import Any
 from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.months import add_months, first_day, this_month
 from ledger_pipeline.journal.fact_tables import FactTable
-from ledger_pipeline.journal.records import Attestation
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.basis import basis_of
-from ledger_pipeline.posting.state import posted_coverage, state_of
+from ledger_pipeline.posting.state import pending_attestations, posted_coverage, state_of
 from ledger_pipeline.settings.model import Settings
 
 
@@ -43,7 +42,6 @@ class Scope:
 def narrowest_scope(settings: Settings, journal: Journal, changes: list[dict[str, Any]]) -> Scope:
     """Sources can share jobs and watch each other, so all of them get the same first month."""
     logs = {n: s for n, s in settings.sources.items() if s.family in ("scheduler", "telemetry")}
-    posted_at = {key: record.seq for key, record in posted_coverage(journal).items()}
     for name, source in logs.items():
         state = state_of(journal, name)
         is_as_posted = state.basis == basis_of(settings, name) and not state.failure
@@ -54,11 +52,7 @@ def narrowest_scope(settings: Settings, journal: Journal, changes: list[dict[str
     touched = [
         change["months"][0] or settings.start for change in changes if change["source"] in logs
     ]
-    attested = [
-        record.month
-        for record in journal.records(Attestation)
-        if record.seq > posted_at.get((record.source, record.month), 0)
-    ]
+    attested = [record.month for record in pending_attestations(journal)]
     # A month's first record is what shows the month before to be whole.
     first_month = add_months(min([this_month(), *touched, *attested]), -1)
     return Scope(list(logs), first_month) if first_month > settings.start else Scope()

@@ -1,14 +1,12 @@
 """Posting one source: its new facts, coverage, measures and rows, less any months that are held."""
 
 from dataclasses import dataclass, field
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import Connection, fetch_dicts, literal
-from ledger_pipeline.core.months import month_of
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.facts import stored_facts_sql, write_changes
 from ledger_pipeline.journal.ledger import Ledger
@@ -16,7 +14,7 @@ from ledger_pipeline.journal.measures import MEASURES
 from ledger_pipeline.journal.records import Coverage, Facts, Row
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.difference import MonthChange, row_records
-from ledger_pipeline.posting.state import posted_coverage
+from ledger_pipeline.posting.state import last_settled_month, posted_coverage
 from ledger_pipeline.render import display
 
 
@@ -61,7 +59,7 @@ class SourcePosting:
     def closed_months_that_change(self) -> list[str]:
         """Settled months that this source had covered, and whose figures would now differ."""
         settings = self.ledger.settings
-        first_open = month_of(clock.today() - timedelta(days=settings.settle_days))
+        last_settled = last_settled_month(clock.today(), settings.settle_days)
         is_typed = settings.sources[self.name].family == "typed"
         months = []
         for month in sorted({*self.posted, *(change.month for change in self.row_changes)}):
@@ -72,7 +70,7 @@ class SourcePosting:
                 now.is_covered,
                 now.queued_hours,
             )
-            if month < first_open and is_closed and is_changed:
+            if month <= last_settled and is_closed and is_changed:
                 months.append(month)
         return months
 

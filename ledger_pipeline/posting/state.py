@@ -7,6 +7,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import add_months, month_of
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.records import (
+    Attestation,
     Coverage,
     Facts,
     OfSource,
@@ -83,6 +84,13 @@ def last_settled_month(day: date, settle_days: int) -> str:
 def posted_coverage(journal: Journal) -> dict[tuple[str, str], Coverage]:
     """The standing coverage record of each source and month."""
     return {(r.source, r.month): r for r in journal.records(Coverage)}
+
+
+def pending_attestations(journal: Journal) -> list[Attestation]:
+    """Those that no run has posted yet."""
+    posted_at = {key: record.seq for key, record in posted_coverage(journal).items()}
+    attested = journal.records(Attestation)
+    return [r for r in attested if r.seq > posted_at.get((r.source, r.month), 0)]
 
 
 def state_of(journal: Journal, name: str) -> SourceState:

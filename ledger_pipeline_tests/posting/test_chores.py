@@ -114,6 +114,28 @@ def test_a_download_that_is_saved_over_keeps_its_months_even_without_the_cache(l
     assert column(lab, SPEND) == [6, 9, 0]
 
 
+def test_a_run_of_recent_months_neither_loses_nor_doubles_a_sheets_rows(lab):
+    configure(lab, "typed")
+    lab.write("rows.csv", sheet(*JANUARY))
+    lab.run()
+    lab.write("rows.csv", sheet(("2026-02-05", 1, 3), ("2026-02-06", 2, 5)))
+    lab.run("--months 2026-02")
+    lab.run()
+    lab.write("rows.csv", sheet(("2026-02-05", 1, 3), ("2026-03-06", 2, 5)))
+    lab.run("--months 2026-03")
+    assert column(lab, SPEND) == [30, 3, 5]
+
+
+def test_a_bill_that_moves_to_a_new_source_counts_once_while_the_old_one_fails(lab):
+    configure(lab, "aws")
+    lab.write("bills/jan.csv", cur(*JANUARY))
+    lab.run()
+    (lab.folder / "bills").rename(lab.folder / "old")
+    configure(lab, "aws", "archive: {kind: aws-cur, path: old}")
+    lab.run(status=1)
+    assert column(lab, SPEND) == [30, 0, 0]
+
+
 def test_a_second_download_with_a_corrected_date_counts_once(lab):
     configure(lab, "typed: {kind: sheet, path: sheets}")
     first = lab.write("sheets/rows.csv", sheet(*JANUARY))

@@ -85,10 +85,12 @@ def collect(collection: "Collection[Sheet]") -> None:
             _check_whole(collection, table, before.get(table.name, {}), now[table.name])
     revisions.check_no_rival_versions(now)
     offered = [fact for rows in now.values() for fact in rows.values()]
-    forgotten = [] if collection.is_restating else _forgotten(collection, before, now)
+    forgotten = []
     if not collection.is_restating:
-        is_download = bool(collection.source.map)
+        forgotten, is_download = _forgotten(collection, before, now), bool(collection.source.map)
         offered += revisions.rows_left_behind(before, now, collection.warn, is_download=is_download)
+        moved = revisions.moved_into(window, stored, [*offered, *forgotten])
+        collection.replace(ROWS, sorted(moved), "row_key")
     collection.add_rows(ROWS, [*(fact for fact in offered if fact["period"] in window), *forgotten])
     collection.replace(ROWS, sorted({f["period"] for f in stored if f["period"] in window}))
 

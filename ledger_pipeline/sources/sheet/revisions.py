@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import combinations
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.render.display import counted
 from ledger_pipeline.sources.sheet.rows import Fact
 
@@ -28,7 +29,18 @@ def by_file(facts: list[Fact]) -> dict[str, Rows]:
     files: dict[str, Rows] = {}
     for fact in facts:
         files.setdefault(fact["file"], {})[fact["row_key"], fact["occurrence"]] = fact
-    return files
+    # A run of other months leaves a saved-over row under its file's own name too.
+    return {
+        name: {key: f for key, f in rows.items() if key not in files.get(name + SAVED_OVER, ())}
+        for name, rows in files.items()
+    }
+
+
+def moved_into(window: Window, stored: list[Fact], standing: list[Fact]) -> set[str]:
+    """The keys of rows outside these months whose date has been corrected to one inside."""
+    had, has = ({fact["row_key"] for fact in facts} for facts in (stored, standing))
+    gained = {_undated(f) for f in standing if f["period"] in window and f["row_key"] not in had}
+    return {f["row_key"] for f in stored if f["row_key"] not in has and _undated(f) in gained}
 
 
 def check_not_cut(name: str, before: Rows, now: Rows, open_line: int | None) -> None:

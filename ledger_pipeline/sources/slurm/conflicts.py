@@ -35,5 +35,5 @@ def warn_of_changed_ends(collection: Collection[Any]) -> None:
         collection.warn(
             f"exports disagree on the end of job {job_id} ({count:,} such in all, begun in "
             f"{months}), and the longer run is counted. If the shorter is right, keep only the "
-            "exports that show it and `restate` the months that the job ran in"
+            "exports that show it and `restate` the months that the job ran in, with --force"
         )

@@ -32,15 +32,20 @@ def test_one_month_gives_the_same_figures_in_every_format(bills):
     words = "$32.77 per On Demand Linux p4d.24xlarge Instance Hour"
     open_lines = [focus("AWS", words, hours, cost, day) for day, hours, cost in usage]
     azure_lines = [azure("ND96asr_v4", hours, cost, day) for day, hours, cost in usage]
+
+    def of(account, lines):
+        keys = ("lineItem/UsageAccountId", "SubAccountId", "SubscriptionId")
+        return [line | {key: str(account) for key in keys if key in line} for line in lines]
+
     files = {
-        "legacy": ("aws-cur", as_csv(legacy)),
-        "gzip": ("aws-cur", as_gzip(snake_case(legacy))),
-        "zip": ("aws-cur", as_zip(legacy)),
-        "parquet": ("aws-cur", as_parquet(snake_case(legacy))),
-        "focus": ("focus", as_csv(open_lines)),
-        "focus-parquet": ("focus", as_parquet(open_lines)),
-        "azure": ("azure-cost", as_csv(azure_lines)),
-        "azure-parquet": ("azure-cost", as_parquet(azure_lines)),
+        "legacy": ("aws-cur", as_csv(of(1, legacy))),
+        "gzip": ("aws-cur", as_gzip(snake_case(of(2, legacy)))),
+        "zip": ("aws-cur", as_zip(of(3, legacy))),
+        "parquet": ("aws-cur", as_parquet(snake_case(of(4, legacy)))),
+        "focus": ("focus", as_csv(of(5, open_lines))),
+        "focus-parquet": ("focus", as_parquet(of(6, open_lines))),
+        "azure": ("azure-cost", as_csv(of(7, azure_lines))),
+        "azure-parquet": ("azure-cost", as_parquet(of(8, azure_lines))),
         "gcp": ("gcp-billing", exports.jsonl(gcp_lines(usage, "A"))),
         "gcp-parquet": ("gcp-billing", exports.parquet(gcp_lines(usage, "B"))),
         "gcp-csv": ("gcp-billing", exports.flattened(gcp_lines(usage, "C"))),
@@ -51,6 +56,9 @@ def test_one_month_gives_the_same_figures_in_every_format(bills):
     )
     # These read files again, and so add nothing, not even a NOT-RUN row.
     again = "  twice: {kind: aws-cur, path: in/legacy}\n  x: {kind: gcp-billing, path: in/gcp}\n"
+    # And this is the first account's bill in another format.
+    bills.put({"same": as_csv(of("001", open_lines))})
+    again += "  same: {kind: focus, path: in/same}\n"
     bills.lab.settings(f"fleet: lab\nstart: 2026-03\nsources:\n{sources}{again}")
     bills.lab.run()
     # The days of March add up to 496.

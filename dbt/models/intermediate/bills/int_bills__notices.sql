@@ -23,9 +23,9 @@ twins as (
             is_whole,
             'usage that is also on the bill of the source ' || other_source
             || ' is counted once, there',
-            'it and the source ' || other_source || ' bill one account for partly the same usage in '
-            || usage_month || ', which would count twice; keep that month''s bill under only one '
-            || 'of them, or part them with `since` and `until`'
+            'it and the source ' || other_source || ' bill one account for partly the same usage'
+            || ' in ' || usage_month || ', which would count twice; keep that month''s bill under '
+            || 'only one of them, or part them with `since` and `until`'
         ) as message
     from {{ ref('int_bills__twins') }}
 ),

@@ -4,6 +4,7 @@
 with days as (
     select
         lines.source,
+        sources.kind = 'gcp-billing' as is_matched_by_batch,
         {{ bill_account_key('lines.project') }} as account,
         strftime(lines.usage_start_at, '%Y-%m') as usage_month,
         lines.usage_start_at::date as usage_date,
@@ -20,7 +21,10 @@ with days as (
         lines.role in ('used', 'idle')
         and lines.hours != 0
         and {{ is_in_service('sources', month_of('lines.usage_start_at')) }}
-        and (select count(*) > 1 from {{ source('settings', 'sources') }} where family = 'bill')
+        and (
+            select count(*) > 1 from {{ source('settings', 'sources') }}
+            where family = 'bill'
+        )
     group by all
 ),
 
@@ -51,6 +55,7 @@ pairs as (
             and own.usage_date = other.usage_date
             and own.device = other.device
             and own.source != other.source
+            and not (own.is_matched_by_batch and other.is_matched_by_batch)
     group by own.source, own.account, own.usage_month, other.source
     having count(*) filter (own.hours = other.hours) * 2 >= count(*)
 )
