@@ -9,7 +9,7 @@ import typer
 
 from ledger_pipeline.cli.common import JsonFlag, day, open_ledger, print_json, show
 from ledger_pipeline.cli.plan_flags import demand_file_from
-from ledger_pipeline.cli.plans import DecimalMark, _ledger_if_any
+from ledger_pipeline.cli.plans import DecimalMark, ledger_if_any
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import UsageError
 
@@ -57,7 +57,7 @@ def forecast(
     from ledger_pipeline.settings.load import load_terms
 
     file = demand_file_from(demand, timezone, date_order, decimal_mark)
-    ledger = _ledger_if_any(context) if file else open_ledger(context)
+    ledger = ledger_if_any(context) if file else open_ledger(context)
     terms = load_terms(terms_file, ledger.settings if ledger else None)
     if file:
         answer = file_forecast(file, terms, on, ahead, by)
@@ -106,7 +106,7 @@ def advise(
             "a decision is reviewed on the ledger's own use; give --draft without --demand"
         )
     file = demand_file_from(demand, timezone, date_order, decimal_mark)
-    ledger = _ledger_if_any(context) if file else open_ledger(context)
+    ledger = ledger_if_any(context) if file else open_ledger(context)
     terms = load_terms(terms_file, ledger.settings if ledger else None)
     advice = Advice.on(read_situation(ledger, file, terms, on))
     words, stamp = Wording(advice, ledger.settings.currency if ledger else None), _stamp(ledger)

@@ -55,7 +55,7 @@ def breakeven(
     from ledger_pipeline.render.display import Money
 
     purchase = flags.purchase_from(context.params)
-    ledger = _ledger_if_any(context)
+    ledger = ledger_if_any(context)
     owns_devices = bool(ledger and ledger.settings.nodes)
     recent = recent_use(ledger) if ledger else []
     if as_json:
@@ -129,7 +129,7 @@ def plan(
     choice, window = flags.choice_from(model, ratio or []), Window.parse(months) if months else None
     if charts and charts.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--charts writes a web page; name it like {charts.stem or 'plan'}.html")
-    ledger = _ledger_if_any(context)
+    ledger = ledger_if_any(context)
     file = flags.demand_file_from(demand, timezone, date_order, decimal_mark)
     grounds = gather_grounds(ledger, file, window, choice, owned)
     answer = make_plan(grounds.demand, question, grounds.inventory, grounds.bills)
@@ -168,7 +168,7 @@ def size(
         raise UsageError("state the target with --min-throughput, --max-latency or --max-cost")
     sizing = choose(read_candidates(file, target, decimal_mark), target)
     evidence, kept = [], "There is no ledger here, so nothing was frozen as evidence."
-    if ledger := _ledger_if_any(context):
+    if ledger := ledger_if_any(context):
         evidence = record_sizing(ledger, ledger.name_of(file.resolve()), file.read_bytes(), sizing)
         kept = f"Frozen as evidence/{evidence[0]} (results) and evidence/{evidence[1]} (outcome)."
     if as_json:
@@ -178,7 +178,7 @@ def size(
         show(sizing_document(sizing, kept))
 
 
-def _ledger_if_any(context: typer.Context) -> "Ledger | None":
+def ledger_if_any(context: typer.Context) -> "Ledger | None":
     """Planning needs no ledger, but someone who named one should know that it was not used."""
     from ledger_pipeline.journal.ledger import FOLDER_VARIABLE
 

@@ -11,8 +11,8 @@ from ledger_pipeline.decisions.options import PRICE_KEYS, Option
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.decisions.shapes import Shape
 from ledger_pipeline.decisions.traces import Trace
-from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.render.display import figure, percent
+from ledger_pipeline.settings.terms import ZERO
 
 _NOTICEABLE = Decimal("0.01")
 """A share of hours, or of a price paid, that is more than rounding."""

@@ -13,10 +13,11 @@ from ledger_pipeline.decisions.record import CASES, Figures
 from ledger_pipeline.decisions.shapes import MONTHLY_TOTALS, Shape
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.planning.costs import Cost, Holding, stretches
-from ledger_pipeline.planning.ownership import HOURS_PER_MONTH, ZERO
+from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.replay import ONE
 from ledger_pipeline.planning.standing import holdings_of
 from ledger_pipeline.render import display
+from ledger_pipeline.settings.terms import ZERO
 from ledger_pipeline.warehouse.commitments import Signed
 
 

@@ -13,10 +13,11 @@ from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.decisions.traces import Trace
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
+from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.standing import Owned, Standing, read_standing
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
 from ledger_pipeline.settings.model import Settings
-from ledger_pipeline.warehouse.commitments import Signed, is_same_model
+from ledger_pipeline.warehouse.commitments import Signed
 
 _HOURLY_SOURCES = "select distinct source from hourly_demand where mean_devices > 0"
 _OWNED_HOURS = """select hour_at, sum(mean_devices) as devices from hourly_demand

@@ -5,11 +5,11 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ValidationError, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from ledger_pipeline.planning.costs import Contract, Holding, contract_of
-from ledger_pipeline.planning.ownership import ZERO, Purchase
-from ledger_pipeline.settings.terms import WayOfBuying
+from ledger_pipeline.planning.ownership import Purchase
+from ledger_pipeline.settings.terms import ZERO, WayOfBuying
 from ledger_pipeline.settings.values import Fraction, Price, keyword
 
 Kind = Literal["on-demand", "reservation", "dedicated", "software-reduction", "queueing", "move"]
@@ -52,20 +52,17 @@ class Option(WayOfBuying):
         if self.reduction is not None and not 0 < self.reduction < 1:
             raise ValueError("`reduction` is a share between 0 and 1, such as 0.10 or 10%")
         if self.kind == "dedicated" and not self.unavailable:
-            try:
-                self.purchase()
-            except ValidationError as error:
-                # What is missing is reported, key by key, with the other absences.
-                if wrong := [e for e in error.errors() if e["type"] != "missing"]:
-                    causes = (" ".join([*map(str, e["loc"]), e["msg"]]) for e in wrong)
-                    text = "; ".join(causes).replace("Value error, ", "").replace("Input ", "")
-                    raise ValueError(text) from None
+            # What is missing is reported, key by key, with the other absences.
+            wrong = [(key, cause) for key, cause in self.equipment_faults() if cause]
+            if 0 in (self.on_demand_rate, self.rental_rate):
+                wrong.append(("rental_rate", "it should be greater than 0"))
+            if wrong:
+                causes = (f"{key} {cause.removeprefix('it ')}".strip() for key, cause in wrong)
+                raise ValueError("; ".join(causes))
         return self
 
     def purchase(self) -> Purchase:
-        given = self.model_dump(include=set(Purchase.model_fields), exclude_none=True)
-        rent = {} if self.on_demand_rate is None else {"rental_rate": self.on_demand_rate}
-        return Purchase.model_validate(rent | given)
+        return Purchase(**self.equipment().model_dump(), rental_rate=self.rent)
 
     def contract(self, day: date) -> Contract:
         """Only a term that the record gives ends it: a purchase is renewed at the same cost."""

@@ -22,10 +22,10 @@ from ledger_pipeline.decisions.traces import (
     operations_trace,
 )
 from ledger_pipeline.journal.records import SizingPass
-from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.settings.model import Settings
+from ledger_pipeline.settings.terms import ZERO
 
 Data = dict[str, Any]
 

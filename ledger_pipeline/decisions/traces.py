@@ -12,7 +12,8 @@ from ledger_pipeline.core.duck import Connection, fetch_dicts, fetch_value, lite
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.planning.demand import NoHourlyDemand, name_months, warehouse_demand
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
+from ledger_pipeline.planning.device_models import ModelChoice
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
 from ledger_pipeline.settings.model import Settings
 
 Rows = list[dict[str, Any]]

@@ -9,8 +9,6 @@ import pandas as pd
 
 from ledger_pipeline.planning.costs import Cost, Holding, cost_by_month
 from ledger_pipeline.planning.demand import Demand
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
-from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.replay import ONE, LoadCurve
 from ledger_pipeline.planning.standing import (
     Paid,
@@ -20,7 +18,9 @@ from ledger_pipeline.planning.standing import (
     holdings_of,
 )
 from ledger_pipeline.render import display
-from ledger_pipeline.warehouse.commitments import Signed, is_same_model
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model
+from ledger_pipeline.settings.terms import ZERO
+from ledger_pipeline.warehouse.commitments import Signed
 
 _WIDE_GAP = Decimal("0.05")
 _NOTICEABLE = Decimal("0.01")

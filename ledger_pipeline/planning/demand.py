@@ -9,12 +9,12 @@ import pandas as pd
 from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window, add_months
-from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice
-from ledger_pipeline.planning.ownership import ZERO
+from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.replay import months_of
 from ledger_pipeline.render import display
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 from ledger_pipeline.settings.model import Settings
+from ledger_pipeline.settings.terms import ZERO
 
 
 class NoHourlyDemand(LedgerError):
@@ -61,16 +61,6 @@ def weigh(rows: pd.DataFrame, choice: ModelChoice) -> tuple[pd.DataFrame, dict[s
     factors = factors.fillna(float(max(weights.values())))
     counts = rows[["devices", "queued_devices", "owned_devices"]].mul(factors, axis=0)
     return counts[factors > 0].groupby(rows["hour_at"]).sum(min_count=1), weights
-
-
-def ledger_demand(
-    ledger: Ledger, window: Window | None = None, choice: ModelChoice | None = None
-) -> Demand:
-    """The ledger's hourly demand in its closed months, owned and rented together."""
-    from ledger_pipeline.warehouse.queries import open_warehouse
-
-    with open_warehouse(ledger) as db:
-        return warehouse_demand(db, ledger.settings, window, choice)
 
 
 def warehouse_demand(

@@ -12,8 +12,9 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.files.table import Table, raise_all, read_table
 from ledger_pipeline.planning.demand import Demand, NoHourlyDemand, weigh
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
+from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.render.display import counted
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
 
 MOST_DEVICES = 1_000_000
 MARK_HINT = "give --decimal-mark . or --decimal-mark ,"

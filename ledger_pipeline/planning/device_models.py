@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from ledger_pipeline.core.errors import LedgerError
-
-UNKNOWN_MODEL = "unknown"
+from ledger_pipeline.settings.device_names import model_key
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,3 @@ class ModelChoice:
                 "a benchmarked ratio with --ratio MODEL=N, or under `device_ratios` in ledger.yaml"
             )
         return dict.fromkeys(models, Decimal(1))
-
-
-def model_key(model: str) -> str:
-    """Logs and inventories differ in case and spacing: `a100` is `A100`."""
-    return "".join(model.split()).casefold()

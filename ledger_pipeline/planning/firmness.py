@@ -8,10 +8,10 @@ import pandas as pd
 
 from ledger_pipeline.planning.costs import Contract, Holding
 from ledger_pipeline.planning.layers import Replay, best_layers, replay
-from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.question import Question
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
 from ledger_pipeline.render.display import rounded
+from ledger_pipeline.settings.terms import ZERO
 
 FARTHEST_MULTIPLE = Decimal(100)
 _NEAREST_MULTIPLE = Decimal("0.0001")

@@ -8,10 +8,11 @@ import pandas as pd
 
 from ledger_pipeline.core.months import Window, this_month
 from ledger_pipeline.planning.demand import Demand
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
-from ledger_pipeline.planning.ownership import ZERO
+from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.replay import exact, months_of
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
 from ledger_pipeline.settings.model import Node
+from ledger_pipeline.settings.terms import ZERO
 
 # A few devices are always between jobs, so a full cluster rarely averages 100% over an hour.
 FULL_SHARE = 0.95

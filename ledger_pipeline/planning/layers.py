@@ -10,8 +10,8 @@ from math import ceil
 import pandas as pd
 
 from ledger_pipeline.planning.costs import Contract, Cost, Holding, charge_for, cost_on_curve
-from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.replay import LoadCurve, by_month
+from ledger_pipeline.settings.terms import ZERO
 
 
 @dataclass(frozen=True)

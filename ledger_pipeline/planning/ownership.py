@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from ledger_pipeline.settings.base import Positive
-from ledger_pipeline.settings.terms import Equipment
+from ledger_pipeline.settings.terms import ZERO, Equipment
 
 WEEKS_PER_MONTH = Decimal(52) / 12
 HOURS_PER_WEEK = 168
 HOURS_PER_MONTH = HOURS_PER_WEEK * 52 // 12
-
-ZERO = Decimal(0)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from ledger_pipeline.planning.breakeven_answer import price_caveat
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.firmness import BackTest
 from ledger_pipeline.planning.layers import Replay, devices_in
-from ledger_pipeline.planning.ownership import ZERO
 from ledger_pipeline.planning.plan import Plan, Sized
 from ledger_pipeline.planning.proposal import Proposal
+from ledger_pipeline.settings.terms import ZERO
 from ledger_pipeline.trigger.licence import Licence
 
 

@@ -6,7 +6,6 @@ from decimal import Decimal
 from ledger_pipeline.planning.breakeven_answer import cost_tables, price_caveat
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.demand import MATERIAL_SHARE
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.firmness import Leeway
 from ledger_pipeline.planning.grounds import Grounds
 from ledger_pipeline.planning.layers import Replay, devices_in
@@ -17,6 +16,7 @@ from ledger_pipeline.planning.standing import RECENT_MONTHS, describe
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, devices, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Document, Figure, Heading, Part, Table
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 
 _VERBS = {"owned": "buy", "reserved": "reserve"}
 _SIZE_NAMES = {"proposed": "Proposed", "best": "Best", "monthly_totals": "Best by monthly totals"}

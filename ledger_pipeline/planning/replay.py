@@ -9,7 +9,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from ledger_pipeline.planning.ownership import ZERO
+from ledger_pipeline.settings.terms import ZERO
 
 ONE = Decimal(1)
 

@@ -8,11 +8,11 @@ from decimal import Decimal
 from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.core.months import Window, month_of
 from ledger_pipeline.planning.costs import Contract, Holding
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, model_key
 from ledger_pipeline.render.display import figure
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
 from ledger_pipeline.settings.model import Node, Settings
 from ledger_pipeline.settings.terms import ZERO, Terms
-from ledger_pipeline.warehouse.commitments import Signed, is_same_model, read_commitments
+from ledger_pipeline.warehouse.commitments import Signed, read_commitments
 
 RECENT_MONTHS = 3
 _RATE_MONTHS = 12

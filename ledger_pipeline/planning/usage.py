@@ -13,7 +13,8 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.forecast.history import MOSTLY, read_history
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, ModelChoice, model_key
+from ledger_pipeline.planning.device_models import ModelChoice
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.terms import Offer, Terms
 

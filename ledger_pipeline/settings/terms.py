@@ -131,6 +131,18 @@ class WayOfBuying(Section):
         given = self.model_dump(include=set(Equipment.model_fields), exclude_none=True)
         return Equipment.model_validate(given)
 
+    def equipment_faults(self) -> Iterator[tuple[str, str | None]]:
+        """Each key that keeps a purchase from being costed, and why; None if it is missing."""
+        try:
+            self.equipment()
+        except ValidationError as error:
+            for detail in error.errors():
+                cause = detail["msg"].removeprefix("Value error, ").replace("Input", "it")
+                yield (
+                    "".join(map(str, detail["loc"])),
+                    None if detail["type"] == "missing" else cause,
+                )
+
     @property
     def rent(self) -> Decimal:
         """The price of an hour that its own capacity does not serve."""
@@ -190,14 +202,8 @@ class Offer(WayOfBuying):
     def _purchase_faults(self) -> Iterator[tuple[str, str]]:
         if self.node_size and self.node_size != self.devices:
             yield "node_size", "a purchase comes in lots of `devices`, which its price is for"
-        try:
-            self.equipment()
-        except ValidationError as error:
-            for detail in error.errors():
-                cause = detail["msg"].removeprefix("Value error, ").replace("Input", "it")
-                is_missing = detail["type"] == "missing"
-                key = "".join(map(str, detail["loc"]))
-                yield key, "a purchase cannot be costed without it" if is_missing else cause
+        for key, cause in self.equipment_faults():
+            yield key, cause or "a purchase cannot be costed without it"
 
 
 class Commitment(Section):

@@ -4,13 +4,13 @@ The settings' own are never journalled, and `--terms` can add more, so they join
 `commitment_claims` here and not in dbt.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts, insert_rows
+from ledger_pipeline.settings.device_names import is_same_model
 from ledger_pipeline.settings.terms import Commitment
 
 _COLUMNS = {
@@ -63,7 +63,7 @@ def read_commitments(
     claims = [claim for claim in claims if (claim.known_on or day) <= day]
     billed = [claim for claim in claims if not claim.decision_id]
     decided = [claim for claim in claims if claim.decision_id]
-    found = each_once(billed, each_once(decided, map(_declared, declared)))
+    found = each_once(billed, each_once(decided, map(as_signed, declared)))
     return sorted(found, key=lambda one: (one.starts_on or date.min, one.name))
 
 
@@ -75,7 +75,7 @@ def load_commitments_table(db: Connection, declared: Sequence[Commitment]) -> No
     insert_rows(db, "commitments", rows)
 
 
-def _declared(given: Commitment) -> Signed:
+def as_signed(given: Commitment) -> Signed:
     return Signed(
         given.name,
         source=given.source,
@@ -149,15 +149,6 @@ def _could_be(told: Signed, shown: Signed) -> bool:
 
 def _is_near(one: Decimal | None, other: Decimal | None, share: Decimal) -> bool:
     return one is None or other is None or abs(one - other) <= share * max(one, other)
-
-
-def is_same_model(one: str | None, other: str | None) -> bool:
-    """People write `A100` for a bill's `A100 40GB`. None could be any."""
-    words = [set(re.findall(r"[a-z0-9]+", (name or "").lower())) for name in (one, other)]
-    memory = [{word for word in own if word.endswith("gb")} for own in words]
-    chips = {word for word in words[0] & words[1] if re.search(r"[a-z]\d", word)}
-    is_one_chip = bool(chips) and (memory[0] == memory[1] or not all(memory))
-    return is_one_chip or words[0] <= words[1] or words[1] <= words[0]
 
 
 def _joined(told: Signed, shown: list[Signed]) -> Signed:

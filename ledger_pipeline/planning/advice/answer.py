@@ -21,7 +21,7 @@ from ledger_pipeline.planning.standing import Standing, read_standing
 from ledger_pipeline.planning.usage import file_usage, ledger_usage
 from ledger_pipeline.settings.terms import Offer, Terms
 from ledger_pipeline.trigger.licence import read_licence
-from ledger_pipeline.warehouse.commitments import _declared
+from ledger_pipeline.warehouse.commitments import as_signed
 
 
 def read_situation(
@@ -29,7 +29,7 @@ def read_situation(
 ) -> Situation:
     day, rented = file_usage(file, day) if file else (day or clock.today(), {})
     if ledger is None:
-        standing = Standing(day, known_commitments=list(map(_declared, terms.commitments)))
+        standing = Standing(day, known_commitments=list(map(as_signed, terms.commitments)))
         return Situation(terms, standing, rented, is_from_file=True)
 
     from ledger_pipeline.warehouse.queries import open_warehouse

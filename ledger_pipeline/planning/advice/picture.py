@@ -9,9 +9,9 @@ from ledger_pipeline.core.months import Window, add_months, first_day, month_of
 from ledger_pipeline.forecast.backtest import LEVEL
 from ledger_pipeline.planning.advice.choices import Choices
 from ledger_pipeline.planning.advice.prospects import devices_held
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Figure
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 
 _BEFORE, _AHEAD, _LABELS = 9, 12, 5
 _STYLE = """

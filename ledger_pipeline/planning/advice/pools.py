@@ -11,13 +11,13 @@ import numpy as np
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.costs import Contract, Holding, contract_of
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL, model_key
 from ledger_pipeline.planning.replay import ONE
 from ledger_pipeline.planning.standing import Standing, holdings_of
 from ledger_pipeline.planning.usage import Usage, on_demand_offer
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
 from ledger_pipeline.settings.terms import Change, Offer, Terms
 from ledger_pipeline.trigger.licence import NO_LEDGER, Licence
-from ledger_pipeline.warehouse.commitments import Signed, is_same_model
+from ledger_pipeline.warehouse.commitments import Signed
 
 _RECENT_DAYS = 92
 

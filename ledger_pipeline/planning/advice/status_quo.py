@@ -11,12 +11,11 @@ from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.advice.pools import Situation
 from ledger_pipeline.planning.carrying_on import OTHER_CHARGES, is_far_from, is_noticeable
 from ledger_pipeline.planning.costs import HOURS_PER_TERM_MONTH, cost_by_month
-from ledger_pipeline.planning.device_models import UNKNOWN_MODEL
 from ledger_pipeline.planning.replay import ONE
 from ledger_pipeline.planning.standing import RECENT_MONTHS, holdings_of
 from ledger_pipeline.render.display import figure
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model
 from ledger_pipeline.settings.terms import ZERO
-from ledger_pipeline.warehouse.commitments import is_same_model
 
 
 @dataclass(frozen=True)
