@@ -105,7 +105,7 @@ def _permits(licence: Licence) -> str:
     status = licence.status
     if status["is_answered"]:
         return f"{status['answered_by']} has answered this firing, and the count starts again."
-    if licence.awaits_answer and not licence.is_licensed:
+    if status["verdict"] == "fired" and not licence.is_licensed:
         reasons = "; ".join(unmet.condition for unmet in licence.unmet)
         return f"A firing opens a sizing pass, never an order, but no purchase can rest on this one: {reasons}."
     return PERMITS[status["verdict"]]

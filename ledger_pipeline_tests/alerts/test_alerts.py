@@ -81,6 +81,7 @@ def test_one_alert_per_streak_however_it_grows_or_moves(lab, hook):
         "[lab] The purchase trigger fired in 2026-03",
         "[lab] The purchase trigger fired in 2026-06",
         "[lab] The verdict changed: 2026-02 from not-fired to fired",
+        "[lab] 2026-01 had closed, and its figures have moved",
     ]
 
 
@@ -165,6 +166,7 @@ def test_a_firing_after_one_that_was_withdrawn_is_told(lab, hook):
     lab.run()
     assert hook.titles[1:] == [
         "[lab] The verdict changed: 2026-02 from fired to not-fired",
+        "[lab] 2026-01 had closed, and its figures have moved",
         "[lab] The purchase trigger fired in 2026-03",
     ]
 

@@ -69,9 +69,9 @@ class Reading:
     tag: Callable[[str], str]
     charge: str
     """With `account` and `resource`, what tells one line from the others of its hour."""
-    terms: dict[str, str]
+    terms: dict[str, str] = field(default_factory=dict)
     """Some of `lines.TERMS`."""
-    list_cost: str
+    list_cost: str = "null"
     """What the line would have cost on demand. No row depends on it, so it may be unreadable."""
     resource: str = "resource"
     is_invoiced: str = "false"
