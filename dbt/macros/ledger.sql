@@ -12,6 +12,11 @@ strftime({{ moment }}, '%Y-%m')
 ({{ month }} between {{ owner }}.since_month and {{ owner }}.until_month)
 {%- endmacro %}
 
+{# Whether a source can show jobs waiting for a device. #}
+{% macro has_queue(source) -%}
+({{ source }}.family = 'scheduler' or {{ source }}.kind = 'kubernetes')
+{%- endmacro %}
+
 {# Those of these notes that are not null, as one; null if there are none. #}
 {% macro joined_notes(notes) -%}
 nullif(concat_ws('; ', {{ notes }}), '')

@@ -5,7 +5,7 @@ from typing import Any
 from ledger_pipeline.decisions.checks import check_record
 from ledger_pipeline.decisions.pages import Page
 from ledger_pipeline.decisions.record import Record
-from ledger_pipeline.settings.yamltext import Document, Fault, Place, refusal, suggestion
+from ledger_pipeline.settings.yamltext import Fault, ParsedYaml, Place, refusal, suggestion
 
 Data = dict[str, Any]
 
@@ -17,7 +17,7 @@ KEYS = (*_LISTS, *_MAPPINGS, "owner", "owned_devices", "confidence", "limitation
 def with_changes(record: Record, page: Page) -> Record:
     """The result must be as complete as an accepted record. Faults point at the review page."""
     given, data = page.document, record.as_data()
-    merged = Document(page.name, given.first_line, data, dict(given.lines), given.split_numbers)
+    merged = ParsedYaml(page.name, given.first_line, data, dict(given.lines), given.split_numbers)
     faults: list[Fault] = []
     for key, value in given.data.items():
         if key not in KEYS:
@@ -40,7 +40,7 @@ def with_changes(record: Record, page: Page) -> Record:
     return changed.model_copy(update={"review_date": record.review_date, "chosen": record.chosen})
 
 
-def _merge_list(merged: Document, given: Document, key: str) -> list[Fault]:
+def _merge_list(merged: ParsedYaml, given: ParsedYaml, key: str) -> list[Fault]:
     """An item changes the one of its name, or is added. A blank value takes that key away, and
     `remove: true` the whole item."""
     items: dict[str, Data] = {item["name"]: item for item in merged.data[key]}

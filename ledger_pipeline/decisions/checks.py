@@ -16,8 +16,8 @@ from ledger_pipeline.decisions.record import Figures, Record
 from ledger_pipeline.files.text import folded, tidy
 from ledger_pipeline.settings.values import keyword
 from ledger_pipeline.settings.yamltext import (
-    Document,
     Fault,
+    ParsedYaml,
     Place,
     faults_in,
     spell_place,
@@ -37,14 +37,14 @@ _COUNTS = ("consecutive_months", "consecutive_days", "closes")
 _COMPANIONS = ("complet|accepted|task|throughput", "fail", "queue")
 
 
-def check_record(document: Document) -> tuple[Record | None, list[Fault]]:
+def check_record(document: ParsedYaml) -> tuple[Record | None, list[Fault]]:
     """The record, or all that stands between the page and acceptance."""
     data = {key: value for key, value in document.data.items() if key not in _STAMPS}
     rules = (_costs, _identity, _evidence, _qualities, _assumptions, _triggers, _metrics)
     return _judge(Record, data, document, [found for rule in rules for found in rule(data)])
 
 
-def check_figures(document: Document) -> tuple[Figures | None, list[Fault]]:
+def check_figures(document: ParsedYaml) -> tuple[Figures | None, list[Fault]]:
     """As `check_record`, for only the keys that costing reads."""
     data = {key: value for key, value in document.data.items() if key in Figures.model_fields}
     evidence = _section(data, "evidence")
@@ -53,7 +53,7 @@ def check_figures(document: Document) -> tuple[Figures | None, list[Fault]]:
 
 
 def _judge(
-    model: type[Model], data: Data, document: Document, found: list[tuple[Place, str]]
+    model: type[Model], data: Data, document: ParsedYaml, found: list[tuple[Place, str]]
 ) -> tuple[Model | None, list[Fault]]:
     faults = [
         (document.line_of(place), f"`{spell_place(place)}` {cause}") for place, cause in found

@@ -11,7 +11,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.limits import MEBIBYTE
 from ledger_pipeline.files.text import decode
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.settings.yamltext import Document, parse_yaml
+from ledger_pipeline.settings.yamltext import ParsedYaml, parse_yaml
 
 MOST_PAGE_BYTES = 4 * MEBIBYTE
 _FENCES = ("---", "...")
@@ -22,7 +22,7 @@ class Page:
     name: str
     """Its path within the ledger folder."""
     text: str
-    document: Document
+    document: ParsedYaml
     closing_fence: int
     """The index of the line that ends the front matter."""
 

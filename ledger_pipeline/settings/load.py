@@ -11,7 +11,13 @@ from ledger_pipeline.files.text import decode
 from ledger_pipeline.settings.checks import Problems, cross_checks
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.terms import Terms, term_faults
-from ledger_pipeline.settings.yamltext import Document, faults_in, parse_yaml, refusal, spell_place
+from ledger_pipeline.settings.yamltext import (
+    ParsedYaml,
+    faults_in,
+    parse_yaml,
+    refusal,
+    spell_place,
+)
 
 Loaded = TypeVar("Loaded", bound=Terms)
 
@@ -33,7 +39,7 @@ def load_terms(path: Path | None, settings: Settings | None = None) -> Terms:
     return own.overlaid(_validated(document, Terms, term_faults))
 
 
-def _read(path: Path, needs: str) -> Document:
+def _read(path: Path, needs: str) -> ParsedYaml:
     # Text copied from a web page is indented with no-break spaces, which YAML takes for letters.
     text = decode(path.read_bytes(), path.name).replace("\xa0", " ")
     document = parse_yaml(text, path.name)
@@ -45,7 +51,7 @@ def _read(path: Path, needs: str) -> Document:
 
 
 def _validated(
-    document: Document, model: type[Loaded], *checks: Callable[[Loaded], Problems]
+    document: ParsedYaml, model: type[Loaded], *checks: Callable[[Loaded], Problems]
 ) -> Loaded:
     try:
         loaded = model.model_validate(document.data)

@@ -30,7 +30,7 @@ _ADDRESS_AS_KEY = (
 
 
 @dataclass
-class Document:
+class ParsedYaml:
     name: str
     first_line: int = 1
     data: Any = None
@@ -45,9 +45,9 @@ class Document:
         return self.lines.get(place, self.first_line)
 
 
-def parse_yaml(text: str, name: str, first_line: int = 1) -> Document:
+def parse_yaml(text: str, name: str, first_line: int = 1) -> ParsedYaml:
     """A key without a value is left out, as if it were not there."""
-    document = Document(name, first_line)
+    document = ParsedYaml(name, first_line)
     try:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
@@ -77,7 +77,7 @@ def _syntax_hint(text: str, line: int) -> str:
     return ""
 
 
-def _build(document: Document, node: yaml.Node, place: Place) -> Any:
+def _build(document: ParsedYaml, node: yaml.Node, place: Place) -> Any:
     line = document.lines.setdefault(place, node.start_mark.line + document.first_line)
     if len(place) > MOST_DEPTH or len(document.lines) > MOST_VALUES:
         cause = f"it nests deeper than {MOST_DEPTH} levels or holds over {MOST_VALUES:,} values"
@@ -89,7 +89,7 @@ def _build(document: Document, node: yaml.Node, place: Place) -> Any:
     return None if node.tag == _NULL else node.value
 
 
-def _build_mapping(document: Document, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
+def _build_mapping(document: ParsedYaml, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     own: dict[str, Any] = {}
     for key, value in node.value:
@@ -115,7 +115,7 @@ def _build_mapping(document: Document, node: yaml.MappingNode, place: Place) -> 
     return {key: value for key, value in (merged | own).items() if value is not None}
 
 
-def faults_in(error: ValidationError, model: type[BaseModel], document: Document) -> list[Fault]:
+def faults_in(error: ValidationError, model: type[BaseModel], document: ParsedYaml) -> list[Fault]:
     """A model's complaints in plain words, each on its line."""
     faults = []
     for detail in error.errors():

@@ -4,7 +4,7 @@ with owed as (
         sources.source,
         sources.kind,
         sources.family != 'typed' as is_collected,
-        sources.family = 'scheduler' or sources.kind = 'kubernetes' as has_queue,
+        {{ has_queue('sources') }} as has_queue,
         coalesce(posted.is_covered, false) as is_covered,
         posted.queued_hours,
         -- That an open month is not yet whole goes without saying.

@@ -30,25 +30,6 @@ twins as (
     from {{ ref('int_bills__twins') }}
 ),
 
-shared_charges as (
-    select
-        other_source as source,
-        usage_month as month,
-        'repeated-lines' as code,
-        'repeat' as severity,
-        'its lines are counted once, under the source ' || min(counting_source) as message
-    from (
-        select
-            source as counting_source,
-            usage_month,
-            unnest(reaching_sources) as other_source
-        from {{ ref('stg_gcp__charges') }}
-        where len(reaching_sources) > 1
-    ) as shared
-    where other_source <> counting_source
-    group by other_source, usage_month
-),
-
 unreconciled as (
     select
         source,
@@ -81,7 +62,7 @@ select * from repeats
 union all by name
 select * from twins
 union all by name
-select * from shared_charges
+{{ union_of_billers('notices', 'stg_gcp__notices') }}
 union all by name
 select * from unreconciled
 union all by name

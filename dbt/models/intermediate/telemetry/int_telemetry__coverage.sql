@@ -43,6 +43,7 @@ judged as (
         months.source,
         months.month,
         sources.kind,
+        {{ has_queue('sources') }} as has_queue,
         coalesce((sources.options ->> 'gaps') = 'powered-off', false) as is_powered_off,
         bool_or(months.has_gpus) over (partition by months.source) as records_gpus,
         months.seen_seconds * 100 >= months.month_seconds * 99
@@ -81,6 +82,6 @@ select
     source,
     month,
     reason is null as is_covered,
-    kind = 'kubernetes' and records_gpus as has_queue_data,
+    has_queue and records_gpus as has_queue_data,
     reason
 from explained

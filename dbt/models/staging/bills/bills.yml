@@ -8,7 +8,7 @@ sources:
       - name: bill_totals
         description: >
           Every biller's totals per billing month, usage month and currency, over all lines and
-          over those that were not kept. ledger_pipeline/sources/bills/totals.py has the columns.
+          over those that were not kept. ledger_pipeline/sources/bills/lines.py has the columns.
 
 models:
   - name: stg_aws__lines

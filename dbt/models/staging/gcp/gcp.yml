@@ -15,6 +15,8 @@ models:
       One row sums the lines of a batch, hour, SKU and project that are otherwise alike.
   - name: stg_gcp__lines
     description: Google Cloud's lines with their roles, in the shape of `stg_aws__lines`.
+  - name: stg_gcp__notices
+    description: One row per source and month whose lines are counted under another source.
   - name: stg_gcp__hours
     description: >
       One row per source, hour, invoice and currency, with the count and cost of all its lines.
