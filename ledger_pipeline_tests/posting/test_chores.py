@@ -114,6 +114,21 @@ def test_a_download_that_is_saved_over_keeps_its_months_even_without_the_cache(l
     assert column(lab, SPEND) == [6, 9, 0]
 
 
+@pytest.mark.parametrize(
+    ("days", "spend"),
+    [
+        pytest.param(["01-31", "02-10"], [9, 3], id="next month's, from the last day of this"),
+        pytest.param(["01-15", "01-31", "02-10"], [6, 3], id="one row removed and one added"),
+    ],
+)
+def test_a_sheet_that_leaves_most_rows_behind_for_a_new_month_keeps_them(lab, days, spend):
+    configure(lab, "typed")
+    for saved in (["01-05", "01-15", "01-31"], days):
+        lab.write("rows.csv", sheet(*[(f"2026-{day}", 1, 3) for day in saved]))
+        lab.run()
+    assert column(lab, SPEND)[:2] == spend
+
+
 def test_a_run_of_recent_months_neither_loses_nor_doubles_a_sheets_rows(lab):
     configure(lab, "typed")
     lab.write("rows.csv", sheet(*JANUARY))

@@ -84,12 +84,15 @@ def check_no_rival_versions(files: dict[str, Rows]) -> None:
 def forgotten_rows(before: Rows, now: Rows, *, is_download: bool) -> Rows:
     """The rows that a file has lost by being saved over with one for another time. A vendor's
     download speaks only of its own span. A typed sheet is the whole record, unless it has turned
-    to other months altogether."""
+    to other months: it has left all of its rows behind, or most of them for a month that is new."""
     outside = _outside(before, now)
     if is_download and before.keys().isdisjoint(now):
         # Its rows may well be alike from month to month, so here that shows no corrected date.
         return outside
-    has_turned = len(outside) == len(before) and _months(before) != _months(now)
+    if len(outside) == len(before):
+        has_turned = _months(before) != _months(now)
+    else:
+        has_turned = len(outside) * 2 > len(before) and bool(_months(now) - _months(before))
     return _not_redated(outside, before, now) if is_download or has_turned else {}
 
 
