@@ -1,6 +1,6 @@
 """A file as somebody saved it, and which of a source's files are new."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -22,6 +22,8 @@ class SavedFile:
     name: str
     """What messages call it. `path` may be a download or a copy."""
     spelling: Spelling = field(default_factory=Spelling)
+    warn: Callable[[str], None] | None = field(default=None, compare=False)
+    """Is told what had to be assumed in reading it."""
 
     @classmethod
     def at(cls, path: Path) -> "SavedFile":

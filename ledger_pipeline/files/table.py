@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from pathlib import Path
 from typing import TypeVar
 
 from ledger_pipeline.core.errors import LedgerError
@@ -15,7 +14,7 @@ from ledger_pipeline.files.dates import ORDER_HINT, date_order_of, parse_time
 from ledger_pipeline.files.header import Header
 from ledger_pipeline.files.headings import Headings, check_nothing_above, find_tables
 from ledger_pipeline.files.numbers import MARK_HINT, decimal_mark_of, parse_number
-from ledger_pipeline.files.saved import SavedFile, Spelling
+from ledger_pipeline.files.saved import SavedFile
 
 T = TypeVar("T")
 
@@ -95,15 +94,12 @@ def raise_all(problems: Sequence[LedgerError]) -> None:
 
 
 def read_table(
-    path: Path,
-    name: str,
+    file: SavedFile,
     wanted: Mapping[str, Sequence[str]],
     required: Sequence[str] | None = None,
     *,
     with_units: Collection[str] = (),
     may_omit: Collection[str] = (),
-    columns: Sequence[str] | None = None,
-    encoding: str | None = None,
     keep_problems: bool = False,
 ) -> Table:
     """Read the rows under the wanted headings, from every table in the file that has them.
@@ -111,15 +107,14 @@ def read_table(
     `wanted` gives each field's headings, best first; with none, the field's own name is looked for.
     `required` defaults to all, and its first field is the one that a row of totals leaves blank or
     labels. Headings of the fields in `with_units` may end in a bracket, as in `Spend (EUR)`. A row
-    may end before the fields in `may_omit`. `columns` are the headings of a file that has none.
+    may end before the fields in `may_omit`.
     """
     headings = Headings(
         {key: list(aliases) or [key] for key, aliases in wanted.items()},
         list(wanted if required is None else required),
         with_units,
     )
-    table = Table(name)
-    file = SavedFile(path, name, Spelling(list(columns or ()), encoding=encoding))
+    table = Table(file.name)
     for header in find_tables(file, headings):
         _add_rows(table, header, headings, may_omit)
     if not keep_problems:

@@ -19,6 +19,7 @@ from ledger_pipeline.files.archives import is_packed, unpacked
 from ledger_pipeline.files.saved import SavedFile
 
 T = TypeVar("T")
+Warn = Callable[[str], None]
 
 # Options of `read_csv` that take a log's lines as they come.
 RAW_CSV = (
@@ -40,9 +41,11 @@ _NOT_TEXT = {
 }
 
 
-def decode(content: bytes, name: object, encoding: str | None = None) -> str:
+def decode(
+    content: bytes, name: object, encoding: str | None = None, warn: Warn | None = None
+) -> str:
     """A small file's text, with accents composed so that equal labels compare equal."""
-    text = "".join(_decoded([content], name, encoding))
+    text = "".join(_decoded([content], name, encoding, warn=warn))
     # Ctrl-Z is the end-of-file mark that old Windows tools still append.
     return unicodedata.normalize("NFC", text).removesuffix("\x1a")
 
@@ -58,7 +61,7 @@ def read_text(file: SavedFile) -> str:
                 "kind of file. Check that it is the right file, or split it",
                 file=file.name,
             )
-    return decode(bytes(content), file.name, file.spelling.encoding)
+    return decode(bytes(content), file.name, file.spelling.encoding, file.warn)
 
 
 def head_text(file: SavedFile) -> str:
@@ -93,7 +96,7 @@ def plain_text(
     copy = scratch / f"{uuid.uuid4().hex}.txt"
     try:
         errors = "replace" if is_log else "strict"
-        texts = _decoded(unpacked(file), file.name, file.spelling.encoding, errors)
+        texts = _decoded(unpacked(file), file.name, file.spelling.encoding, errors, file.warn)
         with copy.open("wb") as stream:
             stream.writelines(_in_short_lines(map(str.encode, texts), file.name))
         yield copy
@@ -142,7 +145,11 @@ def _encoding_of(piece: bytes, name: object) -> str:
 
 
 def _decoded(
-    pieces: Iterable[bytes], name: object, declared: str | None, errors: str = "strict"
+    pieces: Iterable[bytes],
+    name: object,
+    declared: str | None,
+    errors: str = "strict",
+    warn: Warn | None = None,
 ) -> Iterator[str]:
     """ASCII shows nothing about what follows, so the first other piece settles the encoding."""
     line_ends, encoding = io.IncrementalNewlineDecoder(None, translate=True), "ascii"
@@ -152,6 +159,8 @@ def _decoded(
         if number == 0 or (encoding == "ascii" and not piece.isascii()):
             encoding = declared or _encoding_of(piece, name)
             decoder = codecs.getincrementaldecoder(encoding)(errors)
+            if warn and not declared and encoding == "cp1252":
+                warn(_assumed(name, piece))
         try:
             text = decoder.decode(piece, not piece)
         except UnicodeError:
@@ -170,6 +179,16 @@ def _check_start(piece: bytes, name: object) -> None:
             f"to {'utf-16-le' if piece[0] else 'utf-16-be'}",
             file=name,
         )
+
+
+def _assumed(name: object, piece: bytes) -> str:
+    """Any code page's bytes pass for Windows-1252, and only the file's owner can tell."""
+    first = next(index for index, byte in enumerate(piece) if byte > 127)
+    sample = tidy(piece[max(first - 8, 0) : first + 12].decode("cp1252", "replace"))
+    return (
+        f"{name} is not UTF-8 and is read as Windows-1252, as in '{sample}'. If that is garbled, "
+        "set the source's `encoding`; if not, `encoding: windows-1252` ends this warning"
+    )
 
 
 def _undecodable(name: object, encodings: str) -> LedgerError:

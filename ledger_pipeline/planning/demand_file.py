@@ -10,6 +10,7 @@ import pandas as pd
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.table import Table, raise_all, read_table
 from ledger_pipeline.planning.demand import Demand, NoHourlyDemand, weigh
 from ledger_pipeline.planning.device_models import ModelChoice
@@ -43,7 +44,7 @@ def file_demand(
     file: DemandFile, window: Window | None = None, choice: ModelChoice | None = None
 ) -> Demand:
     name = str(file.path)
-    table = read_table(file.path, name, _HEADINGS, ["time", "devices"])
+    table = read_table(SavedFile.at(file.path), _HEADINGS, ["time", "devices"])
     if not table.rows:
         raise NoHourlyDemand("there are no hours below the header to plan on", file=name)
     # The index is each row's place in the table, so that a fault can name its line.

@@ -7,6 +7,7 @@ from unicodedata import normalize
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.cells import is_blank, quoted
 from ledger_pipeline.files.numbers import currency_of
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.table import Row, Table, raise_all, read_table
 from ledger_pipeline.files.text import folded
 from ledger_pipeline.planning.sizing import Candidate, Target
@@ -39,7 +40,7 @@ def read_candidates(path: Path, target: Target, decimal_mark: str | None = None)
     # Totals are looked for under `devices`, or a candidate named `8 GPUs total` would be dropped.
     required = ["devices", "configuration", "quality_gate"]
     table = read_table(
-        path, str(path), _HEADINGS, required, with_units=["cost"], may_omit=["quote"]
+        SavedFile.at(path), _HEADINGS, required, with_units=["cost"], may_omit=["quote"]
     )
     table.rows = [row for row in table.rows if not _is_total(row)]
     _check_table(table, target)

@@ -10,6 +10,7 @@ from ledger_pipeline.core.disk import sha256_of
 from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.journal.facts import stored_facts_sql
 from ledger_pipeline.journal.ledger import Ledger
@@ -71,6 +72,10 @@ class Collection(Generic[S]):
         that other stored facts there are dropped. Without this, facts only accumulate."""
         self._offered(table)
         self.replacements.append({"table": table.name, "column": column, "values": list(values)})
+
+    def saved(self, name: str, path: Path) -> SavedFile:
+        """A local file, to be read as this source's settings spell it."""
+        return SavedFile(path, name, self.source.spelling, self.warn)
 
     def cite(self, name: str, file: Path | None = None) -> None:
         """Name a file, object or query that the facts came from, for `explain`."""

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.saved import SavedFile, Spelling
 from ledger_pipeline.files.table import read_table
 
 WANTED = {"day": ["Day", "Journée"], "label": [], "amount": []}
@@ -48,9 +49,9 @@ def workbook():
 
 @pytest.fixture
 def read(tmp_path):
-    def table(content, **options):
+    def table(content, columns=None, **options):
         (tmp_path / "t").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(tmp_path / "t", "t", WANTED, **options)
+        return read_table(SavedFile(tmp_path / "t", "t", Spelling(columns)), WANTED, **options)
 
     return table
 

@@ -44,6 +44,22 @@ def test_a_source_is_read_in_its_encoding(lab, kind):
     assert NAME in facts(configure(lab, kind, ", encoding: Windows-1250"))
 
 
+@pytest.mark.parametrize("kind", FILES)
+def test_taking_a_file_for_windows_1252_is_said_until_it_is_settled(lab, kind):
+    def warnings(more):
+        ledger = configure(lab, kind, more)
+        with open_collection(ledger, ledger.journal(), "one") as collection:
+            reader_for(kind).collect(collection)
+            return [said for said in collection.warnings if "Windows-1252" in said]
+
+    lab.write("in/file", FILES[kind].encode("cp1250"))
+    (said,) = warnings("")
+    assert said.startswith("in/file is not UTF-8") and "Dvoøák" in said
+    assert warnings(", encoding: windows-1252") == []
+    lab.write("in/file", FILES[kind])
+    assert warnings("") == []
+
+
 @pytest.mark.parametrize("name", ["klingon", "hex"])
 def test_an_unknown_encoding_is_refused(lab, name):
     with pytest.raises(LedgerError, match=f"'{name}' is not a text encoding"):

@@ -15,7 +15,6 @@ from ledger_pipeline.core.disk import (
     write_cached,
 )
 from ledger_pipeline.core.duck import beside, literal
-from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.sources.bills.deliveries import Part
 from ledger_pipeline.sources.bills.layout import Layout, Wanted
 from ledger_pipeline.sources.bills.scan import scan
@@ -77,7 +76,7 @@ class ScanCache:
     def _scan(self, listed: StoredObject, summary: Path) -> dict[str, Any]:
         collection = self.collection
         with fetched(collection, [listed]) as (path,), beside(collection.db) as db:
-            file = SavedFile(path, listed.name, collection.source.spelling)
+            file = collection.saved(listed.name, path)
             scan(db, file, self.shape, collection.scratch)
             lines = "select * exclude (line) from dated"
             db.execute(f"copy ({lines}) to {literal(summary)} (format parquet)")

@@ -1,9 +1,9 @@
 """Which columns of a file hold which fields: the ledger's own headings, or those in `map`."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 from ledger_pipeline.core.errors import LedgerError, Problem
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.table import Table, read_table
 from ledger_pipeline.files.text import folded
 from ledger_pipeline.settings.sheets import DURATIONS, FIELDS, Sheet
@@ -19,7 +19,7 @@ _LABELS = ("project", "node", "purpose", "notes")
 _KNOWN_ATTRIBUTES = ("source", "project", "model", "node_class")
 
 
-def read_sheet(path: Path, name: str, sheet: Sheet, attributes: Collection[str] = ()) -> Table:
+def read_sheet(file: SavedFile, sheet: Sheet, attributes: Collection[str] = ()) -> Table:
     wanted = _headings(sheet)
     if "devices" not in wanted:
         wanted[UNMAPPED_DEVICES] = list(FIELDS["devices"])
@@ -30,14 +30,11 @@ def read_sheet(path: Path, name: str, sheet: Sheet, attributes: Collection[str] 
         required.append(ATTRIBUTE + str(sheet.project_from))
     try:
         return read_table(
-            path,
-            name,
+            file,
             wanted,
             required,
             with_units=("date", "device_hours", "spend", "credits"),
             may_omit=("notes",),
-            columns=sheet.columns,
-            encoding=sheet.encoding,
             keep_problems=True,
         )
     except LedgerError as error:

@@ -138,7 +138,7 @@ def recognise(path: Path) -> Recognised | None:
     try:
         if not is_workbook(path) and "hours" not in folded(head_text(SavedFile.at(path))):
             return None
-        facts, problems = facts_of(read_sheet(path, path.name, sheet), sheet)
+        facts, problems = facts_of(read_sheet(SavedFile(path, path.name), sheet), sheet)
     except LedgerError:
         return None
     months = [month_of(fact["started_at"]) for fact in facts]
@@ -168,7 +168,7 @@ def _read_all(
     sheets, problems = [], []
     for file in saved_files(collection, objects):
         try:
-            table = read_sheet(file.path, file.name, collection.source, collection.attributes)
+            table = read_sheet(file, collection.source, collection.attributes)
         except LedgerError as error:
             is_aside = is_note(file.name) and file.name not in posted and len(objects) > 1
             if not (is_aside and (error.code is Problem.NO_TABLE or not _speaks_of_rows(file))):

@@ -10,7 +10,6 @@ from pathlib import Path
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import add_months, this_month
-from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.settings.schedulers import Slurm
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.schedulers.set_aside import SetAside
@@ -54,7 +53,7 @@ def _collect_month(
     now = clock.now().replace(tzinfo=None)
     # The margin covers a wrapper through which TZ does not reach sacct.
     reply = ask(collection, month_start(month) - ZONE_MARGIN, month_end(month) + ZONE_MARGIN)
-    file = SavedFile(reply, _name(month), collection.source.spelling)
+    file = collection.saved(_name(month), reply)
     reading = read_export(collection, file, set_aside, month)
     collection.cite(_name(month))
     if reading.survey and now >= month_end(month):

@@ -6,7 +6,7 @@ from pathlib import Path
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import fetch_value
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.saved import SavedFile, changed_files
+from ledger_pipeline.files.saved import changed_files
 from ledger_pipeline.files.text import head_text
 from ledger_pipeline.settings.schedulers import Slurm
 from ledger_pipeline.sources.collection import Collection
@@ -52,7 +52,7 @@ def probe(collection: Collection[Slurm]) -> str:
 def _probe_command(collection: Collection[Slurm]) -> str:
     now = clock.now().replace(tzinfo=None)
     path = ask(collection, now - timedelta(days=1), now + timedelta(days=1))
-    reply = SavedFile(path, "sacct", collection.source.spelling)
+    reply = collection.saved("sacct", path)
     if not (head := head_text(reply)).strip():
         raise LedgerError("the command printed nothing, not even a header. Check `command`")
     scan_records(Scanner.of(collection), reply, layout_of(head, None, reply.name))

@@ -124,7 +124,7 @@ def saved_files(
             is_live = may_grow and isinstance(listed.store, LocalStore)
             here = nullcontext([Path(listed.key)]) if is_live else fetched(collection, [listed])
             with here as (path,):
-                yield SavedFile(path, listed.name, collection.source.spelling)
+                yield collection.saved(listed.name, path)
                 collection.cite(listed.name, path)
             advance(listed.size)
 

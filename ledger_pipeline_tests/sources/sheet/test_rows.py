@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.table import raise_all
 from ledger_pipeline.settings.sheets import Sheet
 from ledger_pipeline.sources.sheet.fields import parse_node
@@ -30,7 +31,7 @@ def read(tmp_path):
         path, sheet = tmp_path / name, Sheet(kind="sheet", path=name, **keys)
         if content is not None:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        found, problems = facts_of(read_sheet(path, name, sheet), sheet)
+        found, problems = facts_of(read_sheet(SavedFile(path, name, sheet.spelling), sheet), sheet)
         raise_all(problems)
         return found
 
@@ -216,7 +217,7 @@ def test_which_rows_outlive_their_file(read, new_rows, days_kept):
         return by_file(read(SHEET_HEADER + "".join(lines), name))
 
     old = file("old.csv", [(1, 1), (2, 1), (3, 1)])
-    kept = rows_left_behind(old, file("new.csv", new_rows), print)
+    kept = rows_left_behind(old, file("new.csv", new_rows), print, is_download=False)
     assert [fact["started_at"].day for fact in kept] == days_kept
 
 
