@@ -77,7 +77,7 @@ class InventoryChange:
 
 
 def _spelled(devices: dict[str, Decimal]) -> str:
-    listed = [f"{display.devices(n)} devices ({name})" for name, n in devices.items()]
+    listed = [f"{display.devices(n)} ({name})" for name, n in devices.items()]
     return " and ".join(listed) or "no devices"
 
 

@@ -11,6 +11,7 @@ from ledger_pipeline.journal.facts import same_key
 from ledger_pipeline.journal.records import Facts
 from ledger_pipeline.posting.batches import journal_safe
 from ledger_pipeline.posting.inbox import Batch
+from ledger_pipeline.render.display import counted
 from ledger_pipeline.sources.collection import Collection
 
 # A log that now begins this much later has been rotated or purged, rather than mended.
@@ -30,7 +31,9 @@ def forgotten(collection: Collection[Any], table: FactTable, batch: Batch) -> st
     if not fetch_value(collection.db, "select count(*) from dropped"):
         return None
     if gone := _files_gone(collection, table, batch):
-        return f"{gone[0]} is no longer there"
+        others = f" ({counted(len(gone) - 1, 'other file')} too)" * (len(gone) > 1)
+        likeliest = next((name for name in gone if collection.window.first in name), gone[0])
+        return f"{likeliest} is no longer there{others}"
     return None if collection.source.family == "typed" else _later_start(collection, table)
 
 

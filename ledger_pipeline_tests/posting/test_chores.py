@@ -129,6 +129,20 @@ def test_a_sheet_that_leaves_most_rows_behind_for_a_new_month_keeps_them(lab, da
     assert column(lab, SPEND)[:2] == spend
 
 
+def test_rows_archived_into_another_sheet_with_a_correction_count_once(lab):
+    configure(lab, "typed: {kind: sheet, path: sheets}")
+    january, february = [("2026-01-05", 1, 3)], [(f"2026-02-0{n}", n, 10 * n) for n in (1, 2, 3)]
+    lab.write("sheets/archive.csv", sheet(*january))
+    for rows in (february, [("2026-03-04", 1, 7)]):
+        lab.write("sheets/current.csv", sheet(*rows))
+        lab.run()
+    lab.write(
+        "sheets/archive.csv", sheet(*january, february[0], ("2026-02-02", 2, 21), february[2])
+    )
+    assert "replaces them" in lab.run().err
+    assert column(lab, SPEND) == [3, 61, 7]
+
+
 def test_a_run_of_recent_months_neither_loses_nor_doubles_a_sheets_rows(lab):
     configure(lab, "typed")
     lab.write("rows.csv", sheet(*JANUARY))

@@ -230,7 +230,6 @@ def _check_whole(
             file=table.name,
         )
     revisions.check_not_cut(table.name, before, now, table.open_line)
-    if len(now) < len(before):
-        collection.warn(
-            f"{table.name} has {counted(len(before) - len(now), 'row')} fewer than before"
-        )
+    kept = revisions.forgotten_rows(before, now, is_download=bool(collection.source.map))
+    if (lost := len(before) - len(kept) - len(now)) > 0:
+        collection.warn(f"{table.name} has {counted(lost, 'row')} fewer than before")

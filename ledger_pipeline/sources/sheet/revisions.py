@@ -5,6 +5,7 @@ keeps them, unless it was only renamed.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 from itertools import combinations
@@ -110,11 +111,12 @@ def rows_left_behind(
         left = {key: fact for key, fact in old.items() if key not in claimed}
         for new, rows in now.items():
             is_back = name == new + SAVED_OVER and (is_download or old.keys() & rows.keys())
-            if is_back or (new not in before and _succeeds(rows, old)):
-                standing = _outside(left, rows)
-                standing = standing if is_back else _not_redated(standing, old, rows)
+            gained = {key: fact for key, fact in rows.items() if key not in before.get(new, ())}
+            if is_back or _succeeds(gained, old):
+                standing = _outside(left, rows if is_back else gained)
+                standing = standing if is_back else _not_redated(standing, old, gained)
                 if len(standing) < len(left):
-                    warn(f"{new} is taken as {name}, renamed and edited, and replaces its rows")
+                    warn(f"{new} is taken to hold the rows of {name}, edited, and replaces them")
                 left = standing
         kept += left.values()
     if gone := sorted({fact["file"] for fact in kept if not fact["file"].endswith(SAVED_OVER)}):
@@ -140,9 +142,15 @@ def _outside(old: Rows, new: Rows) -> Rows:
 
 
 def _not_redated(rows: Rows, old: Rows, new: Rows) -> Rows:
-    """Without those whose line now holds the same row under another date."""
+    """Without those whose line now holds the same row under another date. Rows that were
+    alike, as a standing rental's are from day to day, show no corrected date."""
+    alike = Counter(map(_undated, old.values()))
     gained = {(fact["line"], _undated(fact)) for key, fact in new.items() if key not in old}
-    return {key: f for key, f in rows.items() if (f["line"], _undated(f)) not in gained}
+    return {
+        key: fact
+        for key, fact in rows.items()
+        if alike[_undated(fact)] > 1 or (fact["line"], _undated(fact)) not in gained
+    }
 
 
 def _undated(fact: Fact) -> tuple[object, ...]:

@@ -19,8 +19,9 @@ select
     'invoice-differs' as code,
     'unresolved' as severity,
     format(
-        'the invoice is for {:,.2f}, but the bill comes to {:,.2f}; fetch the whole bill again, '
-        || 'or attest the month with the right total',
+        'the invoice is for {:,.2f}, but the bill comes to {:,.2f}'
+        || if(billed_total > invoice_total, ', so the figures may be too high', '')
+        || '; fetch the whole bill again, or attest the month with the right total',
         invoice_total::double,
         coalesce(billed_total, 0)::double
     ) as message,
