@@ -1,5 +1,6 @@
 """`init`, `demo` and `schema`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -72,16 +73,31 @@ def demo(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Build a synthetic lab in real file formats, and run everything on it."""
-    from ledger_pipeline.onboarding.demo.story import play
+    """Build a synthetic lab in real file formats, run everything on it, and advise it."""
+    from ledger_pipeline.onboarding.demo.story import advise, play
+    from ledger_pipeline.planning.advice.as_json import advice_json
+    from ledger_pipeline.render.document import Heading, Verbatim
 
     def tell(line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
-    tell("Playing out a year and a half of a synthetic lab. This takes about a minute.")
+    tell("Playing out a year and a half of a synthetic lab. This takes a minute or two.")
     ledger, outcome = play(folder, replace, tell)
     tell("")
-    finish(ledger, outcome, as_json, every_month=True)
+    words = advise(ledger)
+    command = shlex.join(["compute-ledger", "-C", str(folder), "advise"])
+    finish(
+        ledger,
+        outcome,
+        as_json,
+        every_month=True,
+        more_keys={"advice": advice_json(words)},
+        more_parts=[
+            Heading("What to sign next"),
+            words.headline,
+            Verbatim(f"For the reasons, and a memo: {command} --page memo.html"),
+        ],
+    )
 
 
 @app.command()

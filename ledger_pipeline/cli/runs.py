@@ -1,8 +1,8 @@
 """`run`, `restate`, `attest` and `ui`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -142,7 +142,14 @@ def ui(
     serve(open_ledger(context), port)
 
 
-def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: bool = False) -> None:
+def finish(
+    ledger: "Ledger",
+    outcome: "Outcome",
+    as_json: bool,
+    every_month: bool = False,
+    more_keys: dict[str, Any] | None = None,
+    more_parts: Sequence["Part"] = (),
+) -> None:
     """Print what a run did and where the ledger stands, and end with the right status."""
     from ledger_pipeline.render.document import Document, Listing
     from ledger_pipeline.reports.formats import FILE_NAMES
@@ -153,13 +160,14 @@ def finish(ledger: "Ledger", outcome: "Outcome", as_json: bool, every_month: boo
     if as_json:
         shown = ("entries", "reversals", "failures", "warnings", "alerts")
         result = {name: getattr(outcome, name) for name in shown}
-        print_json(result | overview.as_json() | {"reports": reports})
+        print_json(result | overview.as_json() | {"reports": reports} | (more_keys or {}))
         for alert in _raised(ledger, outcome):
             if alert.kind == "month-restated":
                 warn(f"{alert.subject}\n{alert.body}")
     else:
         written = Listing("Reports:", list(map(str, reports)))
-        show(Document([*_news(ledger, outcome), *overview.document(every_month).parts, written]))
+        standing = overview.document(every_month).parts
+        show(Document([*_news(ledger, outcome), *standing, written, *more_parts]))
     incomplete = [m if m["state"] == "incomplete" else m | {"notes": None} for m in overview.months]
     for message in [*outcome.warnings, *outcome.undelivered]:
         warn(message)

@@ -49,13 +49,17 @@ def run(ledger: Ledger, request: Request) -> Outcome:
 
 
 def materialize(ledger: Ledger, request: Request) -> Outcome:
-    # Dagster and dbt make millions of long-lived objects, which the collector would keep rescanning,
-    # even at exit.
-    gc.set_threshold(200_000, 50, 100)
+    relax_collector()
     from ledger_pipeline.defs.in_process import materialize_all
 
+    # Else the collector scans everything once more at exit.
     atexit.register(gc.freeze)
     return materialize_all(ledger, request)
+
+
+def relax_collector() -> None:
+    """Dagster and dbt make millions of long-lived objects, which it would keep rescanning."""
+    gc.set_threshold(200_000, 50, 100)
 
 
 def _check(ledger: Ledger, request: Request) -> None:

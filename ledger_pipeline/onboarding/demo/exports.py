@@ -3,34 +3,27 @@
 import csv
 import gzip
 import io
-import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.onboarding.demo import lab
-from ledger_pipeline.onboarding.demo.lab import HOUR, Calendar, Job
+from ledger_pipeline.onboarding.demo.bill import CUR_COLUMNS, bill_lines
+from ledger_pipeline.onboarding.demo.lab import Calendar, Job
 
-MACHINE_PRICE, OVERCHARGED_PRICE = 22, 24
 SAMPLE_EVERY = timedelta(minutes=15)
-_CUR_COLUMNS = (
-    "bill_billing_period_start_date,bill_invoice_id,line_item_usage_account_id,"
-    "line_item_line_item_type,line_item_usage_start_date,line_item_usage_end_date,"
-    "line_item_product_code,line_item_usage_type,line_item_operation,line_item_usage_amount,"
-    "pricing_unit,line_item_currency_code,line_item_unblended_cost,resource_tags"
-)
 _SACCT_COLUMNS = "Cluster|JobID|Account|Partition|State|Submit|Eligible|Start|End|ElapsedRaw|NodeList|AllocTRES|ReqTRES"
 
 
 def write_exports(folder: Path, calendar: Calendar, now: datetime) -> None:
     jobs = lab.cluster_jobs(calendar)
-    files = {"rentals.csv": _rentals(calendar)}
+    files = {"rentals.csv": _rentals(calendar, now)}
     for number in range(lab.FIRST_COLLECTED, lab.MONTHS):
         if calendar.moment(number) >= now:
             break
         month = calendar.month(number)
-        files[f"bills/cur-{month}.csv.gz"] = _bill(calendar, number, now)
+        files[f"bills/cur-{month}.csv.gz"] = _csv(CUR_COLUMNS, bill_lines(calendar, number, now))
         files[f"logs/sacct-{month}.txt"] = _sacct(calendar, number, jobs, now)
         if number >= lab.FIRST_WATCHED:
             files[f"telemetry/gpus-{month}.csv.gz"] = _samples(calendar, number, jobs, now)
@@ -46,7 +39,7 @@ def _csv(heading: str, rows: Iterable[Iterable[object]]) -> str:
     return f"{heading}\n{text.getvalue()}"
 
 
-def _rentals(calendar: Calendar) -> str:
+def _rentals(calendar: Calendar, now: datetime) -> str:
     """The months before any export was switched on. Nobody logged one of them."""
     rows = [
         (0, 6, "speech", "training", "310 (wall-clock)", "$852.50"),
@@ -64,60 +57,9 @@ def _rentals(calendar: Calendar) -> str:
                 "synthetic",
             )
             for number, day, project, *rest in rows
+            if calendar.moment(number, day) < now
         ],
     )
-
-
-def _bill(calendar: Calendar, number: int, now: datetime) -> str:
-    """CUR 2.0, hourly. One month comes back later at a price put right."""
-    start, end = calendar.moment(number), calendar.moment(number + 1)
-    invoice = f"SYNTHETIC-{number}" if now >= end + timedelta(days=3) else ""
-    is_restated = number == lab.RESTATED and now >= calendar.moment(lab.SAGGING)
-
-    def line(
-        at: datetime,
-        kind: str,
-        product: str,
-        usage: str,
-        amount: float,
-        cost: float,
-        team: str = "",
-    ) -> list[object]:
-        times = [f"{moment:%Y-%m-%dT%H:%M:%SZ}" for moment in (start, at, at + HOUR)]
-        unit, tags = (
-            "Hrs" if product == "AmazonEC2" else "GB-Mo",
-            {"user_team": team} if team else {},
-        )
-        return [
-            times[0],
-            invoice,
-            "000000000000",
-            kind,
-            *times[1:],
-            product,
-            usage,
-            "RunInstances",
-            amount,
-            unit,
-            "USD",
-            cost,
-            json.dumps(tags),
-        ]
-
-    price = MACHINE_PRICE if is_restated or number != lab.RESTATED else OVERCHARGED_PRICE
-    machine = "USW2-BoxUsage:p4d.24xlarge"
-    lines = [
-        line(hour, "Usage", "AmazonEC2", machine, count, count * price, project)
-        for hour, project, count in lab.rented_machines(calendar, number)
-        if count and hour + HOUR <= now
-    ]
-    storage = [hour for hour in calendar.hours(number) if hour.hour in (0, 23) and hour < now]
-    lines += [
-        line(hour, "Usage", "AmazonS3", "USW2-TimedStorage-ByteHrs", 80, 1.84) for hour in storage
-    ]
-    if number == lab.IDLE + 1:
-        lines.append(line(start + 48 * HOUR, "Credit", "AmazonEC2", machine, 0, -2000, "speech"))
-    return _csv(_CUR_COLUMNS, lines)
 
 
 def _sacct(calendar: Calendar, number: int, jobs: list[Job], now: datetime) -> str:

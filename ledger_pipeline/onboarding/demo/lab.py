@@ -12,9 +12,14 @@ MONTHS = 18
 UNLOGGED, FIRST_COLLECTED, IDLE, FRANTIC, RESTATED = 1, 3, 4, 6, 7
 RESERVED, SAGGING, REVIEWED, SUSTAINED, FIRST_WATCHED = 9, 10, 12, 13, 15
 
+RESERVED_MONTHS = 4
+
 OWNED_GPUS = 8
 PROJECTS = ("speech", "vision", "translation")
 HOUR = timedelta(hours=1)
+_SETTLED_DAY = 7
+_RECORD_EVERY = timedelta(weeks=6)
+"""Often enough that no row is reconstructed. Each time costs the demo some seconds."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,25 @@ class Calendar:
     def hours(self, number: int) -> Iterator[datetime]:
         start = self.moment(number)
         return (start + n * HOUR for n in range((self.moment(number + 1) - start) // HOUR))
+
+    @property
+    def reservation(self) -> tuple[datetime, datetime]:
+        """When the reserved machine's term starts and ends."""
+        return self.settled(RESERVED), self.settled(RESERVED + RESERVED_MONTHS)
+
+    def settled(self, number: int) -> datetime:
+        """Early in that month, when the one before has closed."""
+        return self.moment(number, _SETTLED_DAY)
+
+    def recordings(self, until: datetime) -> Iterator[datetime]:
+        """When the lab records its exports: by habit, before each decision, and after the idle
+        month, whose rows are dated its first day and exist only once it is over."""
+        last = self.moment(0)
+        for due in (*map(self.settled, (IDLE + 1, RESERVED, REVIEWED)), until):
+            while (last := min(last + _RECORD_EVERY, due)) < due:
+                yield last
+            if due < until:
+                yield due
 
 
 @dataclass(frozen=True)
@@ -99,4 +123,4 @@ def rented_machines(calendar: Calendar, number: int) -> Iterator[tuple[datetime,
         elif number >= SAGGING:
             yield hour, "speech", int(is_working and chance.random() < 0.25)
         elif number > IDLE:
-            yield hour, "speech", int(chance.random() < (0.9 if is_working else 0.3))
+            yield hour, "speech", int(chance.random() < (0.95 if is_working else 0.7))

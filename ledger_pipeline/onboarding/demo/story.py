@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import Callable
+from datetime import timedelta
 from decimal import Decimal
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ledger_pipeline.alerts.delivery import acknowledge
+from ledger_pipeline.alerts.delivery import acknowledge, dispatch
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
@@ -17,13 +18,28 @@ from ledger_pipeline.decisions.reviews import review
 from ledger_pipeline.defs import runs
 from ledger_pipeline.defs.request import Outcome, Request
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.workspace import scratch_folder
 from ledger_pipeline.onboarding.demo import lab
 from ledger_pipeline.onboarding.demo.exports import write_exports
 from ledger_pipeline.onboarding.demo.lab import Calendar
 from ledger_pipeline.onboarding.folder import write_git_files
+from ledger_pipeline.planning.advice.answer import Advice, read_situation
+from ledger_pipeline.planning.advice.wording import Wording
+from ledger_pipeline.posting.batches import collect
+from ledger_pipeline.posting.post import post
+from ledger_pipeline.settings.load import load_terms
 from ledger_pipeline.trigger.rule import Rule, commit_trigger
 
-_SETTLED_DAY = 7
+_EVENTS = {
+    lab.UNLOGGED: "nobody logs anything.",
+    lab.IDLE: "every GPU is idle.",
+    lab.FRANTIC: "one frantic week meets the threshold, and fires nothing.",
+    lab.RESERVED: "a reservation is accepted as CDR-0001.",
+    lab.SAGGING: "an earlier bill is restated. Demand sags, and the reservation sits idle.",
+    lab.REVIEWED: "a review trigger fires, and CDR-0002 lets the reservation lapse.",
+    lab.SUSTAINED: "demand is high, and stays high.",
+}
+_QUOTES_HOLD = timedelta(days=30)
 _BENCHMARK = """configuration,devices,accepted_tasks_per_gpu_hour,p95_latency_seconds,quality_gate
 synthetic eight-GPU node,8,50,1.8,pass
 synthetic four-GPU node,4,52,3.4,pass
@@ -33,31 +49,36 @@ synthetic four-GPU node,4,52,3.4,pass
 def play(folder: Path, replace: bool, tell: Callable[[str], None]) -> tuple[Ledger, Outcome]:
     ledger, calendar = Ledger(folder), Calendar(this_month())
     _lay_out(ledger, calendar, replace)
-    month = calendar.month
+    runs.relax_collector()
     with clock.pinned(calendar.moment(0)):
-        tell(f"{month(0)}: the trigger is committed, before any demand is known.")
+        tell(f"{calendar.month(0)}: the trigger is committed, before any demand is known.")
         commit_trigger(
             ledger,
             Rule(months=3, rented_spend=Decimal(15_000), device_hours=Decimal(12_000)),
             None,
             None,
         )
-    with clock.pinned(calendar.moment(lab.RESERVED, _SETTLED_DAY)):
-        tell(f"{month(lab.UNLOGGED)}: nobody logs anything. {month(lab.IDLE)}: every GPU is idle.")
-        tell(f"{month(lab.FRANTIC)}: one frantic week meets the threshold, and fires nothing.")
-        _collect(ledger, calendar)
-        tell(f"{month(lab.RESERVED)}: a reservation is accepted as CDR-0001.")
-        _reserve(ledger, calendar)
-    with clock.pinned(calendar.moment(lab.REVIEWED, _SETTLED_DAY)):
-        tell(
-            f"{month(lab.SAGGING)}: the bill for {month(lab.RESTATED)} is restated, and demand sags."
-        )
-        _collect(ledger, calendar)
-        tell(f"{month(lab.REVIEWED)}: a review trigger fires, and CDR-0002 supersedes CDR-0001.")
-        _supersede(ledger, calendar)
-        acknowledge(ledger, None)
-    tell(f"From {month(lab.SUSTAINED)}: demand is high, and stays high.")
-    return ledger, _collect(ledger, calendar)
+    untold = dict(_EVENTS)
+    for moment in calendar.recordings(until=clock.now()):
+        for number in [number for number in untold if calendar.moment(number) < moment]:
+            tell(f"{calendar.month(number)}: {untold.pop(number)}")
+        with clock.pinned(moment):
+            _record(ledger, calendar)
+            if moment == calendar.settled(lab.RESERVED):
+                dispatch(ledger)
+                _reserve(ledger, calendar)
+            elif moment == calendar.settled(lab.REVIEWED):
+                dispatch(ledger)
+                _supersede(ledger, calendar)
+                acknowledge(ledger, None)
+    write_exports(ledger.folder, calendar, clock.now())
+    return ledger, runs.run(ledger, Request())
+
+
+def advise(ledger: Ledger) -> Wording:
+    """What `advise` says of the lab today."""
+    situation = read_situation(ledger, None, load_terms(None, ledger.settings), None)
+    return Wording(Advice.on(situation), ledger.settings.currency)
 
 
 def _template(name: str) -> Template:
@@ -69,6 +90,8 @@ def _lay_out(ledger: Ledger, calendar: Calendar, replace: bool) -> None:
         start=calendar.month(0),
         collected=calendar.month(lab.FIRST_COLLECTED),
         watched=calendar.month(lab.FIRST_WATCHED),
+        quoted=clock.today(),
+        valid_until=clock.today() + _QUOTES_HOLD,
     )
     marker = settings.partition("start:")[0].encode()
     is_demo = ledger.settings_file.is_file() and ledger.settings_file.read_bytes().startswith(
@@ -84,23 +107,29 @@ def _lay_out(ledger: Ledger, calendar: Calendar, replace: bool) -> None:
     write_git_files(ledger.folder)
 
 
-def _collect(ledger: Ledger, calendar: Calendar) -> Outcome:
+def _record(ledger: Ledger, calendar: Calendar) -> None:
+    """A run's steps as far as the journal. Nobody would read that day's rollup and reports."""
     write_exports(ledger.folder, calendar, clock.now())
-    return runs.run(ledger, Request())
+    with scratch_folder(ledger) as folder:
+        for name, source in ledger.settings.sources.items():
+            if (source.since or "") <= this_month():
+                collect(ledger, name, None, folder)
+        for name, failure in post(ledger, folder).failures.items():
+            raise LedgerError(f"the demo's source {name} failed in {this_month()}: {failure}")
 
 
 def _reserve(ledger: Ledger, calendar: Calendar) -> None:
     terms = {
-        "title": "Reserve two GPUs for the base load",
+        "title": "Reserve one machine for the base load",
         "supersedes": "",
         "tier": "reserved",
         "chosen": "reserve",
         "watch": "low-demand",
-        "bound": "below: 1460",
-        "rationale": "Rented demand has held near 3,000 hours a month, apart from one frantic "
-        "week. A commitment of half that stays under the low forecast.",
+        "bound": "below: 3500",
+        "rationale": "Rented demand has held near 4,600 hours a month, apart from one frantic "
+        "week. A reserved machine pays from 3,500, and a short term bounds the loss.",
     }
-    _decide(ledger, calendar, "CDR-0001", lab.RESERVED, (2400, 3000, 3600), terms)
+    _decide(ledger, calendar, "CDR-0001", lab.RESERVED, (5800, 6400, 7000), terms)
 
 
 def _supersede(ledger: Ledger, calendar: Calendar) -> None:
@@ -117,7 +146,7 @@ def _supersede(ledger: Ledger, calendar: Calendar) -> None:
         "rationale": "The project behind the base load has ended, and most reserved hours would "
         "now lapse unused. Renting on demand costs less until demand returns.",
     }
-    _decide(ledger, calendar, "CDR-0002", lab.REVIEWED, (350, 500, 900), terms)
+    _decide(ledger, calendar, "CDR-0002", lab.REVIEWED, (2000, 2300, 2900), terms)
 
 
 def _decide(
@@ -131,6 +160,7 @@ def _decide(
     page = _template("decision.md").substitute(
         terms | dict(zip(("low", "base", "high"), cases, strict=True)),
         id=decision_id,
+        term=lab.RESERVED_MONTHS,
         date=clock.today(),
         review_date=calendar.moment(number + 9).date(),
         first=calendar.month(number),
