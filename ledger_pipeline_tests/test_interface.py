@@ -196,7 +196,7 @@ def test_nothing_released_is_lost_or_newly_required(lab, section):
 
 
 def test_the_json_of_every_released_command_is_frozen():
-    """But for `demo`, which is slow and ends by printing what `run` does."""
+    """But for `demo`, which is slow and prints what `run` and `advise` do."""
     printing = {name for name, words in released(commands).items() if "--json" in words}
     frozen = {f"compute-ledger {place.partition(':')[0]}" for place in released(json_keys)}
     assert printing - frozen == {"compute-ledger demo"}

@@ -73,7 +73,7 @@ def demo(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Build a synthetic lab in real file formats, run everything on it, and advise it."""
+    """Build a synthetic lab in real file formats, and say what it should sign."""
     from ledger_pipeline.onboarding.demo.story import advise, play
     from ledger_pipeline.planning.advice.as_json import advice_json
     from ledger_pipeline.render.document import Heading, Verbatim

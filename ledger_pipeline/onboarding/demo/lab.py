@@ -18,8 +18,8 @@ OWNED_GPUS = 8
 PROJECTS = ("speech", "vision", "translation")
 HOUR = timedelta(hours=1)
 _SETTLED_DAY = 7
-_RECORD_EVERY = timedelta(weeks=6)
-"""Often enough that no row is reconstructed. Each time costs the demo some seconds."""
+_RECORD_EVERY = timedelta(days=45)
+"""The longest wait that leaves no row reconstructed. Each recording costs some seconds."""
 
 
 @dataclass(frozen=True)
