@@ -2,14 +2,16 @@
 
 import re
 import shutil
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 import yaml
 
 from ledger_pipeline.decisions.pages import find_page
+from ledger_pipeline.onboarding.demo.lab import RESERVED, REVIEWED, Calendar
 from ledger_pipeline_tests.decisions.records import write_page
 from ledger_pipeline_tests.inputs import configure
 from ledger_pipeline_tests.lab import Lab
@@ -40,6 +42,7 @@ def check_story(lab, last_counts):
     lab.ok("verify")
 
 
+@pytest.mark.integration
 def test_the_demo_tells_its_story(demo):
     assert "Verdict: fired." in demo.shown and "synthetic" in demo.shown
     check_story(demo, last_counts=[4, 4])
@@ -52,6 +55,7 @@ def test_the_demo_tells_its_story(demo):
     demo.ok("plan --on-demand-rate 2.75 --committed-rate 1.8")
 
 
+@pytest.mark.integration
 def test_the_accepted_reservation_is_the_one_in_the_bill(demo):
     assert demo.query(
         "select decision_id, source, devices, committed_rate, starts_on, ends_on from commitments"
@@ -63,6 +67,7 @@ def test_the_accepted_reservation_is_the_one_in_the_bill(demo):
     assert (hours, spend) == (8 * 720, 8 * 720 * Decimal("1.65"))
 
 
+@pytest.mark.integration
 def test_the_demo_ends_with_the_advice_that_the_readme_quotes(demo):
     headline = demo.ok("advise").out.splitlines()[0]
     assert headline.startswith("Sign server for 16 ")
@@ -108,6 +113,7 @@ def follow_the_guide(lab):
     assert lab.query("select answered_by from trigger_status") == [("CDR-0003",)]
 
 
+@pytest.mark.integration
 def test_the_guide_ends_in_an_accepted_purchase(demo, tmp_path, monkeypatch):
     lab = Lab(shutil.copytree(demo.folder, tmp_path / "lab"))
     lab.moment = demo.moment
@@ -129,6 +135,15 @@ def test_the_story_and_the_guide_hold_on_other_days(lab, monkeypatch, moment, la
     check_story(lab, last_counts)
     monkeypatch.chdir(lab.folder)
     follow_the_guide(lab)
+
+
+def test_on_any_day_the_lab_has_recorded_every_45_days_and_before_each_decision():
+    for hours in range(0, 4 * 366 * 24, 23):
+        now = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=hours)
+        calendar = Calendar(f"{now:%Y-%m}")
+        moments = [calendar.moment(0), *calendar.recordings(until=now), now]
+        assert all(a < b and (b.date() - a.date()).days <= 45 for a, b in pairwise(moments))
+        assert {calendar.moment(RESERVED, 7), calendar.moment(REVIEWED, 7)} <= set(moments)
 
 
 def test_the_demo_never_replaces_a_real_ledger(lab):
