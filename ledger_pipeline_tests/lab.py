@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import shlex
+import shutil
 import textwrap
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -94,3 +95,16 @@ class Lab:
         """The content of the journal and the evidence, by file name."""
         files = [*self.folder.glob("journal/*"), *self.folder.glob("evidence/*")]
         return {f"{path.parent.name}/{path.name}": path.read_bytes() for path in sorted(files)}
+
+
+def clone(lab, name="theirs"):
+    ignored = shutil.ignore_patterns(".cache", ".locks")
+    other = Lab(shutil.copytree(lab.folder, lab.folder.with_name(name), ignore=ignored))
+    other.moment = lab.moment
+    return other
+
+
+def copy_in(lab, other, *folders):
+    for folder in ("journal", "evidence", *folders):
+        if (other.folder / folder).exists():
+            shutil.copytree(other.folder / folder, lab.folder / folder, dirs_exist_ok=True)

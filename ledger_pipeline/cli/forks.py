@@ -25,6 +25,7 @@ def join_fork(
     """Join a journal that two clones both wrote to, losing nothing."""
     from ledger_pipeline.forks import join
     from ledger_pipeline.journal.workspace import scratch_folder
+    from ledger_pipeline.posting.closed_months import describe_moves
     from ledger_pipeline.posting.post import post
 
     ledger = open_ledger(context)
@@ -41,7 +42,7 @@ def join_fork(
         warn(note)
     with scratch_folder(ledger) as scratch:
         posted = post(ledger, scratch / "model")
-    for warning in posted.warnings:
+    for warning in [*posted.warnings, *describe_moves(ledger, int(joined.kept.partition(":")[0]))]:
         warn(warning)
     for name, failure in posted.failures.items():
         complain(f"source {name}: {failure}")

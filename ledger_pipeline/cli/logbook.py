@@ -78,8 +78,8 @@ def log(
     ledger = open_ledger(context)
     typed = logbook.Typed(usage_date, project, node, purpose, hours, clock, spend, notes)
     row = logbook.log(ledger, typed)
-    for doubt in logbook.doubts_about(ledger, row):
-        warn(doubt)
+    for caution in [*logbook.doubts_about(ledger, row), *logbook.moves_by(ledger, [row])]:
+        warn(caution)
     record = values_of(row)
     if as_json:
         print_json(_as_json(record))
@@ -112,8 +112,8 @@ def correct(
         raise UsageError("give either --void or the fields to change, such as --hours")
     ledger = open_ledger(context)
     rows = logbook.correct(ledger, entry_id, reason, None if void else typed)
-    for doubt in logbook.doubts_about(ledger, rows[-1]):
-        warn(doubt)
+    for caution in [*logbook.doubts_about(ledger, rows[-1]), *logbook.moves_by(ledger, rows)]:
+        warn(caution)
     reversal, *replacement = map(values_of, rows)
     if as_json:
         new = _as_json(replacement[0]) if replacement else None

@@ -28,6 +28,7 @@ from ledger_pipeline.journal.records import (
     OfDecision,
     OfOutbox,
     Record,
+    Rename,
     SettingsChange,
     SourceState,
     Trigger,
@@ -173,6 +174,8 @@ class _Carrier:
             return self.alerts.carry(record, is_ahead)
         if isinstance(record, OfDecision):
             return self.decisions.carry(record)
+        if isinstance(record, Rename):
+            return self._rename(record)
         if isinstance(record, Attestation) and record.month >= this_month():
             self.join.notes.append(f"{record.month} has not ended, so attest it again when it has")
             return None
@@ -187,6 +190,15 @@ class _Carrier:
                 "both sides committed a trigger. The later is in force; see `trigger history`"
             )
         return record
+
+    def _rename(self, record: Rename) -> Rename | None:
+        """Whatever each side has called a source, it stays one, under the name in `ledger.yaml`."""
+        names = self.ours.source_names()
+        ours, theirs = (names.get(name, name) for name in (record.from_, record.to))
+        if ours == theirs:
+            return None
+        is_ours_kept = ours in self.ledger.settings.sources
+        return Rename(from_=theirs, to=ours) if is_ours_kept else Rename(from_=ours, to=theirs)
 
     def _facts(self, base: int, pending: list[Record]) -> list[Record]:
         """A source that is asked live notes when it was asked, so what it gave under a wrong clock

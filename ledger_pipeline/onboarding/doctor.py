@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from ledger_pipeline.alerts.targets import Target, all_targets
+from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.onboarding.folder import missing_attributes
-from ledger_pipeline.posting.batches import explain_failure, open_collection
-from ledger_pipeline.posting.state import require_known_sources
+from ledger_pipeline.posting.batches import explain_failure, months_still_owed, open_collection
+from ledger_pipeline.posting.state import present_journal, require_known_sources
 from ledger_pipeline.sources.registry import reader_for
 
 
@@ -46,8 +47,13 @@ def _try_journal(ledger: Ledger) -> str:
 
 
 def _try_source(ledger: Ledger, name: str) -> str:
-    with open_collection(ledger, Journal(ledger.journal_folder, []), name) as collection:
-        found = reader_for(collection.source.kind).probe(collection)
+    try:
+        with open_collection(ledger, Journal(ledger.journal_folder, []), name) as collection:
+            found = reader_for(collection.source.kind).probe(collection)
+    except LedgerError as error:
+        if months_still_owed(ledger, present_journal(ledger, ledger.journal()), name, error) != []:
+            raise
+        return "it is retired, and owes no month"
     return "; ".join([found, *collection.warnings])
 
 

@@ -128,10 +128,8 @@ def journal_safe(ledger: Ledger, message: str) -> str:
 
 
 def _failed(ledger: Ledger, journal: Journal, batch: Batch, error: Exception) -> Batch:
-    """A source that has ended may lose its files, and its server may be switched off."""
     empty, failure = replace(batch, tables={}), explain_failure(ledger, error)
-    is_gone = isinstance(error, SourceMissing) or not ledger.settings.sources[batch.source].is_local
-    owed = _months_still_owed(ledger, journal, batch.source) if is_gone else None
+    owed = months_still_owed(ledger, journal, batch.source, error)
     if owed is None:
         return replace(empty, failure=failure)
     if owed:
@@ -144,11 +142,14 @@ def _failed(ledger: Ledger, journal: Journal, batch: Batch, error: Exception) ->
     return replace(empty, warnings=notes)
 
 
-def _months_still_owed(ledger: Ledger, journal: Journal, name: str) -> list[str] | None:
+def months_still_owed(
+    ledger: Ledger, journal: Journal, name: str, error: Exception
+) -> list[str] | None:
     """The past months that a source has neither covered nor had attested; None unless it has
-    ended. A sheet that has been read owes none."""
+    ended and the error is that its files or its server have gone. A sheet that was read owes none."""
     source = ledger.settings.sources[name]
-    if source.until is None or source.until > this_month():
+    is_gone = isinstance(error, SourceMissing) or not source.is_local
+    if not is_gone or source.until is None or source.until > this_month():
         return None
     if source.family == "typed" and any(r.source == name for r in journal.records(Facts)):
         return []

@@ -6,13 +6,17 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.core.duck import Connection, connect, fetch_dicts
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.commit import Commit
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Coverage, SettingsChange
 from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.journal.workspace import scratch_folder
 from ledger_pipeline.posting.inventory import devices_in
 from ledger_pipeline.posting.state import last_settled_month
+from ledger_pipeline.render import display
+from ledger_pipeline.warehouse.entries import load_entries
 
 Figures = dict[str, Decimal]
 _AMOUNTS = ("owned_hours", "rented_hours", "rented_spend", "credits")
@@ -24,6 +28,16 @@ _POSTED = """
         coalesce(sum(credits), 0) as credits
     from ledger_entries group by all
 """
+# As much of that mart as `_POSTED` reads, for commands that must not wait for dbt.
+_UNMODELLED = """
+    create view ledger_entries as
+    select written.seq, entry.usage_date, entry.source, entry.ownership,
+        if(written.reverses is null, 1, -1) as sign,
+        sign * coalesce(entry.wall_hours, entry.busy_hours) as device_hours,
+        sign * entry.spend as spend, sign * entry.credits as credits
+    from journal.entries as written
+    inner join journal.entries as entry on coalesce(written.reverses, written.id) = entry.id
+"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,34 @@ class Move:
     seq: int
     """The last commit that moved it."""
     causes: list[str]
+
+    @property
+    def subject(self) -> str:
+        return f"{self.month} had closed, and its figures have moved"
+
+    def lines(self, currency: str) -> list[str]:
+        return [
+            f"  {name.replace('_', ' ')}: from {_spelled(name, was, currency)} to "
+            f"{_spelled(name, self.now[name], currency)}"
+            for name, was in self.was.items()
+            if was != self.now[name]
+        ]
+
+
+def _spelled(name: str, value: Decimal, currency: str) -> str:
+    if name in ("rented_spend", "credits"):
+        return display.money(value, currency)
+    return display.devices(value) if name == "devices_listed" else display.hours(value)
+
+
+def describe_moves(ledger: Ledger, seq: int) -> list[str]:
+    """What a command that builds no warehouse says of the commits after `seq`."""
+    journal = ledger.journal()
+    with scratch_folder(ledger) as scratch, connect() as db:
+        load_entries(db, ledger, journal, scratch)
+        db.execute(_UNMODELLED)
+        moves = moves_since(journal, db, seq)
+    return ["\n".join([move.subject, *move.lines(ledger.settings.currency)]) for move in moves]
 
 
 def moves_since(journal: Journal, db: Connection, seq: int) -> list[Move]:

@@ -15,7 +15,7 @@ from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.records import Entry, Reversal, Row, SettingsChange
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.row_doubts import content_of, doubts
-from ledger_pipeline.posting.state import API_ONLY_REFUSAL
+from ledger_pipeline.posting.state import API_ONLY_REFUSAL, last_settled_month
 from ledger_pipeline.settings.checks import LOG_SOURCE
 from ledger_pipeline.sources.sheet import fields
 
@@ -87,6 +87,16 @@ def doubts_about(ledger: Ledger, row: Row) -> list[str]:
         return []
     others = [one for one in standing_logged_entries(ledger.journal()) if one.id != row.id]
     return list(doubts(ledger.settings, row, others))
+
+
+def moves_by(ledger: Ledger, rows: list[Row]) -> list[str]:
+    """Both figures of each closed month that these rows, just appended, have moved."""
+    settled = last_settled_month(clock.today(), ledger.settings.settle_days)
+    if all(isinstance(row, Entry) and row.usage_date[:7] > settled for row in rows):
+        return []
+    from ledger_pipeline.posting.closed_months import describe_moves
+
+    return describe_moves(ledger, rows[0].seq - 1)
 
 
 def _just_appended(journal: Journal, count: int) -> list[Row]:

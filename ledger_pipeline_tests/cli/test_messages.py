@@ -55,6 +55,7 @@ def test_any_name_that_the_settings_accept_makes_an_asset(lab):
     ],
 )
 def test_log_keeps_a_doubtful_row_and_says_how_to_mend_it(lab, line, doubt):
+    lab.at("2026-01-20")
     assert lab.ok(log_line("2026-01-05", 24, 5)).err == ""
     warning = lab.ok(line).err
     assert doubt in warning

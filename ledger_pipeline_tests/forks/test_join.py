@@ -8,21 +8,8 @@ import pytest
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline_tests.decisions import records
 from ledger_pipeline_tests.inputs import configure, cur, log_line, sacct, sheet
-from ledger_pipeline_tests.lab import Lab
+from ledger_pipeline_tests.lab import clone, copy_in
 from ledger_pipeline_tests.servers import Webhook
-
-
-def clone(lab, name="theirs"):
-    ignored = shutil.ignore_patterns(".cache", ".locks")
-    other = Lab(shutil.copytree(lab.folder, lab.folder.with_name(name), ignore=ignored))
-    other.moment = lab.moment
-    return other
-
-
-def copy_in(lab, other, *folders):
-    for folder in ("journal", "evidence", *folders):
-        if (other.folder / folder).exists():
-            shutil.copytree(other.folder / folder, lab.folder / folder, dirs_exist_ok=True)
 
 
 def git(lab, *words):
@@ -236,3 +223,71 @@ def test_the_way_out_after_a_run_under_a_clock_that_was_ahead(lab):
     lab.run(), lab.ok("verify", "--checkpoint", ahead)
     assert spend(lab) == {"log": 11, "typed": 3}
     assert lab.query("from alerts") == []
+
+
+def test_a_serving_commitment_of_the_other_side_fires_once(lab):
+    lab.ok("trigger commit --months 2 --device-hours 500")
+    other = clone(lab)
+    lab.ok(log_line("2026-01-01", 1, 10)), lab.ok(log_line("2026-01-01", 2, 20))
+    contract = other.write("contract.txt", "synthetic")
+    other.ok("trigger", "serving", "--hours-per-month", 730, "--evidence", contract)
+    assert len(other.run("--json").json["alerts"]) == 1
+    copy_in(lab, other)
+    lab.ok("join-fork"), lab.ok("verify")
+    assert lab.run("--json").json["alerts"] == []
+    assert lab.query("select alert_key from alerts") == [("purchase-trigger:serving-5-2",)]
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("is_ours_too", [False, True])
+def test_a_decision_that_the_other_side_superseded_has_one_successor(lab, is_ours_too):
+    shutil.rmtree(lab.folder / "journal")
+    records.write_page(records.start_lab(lab), records.record())
+    lab.ok("decision accept CDR-0001")
+    other = clone(lab)
+    for side, title, old in ((lab, "Ours", is_ours_too), (other, "Theirs", True)):
+        terms = {"id": "CDR-0002", "title": title} | ({"supersedes": "CDR-0001"} if old else {})
+        records.write_page(side, records.record(**terms), f"decisions/CDR-0002-{title}.md")
+        side.ok("decision accept CDR-0002")
+    copy_in(lab, other, "decisions")
+    lab.ok("join-fork"), lab.ok("verify")
+    assert lab.query("select status, supersedes, superseded_by from decisions") == [
+        ("superseded", None, "CDR-0002" if is_ours_too else "CDR-0003"),
+        ("accepted", "CDR-0001" if is_ours_too else None, None),
+        ("accepted", None if is_ours_too else "CDR-0001", None),
+    ]
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    ("ours", "theirs", "kept"),
+    [("a", None, "a"), (None, "b", "b"), ("a", "a", "a"), ("a", "b", "a"), ("a", "b", "b")],
+)
+def test_a_source_that_either_side_renamed_counts_once(lab, ours, theirs, kept):
+    def rename(side, name):
+        renamed = f"{name}: {{kind: aws-cur, path: bills, renamed_from: aws}}"
+        configure(side, renamed if name else "aws")
+
+    lab.at("2026-04-10")
+    rename(lab, None)
+    lab.write("bills/01.csv", cur(("2026-01-05", 1, 10)))
+    lab.run()
+    other = clone(lab)
+    for side, name, month, cost in ((lab, ours, "02", 20), (other, theirs, "03", 40)):
+        rename(side, name)
+        side.write(f"bills/{month}.csv", cur((f"2026-{month}-05", 1, cost)))
+        side.run()
+    copy_in(lab, other)
+    rename(lab, kept)
+    lab.ok("join-fork"), lab.run()
+    assert spend(lab) == {"log": 1, kept: 70}
+
+
+def test_a_closed_month_that_a_join_moves_is_told_though_the_other_side_raised_alerts(lab):
+    lab.at("2026-03-10")
+    other = clone(lab)
+    lab.ok(log_line("2026-01-02", 1, 10))
+    other.ok(log_line("2026-01-03", 1, 100)), other.run()
+    copy_in(lab, other)
+    assert "from $11 to $111" in lab.ok("join-fork").err
+    assert "from $1 to $111" in lab.run().out

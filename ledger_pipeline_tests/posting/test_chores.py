@@ -9,6 +9,7 @@ from ledger_pipeline.posting import basis
 from ledger_pipeline.posting.batches import collect
 from ledger_pipeline.sources.slurm import reader as slurm_reader
 from ledger_pipeline_tests.inputs import SACCT_HEADER, configure, cur, log_line, sacct, sheet
+from ledger_pipeline_tests.sources.stores import deliveries
 
 OWNED = "select owned_hours from monthly_rollup order by month"
 SPEND = "select rented_spend from monthly_rollup order by month"
@@ -192,6 +193,7 @@ def test_a_bill_is_held_to_its_invoice_and_an_earlier_delivery_blocks_no_month(l
     lab.write("bills/jan.csv", cur(*JANUARY[:2], ("2026-01-28", 1, 1)))
     lab.ok("attest 2026-01 --source aws --invoice-total 30 --reason r")
     assert "invoice is for 30.00, but the bill comes to 21.00" in lab.run().text
+    assert column(lab, "select state from monthly_rollup order by month")[0] == "incomplete"
     lab.write("bills/jan.csv", cur(*JANUARY))
     lab.run()
     lab.write("bills/jan.csv", cur(*JANUARY[:2], ("2026-01-28", 1, 1)))
@@ -199,3 +201,78 @@ def test_a_bill_is_held_to_its_invoice_and_an_earlier_delivery_blocks_no_month(l
     assert "an earlier delivery" in lab.run(status=1).err
     months = "select state, rented_spend from monthly_rollup order by month limit 2"
     assert lab.query(months) == [("closed", 30), ("closed", 7)]
+
+
+def test_log_and_correct_give_both_figures_of_a_closed_month_and_the_alert_follows(lab):
+    configure(lab)
+    lab.ok(log_line("2026-01-05", 6, 18))
+    assert lab.ok(log_line("2026-03-05", 1, 1)).err == ""
+    said = lab.ok(log_line("2026-01-06", 2, 5)).err
+    assert "2026-01 had closed" in said and "from $18 to $23" in said
+    assert "from $23 to $5" in lab.ok("correct E1.1 --date 2026-03-06 --reason typo").err
+    assert "from $18 to $5" in lab.run().out
+
+
+def test_rival_sheets_under_two_sources_are_refused_until_one_goes(lab):
+    configure(lab, "typed")
+    lab.write("rows.csv", sheet(*JANUARY, ("2026-02-03", 1, 2)))
+    lab.run()
+    configure(lab, "typed", "again: {kind: sheet, path: more}")
+    rival = lab.write("more/copy.csv", sheet(*JANUARY, ("2026-02-03", 1, 3)))
+    error = lab.run(status=1).err
+    assert "more/copy.csv" in error and "rows.csv" in error
+    assert column(lab, SPEND) == [30, 2, 0]
+    rival.write_text(sheet(("2026-02-05", 1, 7)))
+    lab.run()
+    assert column(lab, SPEND) == [30, 9, 0]
+
+
+def test_a_sheet_that_moves_to_another_source_with_a_correction_counts_once(lab):
+    configure(lab, "typed: {kind: sheet, path: old, until: 2026-02}")
+    old = lab.write("old/rows.csv", sheet(*JANUARY))
+    lab.run()
+    configure(
+        lab, "typed: {kind: sheet, path: old, until: 2026-02}", "new: {kind: sheet, path: new}"
+    )
+    lab.write("new/rows.csv", sheet(*JANUARY[:2], ("2026-01-28", 20, 12)))
+    old.unlink()
+    error = lab.run(status=1).err
+    assert column(lab, SPEND) == [30, 0, 0]
+    lab.ok(error.split("`compute-ledger ")[1].partition("`")[0])
+    lab.run()
+    assert column(lab, SPEND) == [32, 0, 0]
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("gone", ["a/lab-2.csv.gz", "lab-Manifest.json", "a/*"])
+def test_a_half_deleted_delivery_retracts_nothing_and_blocks_no_month(lab, gone):
+    configure(lab, "aws")
+    for name, content in deliveries.cur("2026-01", "a", [10, 20]).items():
+        lab.write(f"bills/{name}", content)
+    lab.run()
+    january = lab.folder / "bills" / deliveries.cur_folder("2026-01")
+    for path in list(january.glob(gone)):
+        path.unlink()
+    for name, content in deliveries.cur("2026-02", "b", [7]).items():
+        lab.write(f"bills/{name}", content)
+    assert "lab-Manifest.json" in (said := lab.cli("run").err) or "no current manifest" in said
+    lab.ok("restate 2026-01 --source aws --reason r", status=1)
+    assert column(lab, SPEND) == [30, 7, 0]
+    shutil.rmtree(january)
+    lab.run()
+    assert column(lab, SPEND) == [30, 7, 0]
+
+
+def test_a_rule_renames_a_project_with_or_without_a_purpose_and_a_typed_sheet_retires(lab):
+    source = "typed: {kind: sheet, path: rows.csv, until: 2026-02}"
+    configure(lab, source)
+    rows = lab.write("rows.csv", sheet(*JANUARY[:2]).replace("training", "", 1))
+    lab.run()
+    configure(lab, source, extra="rules: [{when: {project: p}, project: language}]")
+    lab.run("--repost --reason renamed")
+    rows.unlink()
+    lab.run()
+    assert lab.query("select project, purpose, spend from ledger_rows order by usage_date") == [
+        ("language", "unclassified", 10),
+        ("language", "training", 10),
+    ]

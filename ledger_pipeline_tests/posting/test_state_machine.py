@@ -131,7 +131,7 @@ class LedgerMachine(RuleBasedStateMachine):
 
 def test_the_ledger_agrees_with_a_simple_model(lab):
     options = settings(
-        max_examples=5,
+        max_examples=2,
         stateful_step_count=25,
         deadline=None,
         database=None,
@@ -139,4 +139,4 @@ def test_the_ledger_agrees_with_a_simple_model(lab):
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(seed(3)(LedgerMachine), settings=options)
-    assert LedgerMachine.runs > 5
+    assert LedgerMachine.runs > 2

@@ -43,35 +43,60 @@ file_rows as (
         file,
         month,
         row_key,
+        counted_under,
         count(*) over (partition by source, file, month) as row_count
     from (
         select distinct
             source,
             file,
             month,
-            row_key
+            row_key,
+            counted_under
         from {{ ref('int_typed__counted') }}
-        where counted_under is null
     ) as counted
 ),
 
 -- Two teams may type a row alike, but not most of a month's.
-rivals as (
+alike as (
     select
         own.source,
-        null::varchar as month,
-        'rival-sheets' as code,
-        'fault' as severity,
-        format(
-            '{} and {}, which the source {} reads, have most of their rows for {} in common, so '
-            || 'those would count twice. Keep only one of them',
-            own.file, other.file, other.source, own.month
-        ) as message
+        own.file,
+        other.source as other_source,
+        other.file as other_file
     from file_rows as own
     inner join file_rows as other
         on own.month = other.month and own.row_key = other.row_key and own.source != other.source
     group by own.source, own.file, own.month, other.source, other.file
     having count(*) > 1 and count(*) * 2 > min(least(own.row_count, other.row_count))
+),
+
+counted_months as (
+    select distinct
+        source,
+        file,
+        month
+    from file_rows
+    where counted_under is null
+),
+
+-- Files that are alike in one month are versions of one sheet, however few rows another month has.
+rivals as (
+    select distinct
+        own.source,
+        null::varchar as month,
+        'rival-sheets' as code,
+        'fault' as severity,
+        format(
+            '{0} and {1}, which the source {2} reads, look like versions of one sheet, so rows for '
+            || '{3} would count twice. Keep only one of them. If {1} is gone, drop its rows with '
+            || '`compute-ledger restate {3} --source {2} --reason R --force`',
+            own.file, other.file, other.source, own.month
+        ) as message
+    from alike
+    inner join counted_months as own on alike.source = own.source and alike.file = own.file
+    inner join counted_months as other
+        on alike.other_source = other.source and alike.other_file = other.file
+    where own.month = other.month
 )
 
 select * from repeats
