@@ -65,7 +65,7 @@ def forecast(
         from ledger_pipeline.warehouse.queries import open_warehouse
 
         with open_warehouse(ledger) as db:
-            answer = ledger_forecast(db, terms, on or clock.today(), ahead, by)
+            answer = ledger_forecast(db, ledger, terms, on or clock.today(), ahead, by)
     if as_json:
         print_json(answer.as_json())
     else:

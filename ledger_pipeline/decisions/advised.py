@@ -3,8 +3,6 @@
 import json
 from decimal import Decimal
 
-import numpy as np
-
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import spell
@@ -13,13 +11,13 @@ from ledger_pipeline.decisions.draft import Draft, new_draft
 from ledger_pipeline.decisions.layout import Inline
 from ledger_pipeline.decisions.prefill import Data, Given
 from ledger_pipeline.forecast.months import demand_cases
+from ledger_pipeline.forecast.outlook import in_words
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.planning.advice.answer import Advice, outlay
 from ledger_pipeline.planning.advice.as_json import advice_json
-from ledger_pipeline.planning.advice.futures import Strand
 from ledger_pipeline.planning.advice.wording import Wording
-from ledger_pipeline.planning.costs import DAY, Holding
+from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.forecast_answer import PAST_ALONE
 from ledger_pipeline.render import display
 from ledger_pipeline.render.markdown import escape
@@ -63,10 +61,14 @@ def _given(ledger: Ledger, words: Wording, chosen: Holding | None, frozen: Data)
     soonest = add_months(month_of(max(day, clock.today())), _LEAST_MONTHS - 1)
     last = month_of(chosen.ends_on) if chosen and chosen.ends_on else soonest
     told = [words.headline, *words.what_would_change_it(), words.carrying_on, words.track_record]
+    # One rate cannot price several models, so the record is about the one that its offers serve.
+    pool, rented = choices.pool, advice.situation.models
+    model = pool.model if len(rented) > 1 and pool.model in rented else None
     return Given(
         options=[usual, *options, *_ruled_out(advice), *_moves(advice)],
         chosen=chosen.contract.name if chosen else usual["name"],
-        cases=_cases(ledger, advice, Window(month_of(day), last).months()),
+        cases=_cases(ledger, advice, Window(month_of(day), last).months(), model),
+        model=model,
         cases_source="advice",
         assumptions=_outlook(words),
         evidence={"advice": frozen, "commercial": frozen},
@@ -139,36 +141,13 @@ def _moves(advice: Advice) -> list[Data]:
     return [{"name": "move-to-owned", "kind": "move", "workload_fit": None} | told]
 
 
-def _cases(ledger: Ledger, advice: Advice, months: list[str]) -> Data:
-    """The forecast of all use, with what the outlook does to the rented part."""
-    situation = advice.situation
+def _cases(ledger: Ledger, advice: Advice, months: list[str], model: str | None) -> Data:
     with open_warehouse(ledger) as db:
-        cases = demand_cases(db, situation.day, months)
-    models = {*situation.models, *(model for one in advice.pools for model in one.pool.serves)}
-    change = np.zeros((len(months), len(cases)))
-    for model in sorted(models):
-        strand = Strand(model, 1, situation.rented.get(model), list(situation.changes_for(model)))
-        change += _outlook_hours(strand, months)
-    totals = np.array([list(case.values()) for case in cases.values()], float).T + change
-    ordered = np.sort(np.maximum(totals, 0)).T
+        cases = demand_cases(db, advice.situation.terms, advice.situation.day, months, model)
     return {
-        name: Inline(zip(months, (display.rounded(hours, 0) for hours in row), strict=True))
-        for name, row in zip(cases, ordered.tolist(), strict=True)
+        name: Inline({month: display.rounded(hours, 0) for month, hours in case.items()})
+        for name, case in cases.items()
     }
-
-
-def _outlook_hours(strand: Strand, months: list[str]) -> np.ndarray:
-    """By month, in the low, base and high case."""
-    plain = np.zeros((len(months), 3))
-    if strand.projection:
-        plain += [(one.low, one.base, one.high) for one in strand.projection.months(months)]
-    changed = []
-    for month, hours in zip(months, plain, strict=True):
-        window = Window(month, month)
-        days = [window.start_day + n * DAY for n in range((window.end_day - window.start_day).days)]
-        scale, added = np.mean([strand.effect_on(day) for day in days], axis=0)
-        changed.append(hours * (scale - 1) + added * 24 * len(days))
-    return np.array(changed)
 
 
 def _outlook(words: Wording) -> list[Data]:
@@ -178,7 +157,7 @@ def _outlook(words: Wording) -> list[Data]:
             "kind": "forecast",
             "value": change.scale if change.add_devices is None else change.add_devices,
             "unit": "times demand" if change.add_devices is None else "devices",
-            "source": f"the outlook: {words.outlook(change)}",
+            "source": f"the outlook: {in_words(change)}",
             "confidence": "medium",
             "trigger": "forecast-miss",
         }

@@ -77,7 +77,7 @@ def _from_ledger(ledger: Ledger, db: Connection, name: str, item: Evidence) -> T
     if item.window is None or name not in ("demand", "operations"):
         return None
     if name == "demand":
-        trace = demand_trace(db, ledger.settings, item.window, item.model)
+        trace = demand_trace(db, ledger.settings, item.window, item.model, item.alone)
         lack = None if trace.monthly_hours else "no closed month"
     else:
         trace = operations_trace(db, item.window)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import write_atomically
@@ -55,7 +55,7 @@ _HINTS = {
     "power_kw": "of the whole purchase, working",
     "electricity_price": "per kWh",
     "reduction": "the share of hours saved, such as 0.10",
-    "review_triggers": "suggestions; the demand bounds are 10% outside the cases",
+    "review_triggers": "suggestions; the demand bounds are 10% outside the near months' cases",
 }
 _FORECAST_HINT = "forecasts, in GPU-hours a month; each holds until the next. Add what you know"
 _BODY = "<!-- Say in a few sentences why the chosen option wins, and what was given up. -->"
@@ -96,10 +96,12 @@ def new_draft(
         journal = ledger.journal()
         decisions = read_decisions(journal)
         old = _standing(decisions, supersedes) if isinstance(supersedes, str) else supersedes
+        if old and old.evidence["demand"].alone:
+            given = replace(given, model=old.evidence["demand"].model)
         with open_warehouse(ledger) as db:
-            measured = measure(db, ledger.settings, window)
+            measured = measure(db, ledger.settings, window, given.model)
             gate = Gate.read(db, journal, ledger.settings)
-            given = given if given.cases or window else with_forecast(db, given)
+            given = given if given.cases or window else with_forecast(db, ledger.settings, given)
         if window and not measured.window:
             raise LedgerError(f"the ledger has no closed month in {window.first}..{window.last}")
         decision_id = _next_id(ledger, decisions)

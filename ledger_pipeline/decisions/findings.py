@@ -119,7 +119,11 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
     cited = original.evidence["demand"]
 
     def trace(window: Window | None) -> Trace:
-        found = demand_trace(db, ledger.settings, window, cited.model) if window else Trace()
+        found = (
+            demand_trace(db, ledger.settings, window, cited.model, cited.alone)
+            if window
+            else Trace()
+        )
         return grounded(found, db, ledger.settings, cited.model, _owned_before(original, frozen))
 
     since = [m for m in closed_months(db) if m >= month_of(original.date)][-RECENT_MONTHS:]

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.jsontext import to_json
-from ledger_pipeline.decisions.traces import Trace
+from ledger_pipeline.decisions.traces import Trace, is_of
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.standing import Owned, Standing, read_standing
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
@@ -91,10 +91,9 @@ def grounded(
 
 
 def _owned_hours(db: Connection, months: list[str], model: str | None) -> dict[str, Any]:
-    spelled = f"replace(lower(coalesce(device_model, '{UNKNOWN_MODEL}')), ' ', '')"
     query = _OWNED_HOURS.format(
         months=", ".join(map(literal, months)) or "null",
-        model=f"and {spelled} = {literal(model_key(model))}" if model else "",
+        model=f"and {is_of(model)}" if model else "",
     ).replace("\n", " ")
     return {"query": query, "columns": ["hour_at", "devices"], "rows": db.execute(query).fetchall()}
 

@@ -100,6 +100,8 @@ class Given:
     cases: Data | None = None
     """`low`, `base` and `high`: each a figure, or figures by month. Triggers follow from them."""
     cases_source: str = "demand"
+    model: str | None = None
+    """The record is about this one alone."""
     assumptions: Sequence[Data] = ()
     triggers: Sequence[Data] = ()
     """These two get the record's owner."""
@@ -139,7 +141,9 @@ class Measured:
         return {name: display.rounded(value, 1) for name, value in cases.items()}
 
 
-def measure(db: Connection, settings: Settings, window: Window | None) -> Measured:
+def measure(
+    db: Connection, settings: Settings, window: Window | None, model: str | None = None
+) -> Measured:
     """Without a window, the last closed months."""
     closed = [month for month in closed_months(db) if not window or month in window]
     if not closed:
@@ -150,7 +154,7 @@ def measure(db: Connection, settings: Settings, window: Window | None) -> Measur
         column: [name for (name,) in db.execute(_MOST_USED.format(column), bounds).fetchall()]
         for column in ("project", "source", "node_class", "device_model")
     }
-    demand = grounded(demand_trace(db, settings, window), db, settings)
+    demand = grounded(demand_trace(db, settings, window, model, alone=True), db, settings, model)
     grounding = grounding_of(demand) or Grounding()
     price = grounding.on_demand_rate and display.rounded(grounding.on_demand_rate, 4)
     return Measured(
@@ -158,10 +162,12 @@ def measure(db: Connection, settings: Settings, window: Window | None) -> Measur
     )
 
 
-def with_forecast(db: Connection, given: Given) -> Given:
+def with_forecast(db: Connection, settings: Settings, given: Given) -> Given:
     from ledger_pipeline.forecast.months import demand_cases
 
-    cases = demand_cases(db, clock.today(), Window(this_month(), given.period_end).months())
+    cases = demand_cases(
+        db, settings, clock.today(), Window(this_month(), given.period_end).months(), given.model
+    )
     return replace(given, cases=cases, cases_source="forecast") if cases else given
 
 
@@ -190,13 +196,14 @@ def prefill(
             "node_shape": measured.top("node_class"),
             "provider": KINDS[source.kind].provider if source else None,
             "region": None,
-            "hardware_family": measured.top("device_model"),
+            "hardware_family": given.model or measured.top("device_model"),
             "service_tier": None,
         },
         "chosen": given.chosen,
         "confidence": None,
         "limitations": given.limitations,
-        "evidence": _evidence(measured, sizing) | {k: Inline(v) for k, v in given.evidence.items()},
+        "evidence": _evidence(measured, sizing, given.model)
+        | {k: Inline(v) for k, v in given.evidence.items()},
         "demand_cases": _written(cases),
         "assumptions": by_name(
             _assumptions(measured, forecast, given.cases_source, owner),
@@ -239,12 +246,12 @@ def _options(
     ]
 
 
-def _evidence(measured: Measured, sizing: SizingPass | None) -> Data:
+def _evidence(measured: Measured, sizing: SizingPass | None, model: str | None) -> Data:
     window = measured.window
     span = Inline({"from": window.first, "to": window.last}) if window else None
     none = Inline(unavailable="No source reported jobs or utilisation in these months.")
     return {
-        "demand": span,
+        "demand": Inline(span | {"model": model, "alone": True}) if span and model else span,
         "benchmark": Inline(file=sizing.file) if sizing else None,
         "operations": span if has_operations(measured.operations) else none if span else None,
         "commercial": None,

@@ -64,6 +64,8 @@ class Evidence(Section):
     to: Month | None = None
     model: Text | None = None
     """For demand: the device model whose hourly shape is replayed."""
+    alone: bool = False
+    """The record is about that model alone: its cases, its rent and its triggers on hours."""
     file: Text | None = None
     url: Text | None = None
     """Where the file came from."""
@@ -95,6 +97,8 @@ class Evidence(Section):
                 "give exactly one of `file: PATH`, `unavailable: REASON` or, for what the "
                 "ledger holds, both `from` and `to`"
             )
+        if self.alone and not (self.model and self.from_):
+            raise ValueError("`alone` goes with a `model`, `from` and `to`")
         if self.from_ and self.to:
             _check_order(self.from_, self.to)
         return self

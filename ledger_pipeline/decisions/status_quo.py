@@ -55,7 +55,13 @@ def _reasons(comparison: Comparison, rows: Rows) -> Iterator[str]:
         )
     elif not shape.keeps_work_in_place and is_noticeable(hours - rented, hours):
         yield "hours that ran on owned devices are priced as rented"
-    if shape.grounding and shape.grounding.model and shape.grounding.rented_models[1:]:
+    is_alone = "demand" in figures.evidence and figures.evidence["demand"].alone
+    if (
+        shape.grounding
+        and shape.grounding.model
+        and shape.grounding.rented_models[1:]
+        and not is_alone
+    ):
         yield f"the rent is for every model, and the record is about {shape.grounding.model}"
     if is_noticeable(figures.base_hours - hours, hours):
         yield (

@@ -20,6 +20,14 @@ Rows = list[dict[str, Any]]
 
 _MONTHS = """select month, owned_hours + rented_hours as device_hours, owned_hours, rented_hours,
 rented_spend, credits, queued_hours from monthly_rollup where month in ({months}) order by 1"""
+_MONTHS_OF_MODEL = """select month, coalesce(sum(device_hours), 0) as device_hours,
+coalesce(sum(device_hours) filter (ownership = 'owned'), 0) as owned_hours,
+coalesce(sum(device_hours) filter (ownership = 'rented'), 0) as rented_hours,
+coalesce(sum(spend) filter (ownership = 'rented'), 0) as rented_spend,
+coalesce(sum(credits), 0) as credits, null as queued_hours
+from (select month from monthly_rollup where month in ({months}))
+left join (from ledger_rows where {model}) on month = strftime(usage_date, '%Y-%m')
+group by 1 order by 1"""
 _WORKLOADS = """select project, purpose, sum(device_hours) as device_hours, sum(spend) as spend
 from ledger_rows where strftime(usage_date, '%Y-%m') in ({months}) and device_hours > 0
 group by 1, 2 order by 1, 2"""
@@ -91,11 +99,20 @@ class Trace:
 
 
 def demand_trace(
-    db: Connection, settings: Settings, window: Window, model: str | None = None
+    db: Connection,
+    settings: Settings,
+    window: Window,
+    model: str | None = None,
+    alone: bool = False,
 ) -> Trace:
     months, notes = _months_in(db, window)
     queries = {"months": _MONTHS, "workloads": _WORKLOADS}
     queries = {name: query.format(months=_listed(months)) for name, query in queries.items()}
+    if alone and model:
+        queries["months"] = _MONTHS_OF_MODEL.format(months=_listed(months), model=is_of(model))
+        notes.append(
+            f"The record is about {model} alone: other models' hours and rent are left out."
+        )
     found = db.execute("select distinct device_model from hourly_demand order by 1").fetchall()
     choice = ModelChoice(model, {} if model else {m or UNKNOWN_MODEL: Decimal(1) for (m,) in found})
     try:
@@ -116,6 +133,12 @@ def demand_trace(
         sources = ", ".join(demand.hours_left_out)
         notes.append(f"Hours from {sources} have no hourly shape, and are given that of the rest.")
     return _trace(db, window, queries, notes + demand.notes, hourly_months=demand.months)
+
+
+def is_of(model: str) -> str:
+    """A condition on `device_model`."""
+    spelled = f"replace(lower(coalesce(device_model, '{UNKNOWN_MODEL}')), ' ', '')"
+    return f"{spelled} = {literal(model_key(model))}"
 
 
 def file_trace(name: str, devices: pd.Series) -> Trace:

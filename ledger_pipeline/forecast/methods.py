@@ -54,10 +54,21 @@ def _level(past: np.ndarray, per_month: float, months: float) -> float:
     weight = min(2 / (months * per_month + 1), 1)
     smooth = exponentially_weighted_mean(np.ascontiguousarray(past), weight)[-1]
     recent = past[-periods(0.7, per_month) :].mean()
+    noise = _noise(past, per_month)
+    return float(np.clip(smooth, recent - noise, recent + noise))
+
+
+def _noise(past: np.ndarray, per_month: float) -> float:
     # A step falls within a period, and so makes two moves that are not noise.
     moves = np.sort(np.abs(np.diff(past[-periods(12, per_month) :])))[:-2]
-    noise = 1.5 * moves.mean() if len(moves) else 0.0
-    return float(np.clip(smooth, recent - noise, recent + noise))
+    return float(1.5 * moves.mean()) if len(moves) else 0.0
+
+
+def fresh_step(past: np.ndarray, level: float, per_month: float) -> float:
+    """How far the last period lies from a level, if noise cannot explain that. It may be a step
+    too recent for any method or trial to have seen, or it may pass."""
+    gap = float(past[-1] - level)
+    return gap if abs(gap) > 3 * _noise(past, per_month) else 0.0
 
 
 def _slope(past: np.ndarray, per_month: float) -> float:

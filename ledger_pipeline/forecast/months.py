@@ -1,6 +1,6 @@
 """The months ahead: device-hours and rented spend, each with its range."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -10,16 +10,13 @@ from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.months import add_months, month_of
 from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL
 from ledger_pipeline.forecast.history import read_history
-from ledger_pipeline.forecast.projection import Estimate, Projection
-from ledger_pipeline.forecast.series import Daily, Series
+from ledger_pipeline.forecast.outlook import Outlook
+from ledger_pipeline.forecast.projection import Estimate, Projection, project
+from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.render import display
+from ledger_pipeline.settings.terms import Terms
 
 _HOURS, _SPEND = ("low", "device_hours", "high"), ("spend_low", "spend", "spend_high")
-
-
-def project(daily: Daily | None) -> Projection | None:
-    series = Series.of(daily) if daily else None
-    return Projection(series) if series else None
 
 
 def months_from(day: date, ahead: int) -> list[str]:
@@ -31,12 +28,17 @@ class Forecast:
     months: list[str]
     hours: Projection
     spend: Projection | None
+    outlook: Outlook | None = None
+
+    def _estimates(self, projection: Projection, measure: str) -> list[Estimate]:
+        plain = projection.months(self.months)
+        return self.outlook.applied(plain, self.months, measure) if self.outlook else plain
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         unknown: list[Estimate | None] = [None] * len(self.months)
-        spend = self.spend.months(self.months) if self.spend else unknown
-        estimates = zip(self.months, self.hours.months(self.months), spend, strict=True)
+        spend = self._estimates(self.spend, "spend") if self.spend else unknown
+        estimates = zip(self.months, self._estimates(self.hours, "hours"), spend, strict=True)
         return [
             {"month": month} | _named(_HOURS, hours, 1) | _named(_SPEND, money, 2)
             for month, hours, money in estimates
@@ -71,17 +73,26 @@ def _named(keys: tuple[str, ...], estimate: Estimate | None, places: int) -> dic
     return dict(zip(keys, values, strict=True))
 
 
-def make_forecast(hours: Daily, spend: Daily | None, months: list[str]) -> Forecast | None:
+def make_forecast(
+    hours: Daily, spend: Daily | None, months: list[str], outlook: Outlook | None = None
+) -> Forecast | None:
     """None if no day is known."""
     projection = project(hours)
-    return Forecast(months, projection, project(spend)) if projection else None
+    return Forecast(months, projection, project(spend), outlook) if projection else None
 
 
-def demand_cases(db: Connection, day: date, months: list[str]) -> dict[str, dict[str, Decimal]]:
+def read_outlook(db: Connection, terms: Terms, day: date) -> Outlook:
+    return Outlook(terms, read_history(db, day, "model").groups)
+
+
+def demand_cases(
+    db: Connection, terms: Terms, day: date, months: list[str], model: str | None = None
+) -> dict[str, dict[str, Decimal]]:
     """A decision's `low`, `base` and `high` cases, each as device-hours by month, owned and
     rented together, from the months closed before `day`. Empty if there is none."""
-    measures = read_history(db, day).groups.get("")
-    if not (forecast := measures and make_forecast(measures["hours"], None, months)):
+    outlook = replace(read_outlook(db, terms, day), only=model)
+    measures = outlook.by_model.get(model) if model else read_history(db, day).groups.get("")
+    if not (forecast := measures and make_forecast(measures["hours"], None, months, outlook)):
         return {}
     cases = zip(("low", "base", "high"), _HOURS, strict=True)
     return {case: {row["month"]: row[key] for row in forecast.rows} for case, key in cases}

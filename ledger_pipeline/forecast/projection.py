@@ -10,8 +10,8 @@ import numpy as np
 
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL, Backtest
-from ledger_pipeline.forecast.methods import METHODS
-from ledger_pipeline.forecast.series import Series
+from ledger_pipeline.forecast.methods import METHODS, fresh_step
+from ledger_pipeline.forecast.series import Daily, Series
 
 SCENARIOS = 100
 _EDGE = NormalDist().inv_cdf((1 + LEVEL) / 2)
@@ -51,7 +51,8 @@ class Projection:
         point = METHODS[self.method](past, ahead, self.series.per_month)
         scale = np.maximum(point, self.backtest.usual(len(past)))
         down, up = self.backtest.spread(self._method, len(past), ahead) * scale
-        return point, down, up
+        step = fresh_step(past, point[0], self.series.per_month)
+        return point, np.maximum(down, -step), np.maximum(up, step)
 
     def _periods_of(self, start: date, end: date) -> np.ndarray:
         days = np.arange((start - self.series.end).days, (end - self.series.end).days)
@@ -74,3 +75,8 @@ class Projection:
         walks = np.concatenate([walks, -walks]) / np.sqrt((walks**2).mean(axis=0)) / _EDGE
         paths = np.maximum(point + walks * np.where(walks < 0, down, up), 0)
         return np.array([paths[:, self._periods_of(*step)].mean(axis=1) for step in steps]).T
+
+
+def project(daily: Daily | None) -> Projection | None:
+    series = Series.of(daily) if daily else None
+    return Projection(series) if series else None

@@ -15,6 +15,8 @@ from ledger_pipeline.settings.terms import ZERO, Terms
 from ledger_pipeline.warehouse.commitments import Signed, read_commitments
 
 RECENT_MONTHS = 3
+ON_ORDER = "purchase"
+"""The `kind` of a purchase that was accepted and is not yet at work."""
 _RATE_MONTHS = 12
 """How far back a rate is looked for."""
 
@@ -158,6 +160,11 @@ def describe(one: Signed) -> str:
 
 
 def doubts_about(one: Signed) -> list[str]:
+    if one.kind == ON_ORDER:
+        return [
+            f"The purchase of {describe(one)} is taken to serve rented work from {one.starts_on}. "
+            "Once it is installed, list it under `nodes` with its `since`."
+        ]
     lacks = {
         "to": (one.ends_on, "has no known end, so it is taken to stand"),
         "devices": (one.devices, "has no known size, so it serves nothing here"),

@@ -14,9 +14,8 @@ from ledger_pipeline.forecast.history import MOSTLY, read_history
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
 from ledger_pipeline.planning.device_models import ModelChoice
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 from ledger_pipeline.settings.model import Settings
-from ledger_pipeline.settings.terms import Offer, Terms
 
 LEAST_DAYS = 14
 _RECENT_DAYS = 92
@@ -104,11 +103,3 @@ def _by_day(devices: pd.Series, first: date, days: int, missing: float) -> np.nd
     hours = np.full(days * 24, missing)
     hours[places[is_inside]] = np.nan_to_num(devices.to_numpy(float)[is_inside])
     return hours.reshape(days, 24)
-
-
-def on_demand_offer(terms: Terms, model: str) -> Offer | None:
-    """What carrying on costs: the offer marked `status_quo`, else the first that fits the model."""
-    offers = [o for o in terms.offers if o.kind == "on-demand" and not o.unavailable]
-    fitting = [o for o in offers if o.model and model_key(o.model) == model_key(model)]
-    fitting += [o for o in offers if not o.model or model == UNKNOWN_MODEL]
-    return min(fitting, key=lambda offer: not offer.status_quo, default=None)

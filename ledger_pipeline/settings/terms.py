@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from ledger_pipeline.settings.base import Amount, Day, Month, Positive, Section
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
 from ledger_pipeline.settings.values import Devices, Fraction, Hours, Price, Text, keyword
 from ledger_pipeline.settings.yamltext import Place
 
@@ -253,6 +254,14 @@ class Terms(Section):
     """What a device of each model is worth, by benchmark; 0 leaves a model out."""
     review_months: int = Field(default=3, ge=1, le=36)
     """When the next chance to sign comes."""
+
+    def on_demand_offer(self, model: str) -> Offer | None:
+        """What carrying on costs: the one marked `status_quo`, else the first that fits."""
+        offers = [o for o in self.offers if o.kind == "on-demand" and not o.unavailable]
+        fitting = [o for o in offers if o.model and model_key(o.model) == model_key(model)]
+        fitting += [o for o in offers if o.model and model and is_same_model(o.model, model)]
+        fitting += [o for o in offers if not o.model or model == UNKNOWN_MODEL]
+        return min(fitting, key=lambda offer: not offer.status_quo, default=None)
 
     def overlaid(self, other: "Terms") -> "Terms":
         """Each key that the other gives replaces this one's. What is signed stays signed, so

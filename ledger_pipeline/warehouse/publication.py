@@ -28,7 +28,7 @@ class Contents:
     through: str | None
     code: str
     settings_stamp: str
-    """Declared commitments are not journalled, so their file is watched."""
+    """Declared commitments and the outlook are not journalled, so their file is watched."""
 
 
 def warehouse_file(ledger: Ledger) -> Path:
@@ -83,6 +83,8 @@ def bring_up_to_date(ledger: Ledger) -> None:
                 shutil.copyfile(warehouse_file(ledger), copy)
         if is_same:
             with connect(copy) as db:
+                if published.settings_stamp != contents.settings_stamp:
+                    _load_forecast(db, ledger, clock.today())
                 _load_outside_dbt(db, ledger, journal, clock.today(), contents.through)
             _publish(ledger, copy, contents)
     if not is_same:
@@ -105,7 +107,6 @@ def build_warehouse(
     ledger: Ledger, journal: Journal, day: date, through: str | None, scratch: Path
 ) -> list[dbt.NodeResult]:
     """Build the marts for this journal and day, in a database in `scratch`."""
-    from ledger_pipeline.forecast.table import load_forecast_table
     from ledger_pipeline.warehouse.journal_tables import load_journal_tables
     from ledger_pipeline.warehouse.settings_tables import load_settings_tables
 
@@ -121,7 +122,7 @@ def build_warehouse(
     if not any(result.is_broken for result in results):
         with connect(database) as db:
             _keep_only_marts(db)
-            load_forecast_table(db, day)
+            _load_forecast(db, ledger, day)
             _load_outside_dbt(db, ledger, journal, day, through)
     return results
 
@@ -135,6 +136,12 @@ def _keep_only_marts(db: Connection) -> None:
     for name, kind in relations:
         if name not in mart_names():
             db.execute(f"drop {kind.removeprefix('BASE ')} {name}")
+
+
+def _load_forecast(db: Connection, ledger: Ledger, day: date) -> None:
+    from ledger_pipeline.forecast.table import load_forecast_table
+
+    load_forecast_table(db, ledger.settings, day)
 
 
 def _load_outside_dbt(

@@ -2,7 +2,9 @@
 
 import pytest
 
+from ledger_pipeline.decisions.demand_bounds import bounds_of
 from ledger_pipeline.decisions.pages import find_page
+from ledger_pipeline.decisions.record import DemandCases
 from ledger_pipeline_tests.decisions.records import job_log, record, rent, write_page
 from ledger_pipeline_tests.inputs import configure
 
@@ -86,3 +88,12 @@ def test_a_ledger_without_a_closed_month_gives_blanks_not_zeros(lab):
     data = find_page(lab.ledger, "CDR-0001").data
     assert data["demand_cases"] == {}
     assert "on_demand_rate" not in data["options"][0]
+
+
+def test_the_far_end_of_a_widening_range_does_not_loosen_the_demand_bounds():
+    cases = DemandCases(
+        low={"2026-01": 900, "2026-06": 800, "2026-07": 700, "2028-01": 10},
+        base={"2026-01": 1000, "2027-01": 2000},
+        high={"2026-01": 1200, "2027-01": 9000},
+    )
+    assert bounds_of(cases) == {"below": 720, "above": 2200}

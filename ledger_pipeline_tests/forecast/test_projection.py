@@ -72,3 +72,11 @@ def test_unknown_days_are_not_low():
         forecast([50] * 200 + [np.nan] * 60 + [50] * 60 + [np.nan] * 45)
     ) == pytest.approx(50)
     assert forecast([np.nan] * 40) is None
+
+
+@pytest.mark.parametrize(("before", "after"), [(32, 8), (8, 32)])
+@pytest.mark.parametrize("days", [8, 15])
+def test_the_range_holds_a_step_too_recent_to_be_sure_of(before, after, days):
+    made = forecast([before] * 385 + [after] * days)
+    assert (per_day(made, "low") - 0.01 <= after).all()
+    assert (after <= per_day(made, "high") + 0.01).all()

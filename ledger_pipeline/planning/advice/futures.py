@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ledger_pipeline.forecast.months import project
-from ledger_pipeline.forecast.projection import SCENARIOS, Projection
+from ledger_pipeline.forecast.outlook import effect_on
+from ledger_pipeline.forecast.projection import SCENARIOS, Projection, project
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.planning.advice.prospects import Scenarios, Step
 from ledger_pipeline.planning.costs import DAY
@@ -35,25 +35,9 @@ class Strand:
     def projection(self) -> Projection | None:
         return project(self.usage.daily) if self.usage else None
 
-    def has_happened(self, change: Change) -> bool:
-        """Then it is in the history, and must not count twice. Nothing ends twice."""
-        is_past = self.projection is not None and change.from_ < self.projection.series.end
-        return is_past and change.scale != 0
-
-    def effect_on(self, day: date) -> tuple[float, float]:
-        """What the outlook multiplies the forecast by, and the devices that it adds."""
-        scale, added = 1.0, 0.0
-        for change in sorted(self.changes, key=lambda change: change.from_):
-            power = self._applies(change, day)
-            if self.projection and self.has_happened(change):
-                power -= self._applies(change, self.projection.series.end - DAY)
-            factor = 1.0 if change.scale is None else float(change.scale) ** power
-            scale, added = scale * factor, added * factor + power * float(change.add_devices or 0)
-        return scale, added
-
-    @staticmethod
-    def _applies(change: Change, day: date) -> int:
-        return int(change.from_ <= day <= (change.to or day))
+    @property
+    def known_until(self) -> date | None:
+        return self.projection.series.end if self.projection else None
 
 
 @dataclass(frozen=True)
@@ -75,7 +59,8 @@ class Futures:
             np.full(len(steps), float(self.more_devices)),
         )
         for strand in self.strands:
-            scale, more = np.array([strand.effect_on(day) for day, _ in steps]).T * strand.weight
+            effects = [effect_on(strand.changes, strand.known_until, day) for day, _ in steps]
+            scale, more = np.array(effects).T * strand.weight
             added += more
             if strand.projection:
                 levels += strand.projection.scenarios(steps) / 24 * scale

@@ -1,6 +1,5 @@
 """Which rented work each offer could serve. Unlike devices are added only through a ratio."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -9,17 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.forecast.outlook import RECENT_DAYS, RentedModels
 from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.costs import Contract, Holding, contract_of
 from ledger_pipeline.planning.replay import ONE
 from ledger_pipeline.planning.standing import Standing, holdings_of
-from ledger_pipeline.planning.usage import Usage, on_demand_offer
+from ledger_pipeline.planning.usage import Usage
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
 from ledger_pipeline.settings.terms import Change, Offer, Terms
 from ledger_pipeline.trigger.licence import NO_LEDGER, Licence
 from ledger_pipeline.warehouse.commitments import Signed
-
-_RECENT_DAYS = 92
 
 
 @dataclass(frozen=True)
@@ -38,23 +36,15 @@ class Situation:
         return self.standing.day
 
     @cached_property
+    def _rented(self) -> RentedModels:
+        return RentedModels(self.terms, {model: own.daily for model, own in self.rented.items()})
+
+    @property
     def models(self) -> list[str]:
-        """Those rented lately, or failing that ever."""
-        for days in (slice(-_RECENT_DAYS, None), slice(None)):
-            if used := [m for m, u in self.rented.items() if np.nansum(u.daily.values[days]) > 0]:
-                return used
-        return list(self.rented)[:1]
+        return self._rented.names
 
     def meant_by(self, name: str) -> list[str]:
-        """The rented models that someone's spelling can mean. Work that names none could be any."""
-        exact = [model for model in self.models if model_key(model) == model_key(name)]
-        alike = exact or [model for model in self.models if is_same_model(model, name)]
-        is_open = self.models == [UNKNOWN_MODEL] and self._named_models <= 1
-        return self.models if is_open else alike
-
-    @cached_property
-    def _named_models(self) -> int:
-        return len({model_key(offer.model) for offer in self.terms.offers if offer.model})
+        return self._rented.meant_by(name)
 
     def ratio(self, model: str) -> Decimal | None:
         ratios = self.terms.device_ratios
@@ -64,7 +54,7 @@ class Situation:
 
     def rate(self, model: str) -> Decimal | None:
         """What an hour on demand costs now."""
-        offer = on_demand_offer(self.terms, model)
+        offer = self.terms.on_demand_offer(model)
         if offer and (offer.model or len(self.models) == 1):
             return offer.rent
         if offer and (ratio := self.ratio(model)):
@@ -87,17 +77,11 @@ class Situation:
             or model in (self.meant_by(one.device_model)[:1] or [one.device_model])
         ]
 
-    def changes_for(self, model: str) -> Iterator[Change]:
+    def changes_for(self, model: str) -> list[Change]:
         for number, change in enumerate(self.terms.outlook, 1):
-            if change.model:
-                if model in self.meant_by(change.model) or model_key(model) == model_key(
-                    change.model
-                ):
-                    yield change
-            elif change.add_devices and len(self.models) > 1:
-                raise self.needs_model(f"`outlook[{number}]`")
-            elif model in self.models or change.scale is not None:
-                yield change
+            if self._rented.is_unplaced(change):
+                raise self.needs_model(f"`outlook[{number}]`", ". Name one exactly")
+        return self._rented.changes_for(model)
 
     def needs_model(self, subject: str, otherwise: str = "") -> LedgerError:
         return LedgerError(
@@ -171,7 +155,7 @@ def _strands(model: str, situation: Situation) -> list[Strand]:
     """Work stays on its model, unless the offer is for another and ratios say what that is worth."""
 
     def strand(name: str, weight: Decimal) -> Strand:
-        changes = list(situation.changes_for(name))
+        changes = situation.changes_for(name)
         return Strand(name, float(weight), situation.rented.get(name), changes)
 
     if model in situation.models:
@@ -214,7 +198,7 @@ def _rate(strands: list[Strand], situation: Situation) -> Decimal | None:
     for strand in [strand for strand in strands if strand.usage] or strands:
         if (rate := situation.rate(strand.model)) is None:
             return None
-        hours = np.nansum(strand.usage.daily.values[-_RECENT_DAYS:]) if strand.usage else 0
+        hours = np.nansum(strand.usage.daily.values[-RECENT_DAYS:]) if strand.usage else 0
         rates.append(rate / Decimal(str(strand.weight)))
         shares.append(Decimal(round(hours * strand.weight) + 1))
     return sum(r * share for r, share in zip(rates, shares, strict=True)) / sum(shares, Decimal(0))

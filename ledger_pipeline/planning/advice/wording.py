@@ -7,6 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL
+from ledger_pipeline.forecast.outlook import has_happened, in_words
 from ledger_pipeline.planning.advice.answer import Advice
 from ledger_pipeline.planning.advice.choices import Choices, Outcome
 from ledger_pipeline.planning.advice.futures import STEADY_TO_BURSTY, WORKING_HOURS
@@ -16,7 +17,6 @@ from ledger_pipeline.planning.forecast_answer import PAST_ALONE, whole
 from ledger_pipeline.planning.standing import describe
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
-from ledger_pipeline.settings.terms import Change
 
 _STALE_DAYS = 70
 
@@ -129,8 +129,9 @@ class Wording:
     @property
     def carrying_on(self) -> str:
         now = self.advice.status_quo
-        rates = dict.fromkeys(self.rate(one.pool.rate_paid) for one in self.advice.taken)
-        rent = f" An hour on demand costs {' or '.join(rates)}." * bool(rates)
+        pools = [one.pool for one in self.advice.taken]
+        rates = [self.rate(p.rate_paid) + f" for {p.model}" * (len(pools) > 1) for p in pools]
+        rent = f" An hour on demand costs {' and '.join(rates)}." * bool(rates)
         if now.modelled is None:
             return rent.strip()
         span, modelled = display.span(now.months), self.money(now.modelled)
@@ -173,13 +174,6 @@ class Wording:
             f"Topping up to the best size for the last 30 days would have saved "
             f"{self.money(record.thirty_day_rule)}, and hindsight {self.money(record.hindsight)}."
         ) + " That takes use to have been at its steadiest." * (not self.advice.has_hours)
-
-    def outlook(self, change: Change) -> str:
-        effect = f"demand × {display.figure(change.scale or 0)}"
-        effect = f"{change.add_devices:+} devices" if change.add_devices else effect
-        until = f" to {change.to}" * bool(change.to)
-        model, reason = f" of {change.model}" * bool(change.model), f" ({change.reason})"
-        return f"{effect}{model} from {change.from_}{until}{reason * bool(change.reason)}"
 
     def notes(self) -> list[str]:
         advice, situation = self.advice, self.advice.situation
@@ -237,8 +231,8 @@ class Wording:
         for change in self.advice.situation.terms.outlook:
             own = [strand for strand in strands if change in strand.changes]
             if not own:
-                yield f"This outlook bears on no offer: {self.outlook(change)}."
-            elif own[0].has_happened(change):
-                yield f"This outlook has begun, and is taken to be in the history: {self.outlook(change)}."
+                yield f"This outlook bears on no offer: {in_words(change)}."
+            elif has_happened(change, own[0].known_until):
+                yield f"This outlook has begun, and is taken to be in the history: {in_words(change)}."
             else:
-                yield f"The outlook is counted as certain: {self.outlook(change)}."
+                yield f"The outlook is counted as certain: {in_words(change)}."

@@ -1,9 +1,13 @@
 import re
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.planning.on_order import with_purchases
+from ledger_pipeline.planning.standing import Standing
 from ledger_pipeline_tests.lab import SHEET_HEADER
 
 RENT = "{name: as-is, kind: on-demand, on_demand_rate: 3}"
@@ -119,11 +123,8 @@ def test_typed_rows_give_a_saving_between_steadiest_and_burstiest(typed):
     assert answer["saving_low"] < 0 > answer["saving_if_burstiest"]
 
 
-def test_the_draft_passes_once_a_person_adds_what_cannot_be_known(typed):
-    memo = typed.folder / "memo.html"
-    typed.ok("advise", "--draft", "--owner", "ana", "--page", memo)
-    assert "Sign year for 8 devices from 2026-09-10 to 2027-09-09" in memo.read_text()
-    [page] = typed.folder.glob("decisions/*.md")
+def fill_in(lab):
+    [page] = lab.folder.glob("decisions/*.md")
     text = page.read_text()
     filled = {"workload": "ana", "budget": "ben", "simultaneous_accelerators": 8}
     filled |= {"confidence": "medium", "benchmark": "{unavailable: none was run}"}
@@ -131,6 +132,13 @@ def test_the_draft_passes_once_a_person_adds_what_cannot_be_known(typed):
     for key, value in filled.items():
         text = re.sub(rf"(?m)^( *{key}):( +#.*)?$", rf"\1: {value}", text)
     page.write_text(text)
+
+
+def test_the_draft_passes_once_a_person_adds_what_cannot_be_known(typed):
+    memo = typed.folder / "memo.html"
+    typed.ok("advise", "--draft", "--owner", "ana", "--page", memo)
+    assert "Sign year for 8 devices from 2026-09-10 to 2027-09-09" in memo.read_text()
+    fill_in(typed)
     typed.ok("decision check CDR-0001")
     typed.ok("decision accept CDR-0001")
     assert signed(typed.ok("advise --json").json) == {}
@@ -153,3 +161,22 @@ def test_a_fired_trigger_licenses_a_purchase_and_idle_devices_are_a_move(lab):
     lab.ok("decision compare CDR-0001")
     lab.ok("verify")
     assert "server" not in signed(lab.ok("advise --json --on 2026-02-20").json)
+
+
+def test_an_accepted_purchase_counts_until_its_devices_have_worked(lab):
+    type_rows(lab, 16, "")
+    lab.at("2026-01-01")
+    lab.ok("trigger commit --months 3 --rented-spend 1000")
+    lab.at("2026-09-10")
+    lab.run()
+    lab.ok("advise --draft --owner ana")
+    fill_in(lab)
+    lab.ok("decision accept CDR-0001 --override unquoted")
+    answer = lab.ok("advise --json").json
+    assert signed(answer) == {}
+    assert any("serve rented work from 2026-11-19" in note for note in answer["notes"])
+    spend = [month["spend_as_signed"] for month in lab.ok("forecast --json").json["months"]]
+    assert spend[1:4] == [31 * 1152, 18 * 1152, 0]
+    type_rows(lab, 16, "nodes: [{class: server, devices: 16, since: 2026-09}]")
+    standing = Standing(date(2026, 10, 10), ["2026-09"])
+    assert not with_purchases(standing, Ledger.find(lab.folder)).commitments

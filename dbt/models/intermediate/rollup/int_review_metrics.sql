@@ -18,6 +18,17 @@ with closed_months as (
     where rollups.state = 'closed'
 ),
 
+model_hours as (
+    select
+        replace(lower(coalesce(device_model, 'unknown')), ' ', '') as model,
+        strftime(usage_date, '%Y-%m') as period,
+        sum(device_hours) as hours
+    from {{ ref('ledger_rows') }}
+    group by all
+),
+
+models as (select distinct model from model_hours),
+
 -- Percentiles of several sources cannot be merged, so the slowest source speaks for the day.
 days as (
     select
@@ -68,6 +79,15 @@ select
     period,
     round((figures ->> metric)::decimal(38, 9), 6)::decimal(38, 9) as observed
 from built_in
+union all
+select
+    'device_hours:' || models.model as metric,
+    closed_months.period,
+    round(coalesce(model_hours.hours, 0), 6)::decimal(38, 9) as observed
+from closed_months
+cross join models
+left join model_hours
+    on closed_months.period = model_hours.period and models.model = model_hours.model
 union all
 select * from observations
 union all

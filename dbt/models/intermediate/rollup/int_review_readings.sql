@@ -65,6 +65,7 @@ readings as (
             periods.period = metrics.period
             and metrics.metric
             = if(triggers.metric = 'forecast_error', 'device_hours', triggers.metric)
+            || coalesce(':' || replace(lower(triggers.device_model), ' ', ''), '')
 ),
 
 -- A trigger that has had no period yet still gets a line, so that it is seen to lack data.

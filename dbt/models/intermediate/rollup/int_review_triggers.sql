@@ -8,17 +8,23 @@ with listed as (
         is_current,
         try_cast(terms ->> '$.demand_cases.base' as decimal(38, 9)) as base_demand,
         try_cast(terms -> '$.demand_cases.base' as map (varchar, varchar)) as base_steps,
+        if(
+            (terms ->> '$.evidence.demand.alone') = 'true',
+            terms ->> '$.evidence.demand.model',
+            null
+        ) as sole_model,
         unnest(terms -> '$.review_triggers[*]') as item
     from {{ ref('stg_journal__decision_terms') }}
     cross join {{ ref('int_review_horizon') }} as horizon
 )
 
 select
-    * exclude (item, base_demand, base_steps),
+    * exclude (item, base_demand, base_steps, sole_model),
     item ->> 'name' as trigger_name,
     item ->> 'owner' as owner,
     item ->> 'grain' as grain,
     coalesce(item ->> 'metric', 'event:' || (item ->> 'event')) as metric,
+    if(metric in ('device_hours', 'forecast_error'), sole_model, null) as device_model,
     if(metric = 'forecast_error', base_demand, null) as forecast,
     if(metric = 'forecast_error', map_entries(base_steps), null) as forecast_steps,
     (item ->> 'above')::decimal(38, 9) as above,
@@ -32,6 +38,7 @@ select
     concat_ws(
         ' ',
         coalesce(item ->> 'metric', 'the event ' || (item ->> 'event')),
+        'of ' || device_model,
         '(against ' || rtrim(rtrim(forecast::varchar, '0'), '.') || ')',
         if(forecast_steps is null, null, '(against each month''s base case)'),
         nullif(
