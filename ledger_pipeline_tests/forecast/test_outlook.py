@@ -74,3 +74,6 @@ def test_a_draft_for_one_of_two_models_is_costed_and_watched_on_that_model(two):
     two.run()
     seen = dict(two.query("select trigger_name, observed from review_evaluations"))
     assert (seen["low-demand"], seen["forecast-miss"]) == (1440, 0.5)
+    review = two.ok("decision review CDR-0001").out
+    assert "1,440" in review
+    assert "7,200" not in review
