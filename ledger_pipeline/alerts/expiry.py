@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dateutil.relativedelta import relativedelta
 
 from ledger_pipeline.core.duck import Connection, fetch_value
-from ledger_pipeline.planning.standing import describe
+from ledger_pipeline.planning.signed import describe
 from ledger_pipeline.settings.terms import Terms
 from ledger_pipeline.warehouse.commitments import read_commitments
 

@@ -62,6 +62,10 @@ class Window:
         """The day after the window; far in the future when it has no end."""
         return first_day(add_months(self.last, 1)) if self.last else date(3000, 1, 1)
 
+    @property
+    def days(self) -> int:
+        return (self.end_day - self.start_day).days
+
     def months(self) -> list[str]:
         """Its months; a window without an end stops at the present one."""
         found, month, last = [], self.first, self.last or this_month()

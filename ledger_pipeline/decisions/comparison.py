@@ -15,7 +15,7 @@ from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.planning.costs import Cost, Holding, stretches
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.replay import ONE
-from ledger_pipeline.planning.standing import holdings_of
+from ledger_pipeline.planning.signed import holdings_of
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.terms import ZERO
 from ledger_pipeline.warehouse.commitments import Signed
@@ -100,8 +100,7 @@ class Comparison:
         """Cases that are given by month are for calendar months, each of its own length."""
         if not self.figures.demand_cases.is_by_month:
             return self.shape
-        window = Window(month, month)
-        hours = (window.end_day - window.start_day).days * 24
+        hours = Window(month, month).days * 24
         return self._shapes.setdefault(hours, replace(self.shape, length=hours))
 
     def _stretches(
@@ -109,7 +108,7 @@ class Comparison:
     ) -> Iterator[tuple[Decimal, bool, tuple[Holding, ...]]]:
         """Parts of the month: each one's share, whether the option applies, and what stands."""
         window, own = Window(month, month), self.figures.holding(option)
-        standing, days = holdings_of(self.commitments), (window.end_day - window.start_day).days
+        standing, days = holdings_of(self.commitments), window.days
         for start, end in stretches([own, *standing], window.start_day, window.end_day):
             held = tuple(holding for holding in standing if holding.holds_on(start))
             yield Decimal((end - start).days) / days, own.holds_on(start), held

@@ -12,7 +12,7 @@ from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.shapes import REPLAYED
 from ledger_pipeline.decisions.status_quo import status_quo_of
 from ledger_pipeline.decisions.traces import Trace, has_operations
-from ledger_pipeline.planning.standing import describe, doubts_about
+from ledger_pipeline.planning.signed import describe, doubts_about
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Heading, Part, Table

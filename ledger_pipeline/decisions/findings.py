@@ -23,7 +23,7 @@ from ledger_pipeline.decisions.shapes import Shape
 from ledger_pipeline.decisions.traces import Trace, closed_months, demand_trace, operations_trace
 from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.planning.standing import RECENT_MONTHS
+from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.render import display
 
 
@@ -106,9 +106,7 @@ def _realised(record: Record, lived: Trace, row: dict[str, Any], promised: Decim
     cost = costs.cost(chosen.model_copy(update={"shipped": True}), hours, month)
     spent = cost.total - cost.rent + Decimal(row["rented_spend"]) + Decimal(row["credits"])
     bought = chosen.purchase().devices if applies and chosen.kind == "dedicated" else 0
-    most_owned = (
-        ((shape.owned_devices or 0) + bought) * (window.end_day - window.start_day).days * 24
-    )
+    most_owned = ((shape.owned_devices or 0) + bought) * window.days * 24
     is_known = shape.owned_devices is None or Decimal(row["owned_hours"]) <= most_owned
     by_spend = cents(usual - spent) if is_known else None
     return Realised(month, hours, promised, cents(usual - cost.total), by_spend, shape.basis)

@@ -14,7 +14,8 @@ from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.decisions.traces import Trace, is_of
 from ledger_pipeline.planning.device_models import ModelChoice
-from ledger_pipeline.planning.standing import Owned, Standing, read_standing
+from ledger_pipeline.planning.owned import Owned
+from ledger_pipeline.planning.standing import Standing, read_standing
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.warehouse.commitments import Signed

@@ -13,8 +13,8 @@ from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
+from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month, exact
-from ledger_pipeline.planning.standing import RECENT_MONTHS
 from ledger_pipeline.settings.terms import ZERO
 
 REPLAYED, MONTHLY_TOTALS = "replayed", "monthly-totals"

@@ -7,7 +7,7 @@ from decimal import Decimal
 from ledger_pipeline.decisions.comparison import Comparison, cents
 from ledger_pipeline.decisions.traces import Rows
 from ledger_pipeline.planning.carrying_on import OTHER_CHARGES, is_far_from, is_noticeable
-from ledger_pipeline.planning.standing import RECENT_MONTHS
+from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.render.display import Money, figure, span
 from ledger_pipeline.settings.terms import ZERO
 

@@ -150,10 +150,9 @@ class Outlook:
     def _effect_in(self, changes: list[Change], month: str) -> tuple[float, float]:
         """The mean scale, and the device-hours added."""
         window = Window(month, month)
-        count = (window.end_day - window.start_day).days
-        days = (window.start_day + timedelta(n) for n in range(count))
+        days = (window.start_day + timedelta(n) for n in range(window.days))
         scale, added = np.mean([effect_on(changes, self.known_until, day) for day in days], axis=0)
-        return scale, added * 24 * count
+        return scale, added * 24 * window.days
 
     def notes(self) -> list[str]:
         found = []

@@ -61,10 +61,6 @@ class Series:
     def per_month(self) -> float:
         return DAYS_PER_MONTH / self.period_days
 
-    @property
-    def known_months(self) -> float:
-        return float((~np.isnan(self.values)).sum() / self.per_month)
-
     def bridged(self) -> np.ndarray:
         """With a straight line across each gap, for the methods to run on."""
         places = np.arange(len(self.values))

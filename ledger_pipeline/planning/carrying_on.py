@@ -9,14 +9,10 @@ import pandas as pd
 
 from ledger_pipeline.planning.costs import Cost, Holding, cost_by_month
 from ledger_pipeline.planning.demand import Demand
+from ledger_pipeline.planning.paid import Paid
 from ledger_pipeline.planning.replay import ONE, LoadCurve
-from ledger_pipeline.planning.standing import (
-    Paid,
-    Standing,
-    describe,
-    doubts_about,
-    holdings_of,
-)
+from ledger_pipeline.planning.signed import describe, doubts_about, holdings_of
+from ledger_pipeline.planning.standing import Standing
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model
 from ledger_pipeline.settings.terms import ZERO

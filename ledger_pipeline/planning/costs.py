@@ -18,7 +18,7 @@ from dateutil.relativedelta import relativedelta
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH, Purchase
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
-from ledger_pipeline.settings.terms import ZERO, Commitment, WayOfBuying
+from ledger_pipeline.settings.terms import ZERO, WayOfBuying
 
 DAY = timedelta(days=1)
 HOURS_PER_TERM_MONTH = 730
@@ -121,11 +121,6 @@ class Holding:
     ends_on: date | None = None
     is_standing: bool = False
     """Signed already, so it serves before anything that is being weighed."""
-
-    @classmethod
-    def of(cls, signed: Commitment) -> "Holding":
-        contract = Contract(signed.name, signed.committed_rate, signed.usage_rate)
-        return cls(contract, signed.devices, signed.from_, signed.to, is_standing=True)
 
     def holds_on(self, day: date) -> bool:
         return (self.starts_on or day) <= day <= (self.ends_on or day)
@@ -236,7 +231,7 @@ def cost_of_month(
     window = Window(month, month)
     if shape is None or not shape.running_totals[-1]:
         shape = LoadCurve(np.ones(1), np.arange(2.0))
-    mean = device_hours / ((window.end_day - window.start_day).days * 24)
+    mean = device_hours / (window.days * 24)
     curve = shape.scaled(mean * shape.hours / Decimal(shape.running_totals[-1]))
     cost = Cost()
     for start, end in stretches(holdings, window.start_day, window.end_day):

@@ -13,15 +13,16 @@ from ledger_pipeline.core.errors import LedgerError, UsageError
 from ledger_pipeline.forecast.backtest import LEVEL
 from ledger_pipeline.forecast.history import Measures, read_history
 from ledger_pipeline.forecast.months import Forecast, make_forecast, months_from, read_outlook
-from ledger_pipeline.forecast.outlook import Outlook
+from ledger_pipeline.forecast.outlook import RECENT_DAYS, Outlook
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.planning.advice.pools import Situation
 from ledger_pipeline.planning.costs import DAY
 from ledger_pipeline.planning.demand_file import DemandFile
 from ledger_pipeline.planning.on_order import with_purchases
+from ledger_pipeline.planning.signed import describe
 from ledger_pipeline.planning.signed_spend import spend_changes
-from ledger_pipeline.planning.standing import describe, read_standing
+from ledger_pipeline.planning.standing import read_standing
 from ledger_pipeline.planning.usage import file_usage, ledger_usage
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Bullet, Document, Part, Table
@@ -120,7 +121,7 @@ def ledger_forecast(
         notes.append(f"Open or incomplete, and so taken as unknown rather than low: {names}.")
     measures = history.groups[""]
     credits = measures["spend_before_credits"].values - measures["spend"].values
-    if np.nansum(credits[-92:]) > 0.005:
+    if np.nansum(credits[-RECENT_DAYS:]) > 0.005:
         notes.append("Spend is after promotional credits, and will be higher once they run out.")
     groups = {
         name: of(own, replace(outlook, only=name) if by == "model" else None)

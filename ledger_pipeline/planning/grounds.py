@@ -13,7 +13,8 @@ from ledger_pipeline.planning.demand import Demand, warehouse_demand
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.inventory import Inventory, inventory_for
-from ledger_pipeline.planning.standing import paid_by_model, paid_lines, read_standing
+from ledger_pipeline.planning.paid import paid_by_model, paid_lines
+from ledger_pipeline.planning.standing import read_standing
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.trigger.licence import NO_LEDGER, Licence, read_licence
 

@@ -8,7 +8,8 @@ from ledger_pipeline.core.months import month_of
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Accepted, Supersession
 from ledger_pipeline.planning.costs import contract_of
-from ledger_pipeline.planning.standing import ON_ORDER, Standing
+from ledger_pipeline.planning.signed import ON_ORDER
+from ledger_pipeline.planning.standing import Standing
 from ledger_pipeline.settings.device_names import is_same_model
 from ledger_pipeline.settings.terms import ZERO, WayOfBuying
 from ledger_pipeline.warehouse.commitments import Signed

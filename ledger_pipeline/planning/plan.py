@@ -16,10 +16,10 @@ from ledger_pipeline.planning.inventory import (
     with_queue,
 )
 from ledger_pipeline.planning.layers import Replay, replay_by_month
+from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.proposal import Proposal, weigh_proposal
 from ledger_pipeline.planning.question import Question
 from ledger_pipeline.planning.replay import LoadCurve, by_month, exact, flattened
-from ledger_pipeline.planning.standing import RECENT_MONTHS
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.terms import ZERO
 

@@ -10,9 +10,10 @@ from ledger_pipeline.planning.firmness import Leeway
 from ledger_pipeline.planning.grounds import Grounds
 from ledger_pipeline.planning.layers import Replay, devices_in
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
+from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.plan import Plan
 from ledger_pipeline.planning.proposal import Cash, Outlook
-from ledger_pipeline.planning.standing import RECENT_MONTHS, describe
+from ledger_pipeline.planning.signed import describe
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, devices, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Document, Figure, Heading, Part, Table

@@ -12,7 +12,7 @@ from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.advice.pools import Situation
 from ledger_pipeline.planning.costs import DAY, cost_of_month
 from ledger_pipeline.planning.replay import LoadCurve
-from ledger_pipeline.planning.standing import holdings_of
+from ledger_pipeline.planning.signed import holdings_of
 
 
 def spend_changes(situation: Situation, outlook: Outlook, months: list[str]) -> np.ndarray | None:

@@ -11,6 +11,7 @@ import pandas as pd
 from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.forecast.history import MOSTLY, read_history
+from ledger_pipeline.forecast.outlook import RECENT_DAYS
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.planning.demand_file import DemandFile, file_demand
 from ledger_pipeline.planning.device_models import ModelChoice
@@ -18,7 +19,6 @@ from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 from ledger_pipeline.settings.model import Settings
 
 LEAST_DAYS = 14
-_RECENT_DAYS = 92
 _HOURLY = f"""
 select hour_at, coalesce(device_model, '{UNKNOWN_MODEL}') as model,
     sum(mean_devices)::double as devices
@@ -85,8 +85,8 @@ def ledger_usage(db: Connection, settings: Settings, day: date, ownership: str) 
         month -= month[0]
         shown, posted = np.bincount(month, hourly.sum(axis=1)), np.bincount(month, daily.values)
         hourly[~(shown >= MOSTLY * posted)[month]] = np.nan
-        unexplained = np.nansum(daily.values[-_RECENT_DAYS:][np.isnan(hourly[-_RECENT_DAYS:, 0])])
-        has_hours = unexplained <= np.nansum(daily.values[-_RECENT_DAYS:]) / 2
+        unexplained = np.nansum(daily.values[-RECENT_DAYS:][np.isnan(hourly[-RECENT_DAYS:, 0])])
+        has_hours = unexplained <= np.nansum(daily.values[-RECENT_DAYS:]) / 2
         is_lumpy = shown.sum() < MOSTLY * np.nansum(posted)
         daily = Daily(daily.first_day, daily.values, is_lumpy)
         usage[model or UNKNOWN_MODEL] = Usage(

@@ -70,13 +70,9 @@ def read_weeks(report: Report) -> Weeks | None:
 
 
 def _weekly_rate(months: list[Row]) -> Decimal | None:
-    days = sum(_days_in(month["month"]) for month in months)
+    days = sum(Window(month["month"], month["month"]).days for month in months)
     used = sum((month["owned_hours"] + month["rented_hours"] for month in months), Decimal(0))
     return used * 7 / days if days else None
-
-
-def _days_in(month: str) -> int:
-    return (Window(month, month).end_day - first_day(month)).days
 
 
 def _mondays(report: Report) -> list[date]:

@@ -4,9 +4,11 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
-from ledger_pipeline.planning.costs import Holding, contract_of, cost_by_month, cost_of_month
+from ledger_pipeline.planning.costs import contract_of, cost_by_month, cost_of_month
 from ledger_pipeline.planning.replay import LoadCurve
+from ledger_pipeline.planning.signed import holdings_of
 from ledger_pipeline.settings.terms import Commitment, Offer
+from ledger_pipeline.warehouse.commitments import as_signed
 
 DAY, RATE = date(2026, 4, 1), Decimal(3)
 APRIL = pd.Series([12.0, 0.0] * 360, pd.date_range("2026-04-01", periods=720, freq="h"))
@@ -18,7 +20,10 @@ def contract(kind="reservation", **keys):
 
 def test_what_stands_serves_first_and_expires():
     old = Commitment(name="old", devices=8, committed_rate=1, usage_rate="0.5", to="2026-04-10")
-    held = [contract(committed_rate=2, term_months=12).signed(DAY, 8), Holding.of(old)]
+    held = [
+        contract(committed_rate=2, term_months=12).signed(DAY, 8),
+        *holdings_of([as_signed(old)]),
+    ]
     cost = cost_by_month(APRIL, held, RATE)["2026-04"]
     assert cost.used_hours == {"old": 8 * 120, "new": 4 * 120 + 8 * 240}
     assert cost.total == 8 * 240 + 480 + 2 * 8 * 720 + 3 * 4 * 240

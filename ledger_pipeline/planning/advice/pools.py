@@ -12,7 +12,8 @@ from ledger_pipeline.forecast.outlook import RECENT_DAYS, RentedModels
 from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.costs import Contract, Holding, contract_of
 from ledger_pipeline.planning.replay import ONE
-from ledger_pipeline.planning.standing import Standing, holdings_of
+from ledger_pipeline.planning.signed import holdings_of
+from ledger_pipeline.planning.standing import Standing
 from ledger_pipeline.planning.usage import Usage
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
 from ledger_pipeline.settings.terms import Change, Offer, Terms

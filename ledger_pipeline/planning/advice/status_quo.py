@@ -11,8 +11,9 @@ from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.advice.pools import Situation
 from ledger_pipeline.planning.carrying_on import OTHER_CHARGES, is_far_from, is_noticeable
 from ledger_pipeline.planning.costs import HOURS_PER_TERM_MONTH, cost_by_month
+from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.replay import ONE
-from ledger_pipeline.planning.standing import RECENT_MONTHS, holdings_of
+from ledger_pipeline.planning.signed import holdings_of
 from ledger_pipeline.render.display import figure
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model
 from ledger_pipeline.settings.terms import ZERO
@@ -35,7 +36,7 @@ def status_quo(situation: Situation) -> StatusQuo:
         days = next(iter(situation.rented.values())).daily
         known = days.days[~np.isnan(days.values)].astype("datetime64[M]").astype(str)
         seen = zip(*np.unique(known, return_counts=True), strict=True)
-        months = [str(m) for m, count in seen if count == _days_in(str(m))][-RECENT_MONTHS:]
+        months = [str(m) for m, count in seen if count == Window(m, m).days][-RECENT_MONTHS:]
     modelled, reasons = ZERO, []
     for model in situation.models:
         rate, paid = situation.rate(model), standing.paid.get(model)
@@ -63,11 +64,6 @@ def status_quo(situation: Situation) -> StatusQuo:
         reasons.append(f"promotional credits, which run out, took off {figure(credits)} a month")
     reasons += ["the demand is a file's, and not the ledger's"] * situation.is_from_file
     return StatusQuo(months, spent, modelled, reasons or [OTHER_CHARGES])
-
-
-def _days_in(month: str) -> int:
-    window = Window(month, month)
-    return (window.end_day - window.start_day).days
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ledger_pipeline.planning.advice.futures import STEADY_TO_BURSTY, WORKING_HO
 from ledger_pipeline.planning.advice.status_quo import Move
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.forecast_answer import PAST_ALONE, whole
-from ledger_pipeline.planning.standing import describe
+from ledger_pipeline.planning.signed import describe
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 

@@ -14,6 +14,7 @@ from ledger_pipeline.core.clock import now
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.cells import quoted
 from ledger_pipeline.files.text import folded, tidy
+from ledger_pipeline.settings.terms import ZERO
 
 WALL_CLOCK, DEVICE_BUSY = "wall-clock", "device-busy"
 NOT_RUN, IDLE_RESERVATION = "NOT-RUN", "idle-reservation"
@@ -31,7 +32,6 @@ _CLASS_WORDS = {
 _OWNERSHIP = re.compile(r"(?<![\w-])(owned|rented)(?![^\W_])", re.IGNORECASE)
 # It is already tomorrow for someone who types a row east of Greenwich.
 _FURTHEST_ZONE = timedelta(hours=14)
-_ZERO = Decimal(0)
 
 
 @lru_cache(maxsize=1024)
@@ -106,7 +106,7 @@ def typed_row(
         "purpose": purpose,
         **_hours(purpose, hours, parse_clock(clock) if clock else None, busy_hours),
         "spend": _spend(ownership, purpose, spend, credits, has_rate),
-        "credits": credits or _ZERO,
+        "credits": credits or ZERO,
         "notes": tidy(notes or "") or None,
     }
 
@@ -117,9 +117,9 @@ def _hours(
     if (lowest := min(hours or 0, busy_hours or 0)) < 0:
         raise LedgerError(f"the hours are negative ({lowest}); correct the earlier row instead")
     if purpose == NOT_RUN:
-        return {"wall_hours": _ZERO, "busy_hours": _ZERO, "idle_hours": None}
+        return {"wall_hours": ZERO, "busy_hours": ZERO, "idle_hours": None}
     if purpose == IDLE_RESERVATION:
-        return {"wall_hours": _ZERO, "busy_hours": None, "idle_hours": hours}
+        return {"wall_hours": ZERO, "busy_hours": None, "idle_hours": hours}
     if hours is None:
         raise LedgerError("the hours are blank; write them, or 0 for a charge without usage")
     if hours and not clock:
@@ -149,7 +149,7 @@ def _spend(
             "node rented"
         )
     if ownership == "owned" or purpose == NOT_RUN:
-        return _ZERO
+        return ZERO
     if spend is None and not has_rate:
         raise LedgerError("the spend is blank on a rented row; write what it cost, or 0 if free")
     return spend
