@@ -276,3 +276,28 @@ def test_a_rule_renames_a_project_with_or_without_a_purpose_and_a_typed_sheet_re
         ("language", "unclassified", 10),
         ("language", "training", 10),
     ]
+
+
+@pytest.mark.parametrize(("gpus", "is_cached"), [(1, True), (4, False)])
+def test_a_second_export_with_a_jobs_gpus_corrected_replaces_the_first(lab, gpus, is_cached):
+    configure(lab, "cluster")
+    lab.write("logs/a.txt", sacct((1, "2026-01-05", 10, 2)))
+    lab.run()
+    lab.write("logs/b.txt", sacct((1, "2026-01-05", 10, gpus)))
+    if not is_cached:
+        shutil.rmtree(lab.ledger.cache)
+    assert "exports disagree on the GPUs of job 1" in lab.run().err
+    assert column(lab, OWNED)[0] == 10 * gpus
+    shutil.rmtree(lab.ledger.cache)
+    lab.run()
+    assert column(lab, OWNED)[0] == 10 * gpus
+
+
+def test_exports_that_disagree_and_arrive_together_are_refused_until_one_goes(lab):
+    configure(lab, "cluster")
+    outdated = lab.write("logs/a.txt", sacct((1, "2026-01-05", 10, 2)))
+    lab.write("logs/b.txt", sacct((1, "2026-01-05", 10, 4)))
+    assert "logs/a.txt and logs/b.txt disagree on job 1" in lab.run(status=1).err
+    outdated.unlink()
+    lab.run()
+    assert column(lab, OWNED)[0] == 40

@@ -11,9 +11,9 @@ from ledger_pipeline.files.text import head_text
 from ledger_pipeline.settings.schedulers import Slurm
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.registry import Recognised
+from ledger_pipeline.sources.schedulers.conflicts import Exports
 from ledger_pipeline.sources.schedulers.set_aside import SetAside
 from ledger_pipeline.sources.schedulers.tables import JOBS, SET_ASIDE, SIGHTINGS
-from ledger_pipeline.sources.slurm.conflicts import warn_of_changed_ends
 from ledger_pipeline.sources.slurm.export import layout_of, read_export, scan_records
 from ledger_pipeline.sources.slurm.live import ask, collect_live
 from ledger_pipeline.sources.slurm.recognition import recognise_export
@@ -25,15 +25,18 @@ SIGNS = {"AllocTRES": "Slurm's accounting output. Use `kind: slurm`"}
 
 
 def collect(collection: Collection[Slurm]) -> None:
+    exports = Exports(collection)
     if collection.source.path:
         files = list_objects(collection)
         set_aside = SetAside(collection, frozenset(file.name for file in files))
         changed = changed_files(files, collection.memory)
         for file in saved_files(collection, changed, may_grow=True):
             read_export(collection, file, set_aside)
+            exports.finish(file.name)
     if collection.source.command:
         collect_live(collection)
-    warn_of_changed_ends(collection)
+        exports.finish("sacct's own reply")
+    exports.settle()
 
 
 def probe(collection: Collection[Slurm]) -> str:
