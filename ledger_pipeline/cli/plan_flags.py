@@ -136,7 +136,8 @@ def _on_demand_rate(on_demand_rate: Figure, rental_rate: Figure) -> Decimal:
 
 
 def choice_from(model: str | None, ratios: list[str]) -> "ModelChoice":
-    from ledger_pipeline.planning.device_models import ModelChoice, model_key
+    from ledger_pipeline.planning.device_models import ModelChoice
+    from ledger_pipeline.settings.device_names import model_key
 
     if model and ratios:
         raise UsageError("--model plans one model and --ratio adds several; give one or the other")

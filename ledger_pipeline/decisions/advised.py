@@ -98,6 +98,7 @@ def _status_quo(advice: Advice, rate: Decimal, taken: list[str]) -> Data:
 def _option(advice: Advice, held: Holding) -> Data:
     """An offer prices a lot or a node, and an option the whole size."""
     offer = advice.offer_of(held)
+    offer = offer.model_copy(update={"model": advice.choices_of(held).pool.model_to_sign})
     data = {
         key: value
         for key, value in _written(offer).items()

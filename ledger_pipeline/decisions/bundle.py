@@ -69,7 +69,7 @@ def gather(ledger: Ledger, db: Connection, evidence: dict[str, Evidence]) -> Bun
         except LedgerError as error:
             bundle.faults[name] = error.cause
     model = evidence["demand"].model if "demand" in evidence else None
-    bundle.traces["demand"] = grounded(bundle.demand, db, ledger.settings, model)
+    bundle.traces["demand"] = grounded(bundle.demand, db, ledger, model)
     return bundle
 
 

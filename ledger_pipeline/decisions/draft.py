@@ -99,7 +99,7 @@ def new_draft(
         if old and old.evidence["demand"].alone:
             given = replace(given, model=old.evidence["demand"].model)
         with open_warehouse(ledger) as db:
-            measured = measure(db, ledger.settings, window, given.model)
+            measured = measure(db, ledger, window, given.model)
             gate = Gate.read(db, journal, ledger.settings)
             given = given if given.cases or window else with_forecast(db, ledger.settings, given)
         if window and not measured.window:

@@ -122,7 +122,7 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
             if window
             else Trace()
         )
-        return grounded(found, db, ledger.settings, cited.model, _owned_before(original, frozen))
+        return grounded(found, db, ledger, cited.model, _owned_before(original, frozen))
 
     since = [m for m in closed_months(db) if m >= month_of(original.date)][-RECENT_MONTHS:]
     window = Window(since[0], since[-1]) if since else cited.window

@@ -12,11 +12,12 @@ from pydantic import TypeAdapter
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.core.jsontext import to_json
-from ledger_pipeline.decisions.traces import Trace, is_of
-from ledger_pipeline.planning.device_models import ModelChoice
+from ledger_pipeline.decisions.traces import Trace, as_spelled, is_of
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.planning.owned import Owned
+from ledger_pipeline.planning.signed import misfits, models_meant, signed_for
 from ledger_pipeline.planning.standing import Standing, read_standing
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key, worth_in
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.warehouse.commitments import Signed
 
@@ -64,20 +65,18 @@ def grounding_of(trace: Trace) -> Grounding | None:
 def grounded(
     trace: Trace,
     db: Connection,
-    settings: Settings,
+    ledger: Ledger,
     model: str | None = None,
     most_owned_hours: Decimal | None = None,
 ) -> Trace:
-    standing = read_standing(db, settings, clock.today())
+    standing, settings = read_standing(db, ledger, clock.today()), ledger.settings
+    model = as_spelled(db, model)
     window = trace.data.get("window")
     since = date.fromisoformat(f"{window['from']}-01") if window else standing.day
     hourly = {name for (name,) in db.execute(_HOURLY_SOURCES).fetchall()}
+    signed = [one for one in standing.known_commitments if (one.ends_on or since) >= since]
     grounding = Grounding(
-        commitments=tuple(
-            one
-            for one in standing.known_commitments
-            if (one.ends_on or since) >= since and is_same_model(one.device_model, model)
-        ),
+        commitments=tuple(_serving(signed, standing, settings, model)),
         inventory=tuple(
             _spare(owned, standing, settings, model, hourly) for owned in standing.owned
         ),
@@ -88,7 +87,19 @@ def grounded(
     )
     owned = _owned_hours(db, trace.hourly_months if window else [], model)
     tables = trace.data.get("tables", {}) | {"owned_hours": owned}
-    return Trace(to_json(trace.data | {"grounding": asdict(grounding), "tables": tables}).encode())
+    notes = [note for one in standing.commitments for note in misfits(one, standing.models)]
+    more = {"notes": list(dict.fromkeys([*trace.notes, *notes])), "tables": tables}
+    return Trace(to_json(trace.data | {"grounding": asdict(grounding)} | more).encode())
+
+
+def _serving(
+    signed: list[Signed], standing: Standing, settings: Settings, model: str | None
+) -> list[Signed]:
+    """A record about no one model counts all that are rented one for one, and so their commitments."""
+    rented = [*standing.models, *([model] if model and model not in standing.models else [])]
+    if model or len(rented) == 1:
+        return signed_for(model or rented[0], signed, rented, settings.device_ratios)
+    return [one for one in signed if models_meant(one, rented)]
 
 
 def _owned_hours(db: Connection, months: list[str], model: str | None) -> dict[str, Any]:
@@ -103,20 +114,10 @@ def _spare(
     owned: Owned, standing: Standing, settings: Settings, model: str | None, hourly: set[str]
 ) -> Spare:
     """Across models, work moves only by a ratio; to several, by the least favourable."""
-    rented = [model] if model else [name for name, paid in standing.paid.items() if paid.hours]
-    choice = ModelChoice(ratios=settings.device_ratios)
-
-    def ratio_to(name: str) -> Decimal | None:
-        mine, theirs = choice.ratio_of(owned.model), choice.ratio_of(name)
-        if mine is not None and theirs:
-            return mine / theirs
-        is_known = UNKNOWN_MODEL not in (name, owned.model)
-        return Decimal(1) if is_known and is_same_model(name, owned.model) else None
-
-    ratios = [ratio_to(name) for name in rented]
+    rented = [model] if model else standing.models
+    ratios = [worth_in(owned.model, name, settings.device_ratios) for name in rented]
     known = [ratio for ratio in ratios if ratio is not None]
-    is_traced = owned.source in hourly and (
-        model is None or model_key(model) == model_key(owned.model)
-    )
+    # The trace holds only the hours that are spelled as its model is.
+    is_traced = owned.source in hourly and model_key(model or owned.model) == model_key(owned.model)
     ratio = min(known) if known and known == ratios else None
     return Spare(owned.model, owned.devices, owned.idle_devices, ratio, is_traced)

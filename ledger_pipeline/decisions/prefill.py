@@ -21,6 +21,7 @@ from ledger_pipeline.decisions.traces import (
     has_operations,
     operations_trace,
 )
+from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import SizingPass
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.kinds import KINDS
@@ -142,7 +143,7 @@ class Measured:
 
 
 def measure(
-    db: Connection, settings: Settings, window: Window | None, model: str | None = None
+    db: Connection, ledger: Ledger, window: Window | None, model: str | None = None
 ) -> Measured:
     """Without a window, the last closed months."""
     closed = [month for month in closed_months(db) if not window or month in window]
@@ -154,7 +155,8 @@ def measure(
         column: [name for (name,) in db.execute(_MOST_USED.format(column), bounds).fetchall()]
         for column in ("project", "source", "node_class", "device_model")
     }
-    demand = grounded(demand_trace(db, settings, window, model, alone=True), db, settings, model)
+    trace = demand_trace(db, ledger.settings, window, model, alone=True)
+    demand = grounded(trace, db, ledger, model)
     grounding = grounding_of(demand) or Grounding()
     price = grounding.on_demand_rate and display.rounded(grounding.on_demand_rate, 4)
     return Measured(

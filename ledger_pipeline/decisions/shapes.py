@@ -12,6 +12,7 @@ from ledger_pipeline.decisions.grounding import Grounding, Spare, grounding_of
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.traces import Trace
+from ledger_pipeline.planning.owned import work_moved
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month, exact
@@ -92,8 +93,7 @@ class Shape:
         weight = float(max((spare.ratio or ZERO for spare in traced), default=ZERO))
         owned, rented = self._as_it_ran(hours)
         room = (float(idle) - owned * weight).clip(0, float(most))
-        wanted = (rented - float(committed / self.month_length)).clip(lower=0)
-        return exact(wanted.clip(upper=room).sum()) / self._months
+        return exact(work_moved(rented, committed / self.month_length, room).sum()) / self._months
 
     def spares_for(self, option: Option) -> list[Spare]:
         """With `owned_devices` the inventory serves everything already, so nothing can move."""

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from ledger_pipeline.decisions.comparison import Comparison, cents
 from ledger_pipeline.decisions.traces import Rows
-from ledger_pipeline.planning.carrying_on import OTHER_CHARGES, is_far_from, is_noticeable
-from ledger_pipeline.planning.paid import RECENT_MONTHS
+from ledger_pipeline.planning.paid import RECENT_MONTHS, Paid
+from ledger_pipeline.planning.paid_gap import gap_reasons, is_noticeable, rate_reasons
 from ledger_pipeline.render.display import Money, figure, span
 from ledger_pipeline.settings.terms import ZERO
 
@@ -34,20 +34,22 @@ def status_quo_of(comparison: Comparison) -> StatusQuo | None:
     """None if the demand evidence is not the ledger's."""
     if not (rows := comparison.shape.trace.rows("months")[-RECENT_MONTHS:]):
         return None
-    paid = cents(_mean(rows, "rented_spend"))
+    paid = Paid(
+        _mean(rows, "rented_hours"), cents(_mean(rows, "rented_spend")), _mean(rows, "credits")
+    )
     modelled = comparison.typical(comparison.figures.status_quo).cost
-    reasons = list(_reasons(comparison, rows)) or [OTHER_CHARGES]
+    reasons = gap_reasons(paid, modelled, _reasons(comparison, rows, paid), " a month")
     months = [row["month"] for row in rows]
-    return StatusQuo(months, paid, modelled, reasons * is_far_from(paid, modelled))
+    return StatusQuo(months, paid.spend, modelled, reasons)
 
 
 def _mean(rows: Rows, key: str) -> Decimal:
     return sum((Decimal(row[key]) for row in rows), ZERO) / len(rows)
 
 
-def _reasons(comparison: Comparison, rows: Rows) -> Iterator[str]:
+def _reasons(comparison: Comparison, rows: Rows, paid: Paid) -> Iterator[str]:
     figures, shape, option = comparison.figures, comparison.shape, comparison.figures.status_quo
-    hours, rented = _mean(rows, "device_hours"), _mean(rows, "rented_hours")
+    hours, rented = _mean(rows, "device_hours"), paid.hours
     if figures.owned_devices:
         yield (
             f"`owned_devices` lets {figure(figures.owned_devices)} devices serve all demand first, "
@@ -68,12 +70,8 @@ def _reasons(comparison: Comparison, rows: Rows) -> Iterator[str]:
             f"the base case is {figure(figures.base_hours, 1)} device-hours a month, and "
             f"{figure(hours, 1)} were used"
         )
-    usual = shape.grounding and shape.grounding.on_demand_rate
-    usual = usual or (rented and (_mean(rows, "rented_spend") + _mean(rows, "credits")) / rented)
-    if usual and is_noticeable(option.rent - usual, usual):
-        yield f"its rate is {figure(option.rent, 4)}, and the ledger's is {figure(usual, 4)}"
-    if is_noticeable(credits := _mean(rows, "credits"), _mean(rows, "rented_spend")):
-        yield f"promotional credits took {figure(credits)} a month off the bills"
+    usual = shape.grounding.on_demand_rate if shape.grounding else None
+    yield from rate_reasons(option.rent, usual, paid, bool(comparison.commitments))
     first, last = rows[0]["month"], figures.scope.to
     days = [day for one in comparison.commitments for day in (one.starts_on, one.ends_on) if day]
     if any(f"{first}-01" < day.isoformat() < f"{last}-28" for day in days):

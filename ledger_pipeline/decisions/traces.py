@@ -13,7 +13,7 @@ from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.planning.demand import NoHourlyDemand, name_months, warehouse_demand
 from ledger_pipeline.planning.device_models import ModelChoice
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by, model_key
 from ledger_pipeline.settings.model import Settings
 
 Rows = list[dict[str, Any]]
@@ -105,6 +105,7 @@ def demand_trace(
     model: str | None = None,
     alone: bool = False,
 ) -> Trace:
+    model = as_spelled(db, model)
     months, notes = _months_in(db, window)
     queries = {"months": _MONTHS, "workloads": _WORKLOADS}
     queries = {name: query.format(months=_listed(months)) for name, query in queries.items()}
@@ -133,6 +134,13 @@ def demand_trace(
         sources = ", ".join(demand.hours_left_out)
         notes.append(f"Hours from {sources} have no hourly shape, and are given that of the rest.")
     return _trace(db, window, queries, notes + demand.notes, hourly_months=demand.months)
+
+
+def as_spelled(db: Connection, model: str | None) -> str | None:
+    """The ledger's name for a record's model, if only one can be meant."""
+    query = "select distinct device_model from ledger_rows where device_model is not null"
+    meant = meant_by(model, [name for (name,) in db.execute(query).fetchall()]) if model else []
+    return meant[0] if len(meant) == 1 else model
 
 
 def is_of(model: str) -> str:

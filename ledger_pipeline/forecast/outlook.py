@@ -12,7 +12,7 @@ from ledger_pipeline.forecast.history import Measures
 from ledger_pipeline.forecast.projection import Estimate, project
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.render import display
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by, model_key
 from ledger_pipeline.settings.terms import Change, Terms
 
 RECENT_DAYS = 92
@@ -66,8 +66,7 @@ class RentedModels:
 
     def meant_by(self, name: str) -> list[str]:
         """Those that someone's spelling can mean. Work that names none could be any."""
-        exact = [model for model in self.names if model_key(model) == model_key(name)]
-        alike = exact or [model for model in self.names if is_same_model(model, name)]
+        alike = meant_by(name, self.names)
         named = {model_key(offer.model) for offer in self.terms.offers if offer.model}
         return self.names if self.names == [UNKNOWN_MODEL] and len(named) <= 1 else alike
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.settings.device_names import model_key
+from ledger_pipeline.settings.device_names import meant_by, model_key, ratio_of
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,11 @@ class ModelChoice:
     """Such ratios were not given for this question, so a lone model needs none."""
 
     def ratio_of(self, model: str) -> Decimal | None:
-        return {model_key(name): ratio for name, ratio in self.ratios.items()}.get(model_key(model))
+        return ratio_of(model, self.ratios)
+
+    def weighs(self, models: Iterable[str]) -> bool:
+        """Whether they are all counted by ratio, so that any other model can be too."""
+        return all(self.ratio_of(name) is not None for name in models)
 
     def weights(self, found: Iterable[str]) -> dict[str, Decimal]:
         """The weight of each model found; 0 for those left out. Unlike devices are never added."""
@@ -33,12 +37,11 @@ class ModelChoice:
                 f"there is no ratio for {', '.join(missing)}. Add {place} from a benchmark; a "
                 "ratio of 0 leaves a model out"
             )
-        if self.model:
-            return {name: Decimal(model_key(name) == model_key(self.model)) for name in models}
-        if len({model_key(name) for name in models}) > 1:
+        meant = meant_by(self.model, models) if self.model else models
+        if len({model_key(name) for name in meant}) > 1:
             raise LedgerError(
-                f"there are several device models ({', '.join(models)}), whose hours cannot "
-                f"simply be added. Plan one at a time with --model '{models[0]}', or give each "
+                f"there are several device models ({', '.join(meant)}), whose hours cannot "
+                f"simply be added. Plan one at a time with --model '{meant[0]}', or give each "
                 "a benchmarked ratio with --ratio MODEL=N, or under `device_ratios` in ledger.yaml"
             )
-        return dict.fromkeys(models, Decimal(1))
+        return {name: Decimal(name in meant) for name in models}

@@ -19,7 +19,6 @@ from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.planning.advice.pools import Situation
 from ledger_pipeline.planning.costs import DAY
 from ledger_pipeline.planning.demand_file import DemandFile
-from ledger_pipeline.planning.on_order import with_purchases
 from ledger_pipeline.planning.signed import describe
 from ledger_pipeline.planning.signed_spend import spend_changes
 from ledger_pipeline.planning.standing import read_standing
@@ -127,7 +126,7 @@ def ledger_forecast(
         name: of(own, replace(outlook, only=name) if by == "model" else None)
         for name, own in (read_history(db, day, by).groups if by else {}).items()
     }
-    standing = with_purchases(read_standing(db, ledger.settings, day, terms), ledger)
+    standing = read_standing(db, ledger, day, terms)
     since = outlook.known_until or day
     if not (
         signed := [c for c in standing.known_commitments if (c.ends_on or since) >= since - DAY]
@@ -135,7 +134,7 @@ def ledger_forecast(
         return ForecastAnswer(total, by, groups, notes)
     situation = Situation(terms, standing, ledger_usage(db, ledger.settings, day, "rented"))
     changes = spend_changes(situation, outlook, months)
-    notes += [f"Committed: {'; '.join(map(describe, signed))}.", *standing.notes]
+    notes += [f"Committed: {'; '.join(map(describe, signed))}.", *situation.notes]
     if changes is None:
         notes.append(
             "Spend is at recent prices. What it becomes as commitments begin and end is unknown "

@@ -55,7 +55,7 @@ def gather_grounds(
         demand = demand or warehouse_demand(db, settings, window, choice)
         licence, typed_in = read_licence(db), _typed_in(db, settings, demand.months)
         paid = None if file else paid_by_model(paid_lines(db, demand.months))
-        bills = bills_for(read_standing(db, settings, clock.today()), demand, paid)
+        bills = bills_for(read_standing(db, ledger, clock.today()), demand, paid, choice)
     listed = inventory_for(settings.nodes, demand, choice, typed_in) if owned is None else None
     inventory = listed or Inventory.stated(owned or Decimal(0))
     label = " (synthetic data)" if settings.synthetic else ""

@@ -10,7 +10,7 @@ from ledger_pipeline.core.months import Window, this_month
 from ledger_pipeline.planning.demand import Demand
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.replay import exact, months_of
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by, model_key
 from ledger_pipeline.settings.model import Node
 from ledger_pipeline.settings.terms import ZERO
 
@@ -88,15 +88,19 @@ def _model_of(node: Node, demand: Demand) -> str:
 def _weights(models: list[str], demand: Demand, choice: ModelChoice) -> dict[str, Decimal]:
     if choice.ratios and not choice.is_from_settings:
         return choice.weights(models)
-    if choice.ratios and all(choice.ratio_of(name) is not None for name in demand.weights):
+    if choice.weighs(demand.weights):
         return {model: choice.ratio_of(model) or ZERO for model in models}
-    planned = [name for name, weight in demand.weights.items() if weight]
-    wanted = choice.model or next((name for name in planned if name != UNKNOWN_MODEL), None)
+    used = [name for name in demand.weights if name != UNKNOWN_MODEL]
     named = [model for model in models if model != UNKNOWN_MODEL]
-    weights = ModelChoice(wanted).weights(named)
+    if used:
+        meant = {model: meant_by(model, used) or [model] for model in named}
+        weights = {m: min(demand.weights.get(name, ZERO) for name in meant[m]) for m in named}
+        used += [name for own in meant.values() for name in own]
+    else:
+        weights, used = ModelChoice(choice.model).weights(named), named
     # A node that names no model can only be placed while there is one model to choose from.
-    in_play = {model_key(model) for model in [*named, *demand.weights]}
-    is_placed = len(in_play - {UNKNOWN_MODEL}) <= 1 or choice.model == UNKNOWN_MODEL
+    in_play = set(map(model_key, used))
+    is_placed = len(in_play) <= 1 or choice.model == UNKNOWN_MODEL
     return weights | {UNKNOWN_MODEL: Decimal(is_placed)}
 
 

@@ -1,59 +1,123 @@
-"""Purchases that were accepted, but whose devices have yet to take any work in a closed month."""
+"""Accepted purchases, which serve rented work at no rent until the history shows it moved."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 
-from ledger_pipeline.core.months import month_of
+from ledger_pipeline.core.duck import Connection
+from ledger_pipeline.core.months import Window, first_day, month_of
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.journal.records import Accepted, Supersession
-from ledger_pipeline.planning.costs import contract_of
-from ledger_pipeline.planning.signed import ON_ORDER
-from ledger_pipeline.planning.standing import Standing
+from ledger_pipeline.journal.records import Accepted, SettingsChange
+from ledger_pipeline.planning.owned import use_of_nodes
+from ledger_pipeline.planning.paid import paid_lines
+from ledger_pipeline.planning.signed import IN_INVENTORY, signed_for
 from ledger_pipeline.settings.device_names import is_same_model
-from ledger_pipeline.settings.terms import ZERO, WayOfBuying
+from ledger_pipeline.settings.model import Node
+from ledger_pipeline.settings.terms import ZERO, Terms
 from ledger_pipeline.warehouse.commitments import Signed
 
-
-def with_purchases(standing: Standing, ledger: Ledger) -> Standing:
-    """Each serves rented work as a commitment does, at no rent, until a line of `nodes` that is no
-    older than its record has been in service. From then on the history shows what it took."""
-    last = max(standing.months, default="")
-    nodes = [node for node in ledger.settings.nodes if node.since and node.since <= last]
-    unclaimed, found = [node.devices or ZERO for node in nodes], []
-    for decided_on, bought in _accepted(ledger, standing.day):
-        left = bought.devices or ZERO
-        for place, node in enumerate(nodes):
-            is_new = (node.since or "") >= month_of(decided_on)
-            if is_new and is_same_model(node.model, bought.device_model):
-                arrived = min(left, unclaimed[place])
-                left, unclaimed[place] = left - arrived, unclaimed[place] - arrived
-        if left:
-            found.append(replace(bought, devices=left))
-    return replace(standing, known_commitments=[*standing.known_commitments, *found])
+_SETTLING_MONTHS = 2
+"""Devices that were mostly at work in so many months are inventory like any other."""
 
 
-def _accepted(ledger: Ledger, day: date) -> list[tuple[date, Signed]]:
-    journal, found = ledger.journal(), []
-    gone = {e.decision_id for e in journal.records(Supersession) if e.recorded_at.date() <= day}
-    for entry in journal.records(Accepted):
-        record, name = entry.record, entry.decision_id
-        chosen = next(option for option in record["options"] if option["name"] == record["chosen"])
-        is_in_force = entry.recorded_at.date() <= day and name not in gone
-        if is_in_force and chosen.get("kind") == "dedicated" and not chosen.get("status_quo"):
-            keys = {field.alias or key for key, field in WayOfBuying.model_fields.items()}
-            way = WayOfBuying.model_validate({key: chosen[key] for key in keys & chosen.keys()})
-            decided_on = date.fromisoformat(record["date"])
-            held = contract_of(way, "dedicated", decided_on).signed(decided_on, way.devices or 1)
-            bought = Signed(
-                name,
-                ON_ORDER,
-                device_model=way.model or record["capacity"]["hardware_family"],
-                devices=held.devices,
-                committed_rate=Decimal(0),
-                starts_on=max(held.starts_on or day, day),
-                ends_on=held.ends_on,
-                decision_id=name,
-            )
-            found.append((decided_on, bought))
-    return found
+@dataclass
+class Deliveries:
+    """Follows purchases into the inventory, the oldest first."""
+
+    db: Connection
+    ledger: Ledger
+    terms: Terms
+    closed: list[str]
+    day: date
+    set_aside: dict[int, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+    """By line of `nodes`: devices that count here, and so are not also idle inventory."""
+    _claimed: dict[int, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+    _moved: dict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+
+    def pending(self, bought: Signed) -> Iterator[Signed]:
+        """Its part that is still on order, and its part that is listed but has taken no work."""
+        due = bought.starts_on or self.day
+        bought = replace(bought, committed_rate=ZERO, usage_rate=ZERO, starts_on=max(due, self.day))
+        lines = self._claim(bought)
+        listed = sum(lines.values(), ZERO)
+        if on_order := (bought.devices or ZERO) - listed:
+            yield replace(bought, devices=on_order)
+        if not listed:
+            return
+        since = min(self.ledger.settings.nodes[at].since or month_of(due) for at in lines)
+        taken = self._taken(bought, lines, since)
+        if sum(devices > listed / 2 for devices in taken) >= _SETTLING_MONTHS:
+            return
+        for place, devices in lines.items():
+            self.set_aside[place] += devices
+        if (left := round(listed - max(taken, default=ZERO), 2)) > 0:
+            start = max(due if since == month_of(due) else first_day(since), self.day)
+            yield replace(bought, kind=IN_INVENTORY, devices=left, starts_on=start)
+
+    def _claim(self, bought: Signed) -> dict[int, Decimal]:
+        """The devices of its model that each line of `nodes` has gained since the decision."""
+        left, lines, before = bought.devices or ZERO, {}, self._inventory_at(bought.decision_id)
+        for place, node in enumerate(self.ledger.settings.nodes):
+            devices = node.devices or ZERO
+            gained = devices - _had(node, before, month_of(bought.known_on or self.day))
+            devices = min(left, gained, devices - self._claimed[place])
+            if devices > 0 and is_same_model(node.model, bought.device_model):
+                lines[place], left = devices, left - devices
+                self._claimed[place] += devices
+        return lines
+
+    def _inventory_at(self, decision_id: str | None) -> list[Node]:
+        journal = self.ledger.journal()
+        seq = min(one.seq for one in journal.records(Accepted) if one.decision_id == decision_id)
+        earlier = [one.settings for one in journal.records(SettingsChange) if one.seq <= seq]
+        return [Node.model_validate(node) for then in earlier[-1:] for node in then["nodes"]]
+
+    def _taken(self, bought: Signed, lines: dict[int, Decimal], since: str) -> list[Decimal]:
+        """In each month in service, the devices' worth of work that it has taken since the decision:
+        what its lines ran, or what left the rent, since not every lab records owned use."""
+        base = [month for month in self.closed if month < month_of(bought.known_on or self.day)]
+        months = [month for month in self.closed if month >= since]
+        busy = {month: self._busy(lines, month) for month in (*base[-1:], *months)}
+        rented = {month: self._rented(bought, month) for month in busy}
+        taken, first = {}, min(busy, default="")
+        for month in months:
+            fall = rented[first] - rented[month] - (self._moved[month] - self._moved[first])
+            gain = busy[month] - (busy[first] if base else ZERO)
+            taken[month] = min(max(fall, gain, ZERO), sum(lines.values(), ZERO))
+        for month, devices in taken.items():
+            self._moved[month] += devices
+        return list(taken.values())
+
+    def _busy(self, lines: dict[int, Decimal], month: str) -> Decimal:
+        used = use_of_nodes(self.db, self.ledger.settings, month)
+        hours = sum((hours for place in lines for hours in used[place].values()), ZERO)
+        return hours / (Window(month, month).days * 24)
+
+    def _rented(self, bought: Signed, month: str) -> Decimal:
+        """The work that it could serve, in its own devices."""
+        one, models = replace(bought, devices=Decimal(1)), {line["model"] for line in self._paid}
+        hours = (
+            line["hours"] / served.devices
+            for line in self._paid
+            if line["month"] == month
+            for served in signed_for(line["model"], [one], models, self.terms.device_ratios)
+        )
+        return sum(hours, ZERO) / (Window(month, month).days * 24)
+
+    @cached_property
+    def _paid(self) -> list[dict]:
+        return paid_lines(self.db, self.closed)
+
+
+def _had(node: Node, before: list[Node], decided: str) -> Decimal:
+    """Its devices that are older than the decision."""
+    if node.since and node.since >= decided:
+        return ZERO
+    same = [old for old in before if old.class_.lower() == node.class_.lower()]
+    same = [old for old in same if old.since == node.since and is_same_model(old.model, node.model)]
+    if node.since and not same:
+        return node.devices or ZERO
+    return sum((old.devices or node.devices or ZERO for old in same), ZERO)

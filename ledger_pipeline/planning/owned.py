@@ -1,18 +1,23 @@
-"""The devices in service, and how many of them are idle."""
+"""The devices in service, and the rented work that the idle ones could take."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
+import numpy as np
+import pandas as pd
+
 from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.core.months import Window
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, model_key
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by
 from ledger_pipeline.settings.model import Node, Settings
 from ledger_pipeline.settings.terms import ZERO
 
 _OWNED_USE = """
 select source, lower(node_class) as node_class, device_model, sum(device_hours) as hours
 from ledger_rows
-where ownership = 'owned' and list_contains(?::varchar[], strftime(usage_date, '%Y-%m'))
+where ownership = 'owned' and strftime(usage_date, '%Y-%m') = ?
 group by all having hours > 0 order by all
 """
 
@@ -29,39 +34,63 @@ class Owned:
     source: str | None
 
 
-def read_owned(db: Connection, settings: Settings, months: list[str], month: str) -> list[Owned]:
-    """Use that could be several lines' is shared among them by their size."""
-    nodes = [
-        n for n in settings.nodes if n.devices and (n.since or month) <= month <= (n.until or month)
-    ]
-    hours = sum(Window(m, m).days * 24 for m in months)
-    used, seen = [ZERO] * len(nodes), [set[str]() for _ in nodes]
-    for line in fetch_dicts(db, _OWNED_USE, [months]):
-        places = _nodes_behind(line, nodes, settings)
-        size = sum(nodes[place].devices or ZERO for place in places)
-        for place in places:
-            used[place] += line["hours"] * nodes[place].devices / size / hours
-            seen[place].add(line["device_model"] or UNKNOWN_MODEL)
-    return [
-        Owned(
-            node.class_,
-            node.model or (min(models) if len(models) == 1 else UNKNOWN_MODEL),
-            node.devices,
-            max(node.devices - busy, ZERO) if months else ZERO,
-            node.source,
-        )
-        for node, busy, models in zip(nodes, used, seen, strict=True)
-        if node.devices
-    ]
+def read_owned(
+    db: Connection,
+    settings: Settings,
+    months: list[str],
+    month: str,
+    set_aside: Mapping[int, Decimal],
+) -> list[Owned]:
+    """Less the devices of each line of `nodes` that are set aside for other work."""
+    use, found = {m: use_of_nodes(db, settings, m) for m in months}, []
+    for place, node in enumerate(settings.nodes):
+        devices = (node.devices or ZERO) - set_aside.get(place, ZERO)
+        if devices > 0 and _is_in_service(node, month):
+            own = {m: use[m][place] for m in months if _is_in_service(node, m)}
+            hours = sum((sum(by_model.values(), ZERO) for by_model in own.values()), ZERO)
+            busy = hours / (sum(Window(m, m).days for m in own) * 24 or 1)
+            seen = {model for by_model in own.values() for model in by_model}
+            model = node.model or (min(seen) if len(seen) == 1 else UNKNOWN_MODEL)
+            idle = max(devices - busy, ZERO) if months else ZERO
+            found.append(Owned(node.class_, model, devices, idle, node.source))
+    return found
 
 
-def _nodes_behind(line: dict, nodes: list[Node], settings: Settings) -> list[int]:
+def use_of_nodes(db: Connection, settings: Settings, month: str) -> list[dict[str, Decimal]]:
+    """Each line's device-hours by model. Use that could be several lines' is shared by size."""
+    nodes = {
+        place: node
+        for place, node in enumerate(settings.nodes)
+        if node.devices and _is_in_service(node, month)
+    }
+    used: list[dict[str, Decimal]] = [defaultdict(Decimal) for _ in settings.nodes]
+    for line in fetch_dicts(db, _OWNED_USE, [month]) if nodes else []:
+        sizes = {at: nodes[at].devices or ZERO for at in _nodes_behind(line, nodes, settings)}
+        for place, size in sizes.items():
+            hours = line["hours"] * size / sum(sizes.values())
+            used[place][line["device_model"] or UNKNOWN_MODEL] += hours
+    return used
+
+
+def work_moved(rented: pd.Series, committed: Decimal, room: pd.Series | float) -> pd.Series:
+    """The rented devices of each hour whose work idle ones could take, given the room on them.
+    What is committed is paid anyway, so moving that saves nothing."""
+    return np.minimum((rented - float(committed)).clip(lower=0), np.maximum(room, 0))
+
+
+def _is_in_service(node: Node, month: str) -> bool:
+    return (node.since or month) <= month <= (node.until or month)
+
+
+def _nodes_behind(line: dict, nodes: dict[int, Node], settings: Settings) -> list[int]:
     source = settings.sources.get(line["source"])
     names = {line["source"], *([None] if source is None or source.family == "typed" else [])}
-    own = [place for place, node in enumerate(nodes) if node.source in names]
-    model = model_key(line["device_model"] or UNKNOWN_MODEL)
+    own = [place for place, node in nodes.items() if node.source in names]
+    models = meant_by(
+        line["device_model"] or UNKNOWN_MODEL, filter(None, (nodes[at].model for at in own))
+    )
     return (
-        [place for place in own if model_key(nodes[place].model or "") == model]
+        [place for place in own if nodes[place].model in models]
         or [place for place in own if nodes[place].class_.lower() == line["node_class"]]
         or own
     )

@@ -44,6 +44,11 @@ class Paid:
     spend: Decimal = ZERO
     credits: Decimal = ZERO
 
+    def __add__(self, other: "Paid") -> "Paid":
+        return Paid(
+            self.hours + other.hours, self.spend + other.spend, self.credits + other.credits
+        )
+
 
 def paid_lines(db: Connection, months: list[str]) -> list[dict]:
     """Rented `hours`, `spend` and `credits` by `source`, `month` and `model`."""

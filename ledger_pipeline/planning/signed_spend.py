@@ -19,7 +19,7 @@ def spend_changes(situation: Situation, outlook: Outlook, months: list[str]) -> 
     """For each month: its hours, with the outlook, under the commitments of its own days, less
     its plain hours under those of the last known day. None if a price or a model is unknown."""
     signed, change = situation.standing.known_commitments, np.zeros(len(months))
-    if len(situation.models) > 1 and not all(one.device_model for one in signed):
+    if situation.unplaced(signed):
         return None
     for model in outlook.strands:
         usage, own = situation.rented.get(model), replace(outlook, only=model)

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from ledger_pipeline.settings.base import Amount, Day, Month, Positive, Section
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by
 from ledger_pipeline.settings.values import Devices, Fraction, Hours, Price, Text, keyword
 from ledger_pipeline.settings.yamltext import Place
 
@@ -258,8 +258,8 @@ class Terms(Section):
     def on_demand_offer(self, model: str) -> Offer | None:
         """What carrying on costs: the one marked `status_quo`, else the first that fits."""
         offers = [o for o in self.offers if o.kind == "on-demand" and not o.unavailable]
-        fitting = [o for o in offers if o.model and model_key(o.model) == model_key(model)]
-        fitting += [o for o in offers if o.model and model and is_same_model(o.model, model)]
+        names = meant_by(model, [o.model for o in offers if o.model]) if model else []
+        fitting = [o for o in offers if o.model in names]
         fitting += [o for o in offers if not o.model or model == UNKNOWN_MODEL]
         return min(fitting, key=lambda offer: not offer.status_quo, default=None)
 

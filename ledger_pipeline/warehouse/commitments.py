@@ -10,9 +10,11 @@ from datetime import date
 from decimal import Decimal
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts, insert_rows
-from ledger_pipeline.settings.device_names import is_same_model
+from ledger_pipeline.settings.device_names import is_same_model, meant_by
 from ledger_pipeline.settings.terms import Commitment
 
+PURCHASE = "purchase"
+"""The `kind` of devices that a decision chose to buy."""
 _COLUMNS = {
     **dict.fromkeys(("name", "kind", "source", "device_model", "decision_id"), "varchar"),
     **dict.fromkeys(("devices", "committed_rate", "usage_rate", "used_share"), "decimal(38, 9)"),
@@ -24,6 +26,9 @@ _SAME_SIZE = Decimal("0.1")
 _SAME_RATE = Decimal("0.25")
 """A bill's rate has the discounts and upfront sums that a quoted one may lack."""
 _SAME_TERM_DAYS = 45
+_RENTED = """select device_model, max(usage_date) >= max(max(usage_date)) over () - 92 as is_recent
+from ledger_rows where ownership = 'rented' and device_hours > 0 and device_model is not null
+group by device_model"""
 
 
 @dataclass(frozen=True)
@@ -50,21 +55,42 @@ class Signed:
     is_pooled: bool = False
     """Its bill names no commitment, so this may be several together."""
     grew_on: date | None = None
+    may_be_older: bool = False
+    """It was there when its bill's history began, and the bill does not say since when."""
+    hardware_family: str | None = None
+    """A decision's free text, where its option names no model."""
+    taken_for: tuple[str, ...] = ()
+    """The other records that it was joined with for looking alike."""
+    kept_from: tuple[str, ...] = ()
+    """Those that differ from it only in when they began, and count apart."""
 
     def holds_on(self, day: date) -> bool:
         return (self.starts_on or day) <= day <= (self.ends_on or day)
 
 
-def read_commitments(
-    db: Connection, declared: Sequence[Commitment], day: date = date.max
-) -> list[Signed]:
-    """All that were known on that day, ended ones too."""
+def read_signed(db: Connection, declared: Sequence[Commitment], day: date) -> list[Signed]:
+    """The commitments and purchases that were known on that day, ended ones too."""
     claims = [Signed(**row) for row in fetch_dicts(db, "from commitment_claims order by all")]
     claims = [claim for claim in claims if (claim.known_on or day) <= day]
+    rented = dict(db.execute(_RENTED).fetchall())
     billed = [claim for claim in claims if not claim.decision_id]
-    decided = [claim for claim in claims if claim.decision_id]
+    decided = [_with_family(claim, rented) for claim in claims if claim.decision_id]
     found = each_once(billed, each_once(decided, map(as_signed, declared)))
     return sorted(found, key=lambda one: (one.starts_on or date.min, one.name))
+
+
+def read_commitments(db: Connection, declared: Sequence[Commitment]) -> list[Signed]:
+    return [one for one in read_signed(db, declared, date.max) if one.kind != PURCHASE]
+
+
+def _with_family(one: Signed, is_recent: dict[str, bool]) -> Signed:
+    """Free text can choose among the models rented, but cannot rule out the only one."""
+    family = one.hardware_family
+    if one.device_model or not family:
+        return replace(one, hardware_family=None)
+    if meant_by(family, is_recent) or sum(is_recent.values()) > 1:
+        return replace(one, device_model=family, hardware_family=None)
+    return one
 
 
 def load_commitments_table(db: Connection, declared: Sequence[Commitment]) -> None:
@@ -92,21 +118,37 @@ def as_signed(given: Commitment) -> Signed:
 def each_once(shown: Iterable[Signed], told: Iterable[Signed]) -> list[Signed]:
     """Each that is told joins those shown that it describes, or is one more."""
     free, found = list(shown), []
-    for one in sorted(told, key=lambda one: (one.starts_on or date.min, one.name)):
-        same = _described(one, free)
+    for one in sorted(
+        told, key=lambda one: (not _named(one, free), one.starts_on or date.min, one.name)
+    ):
+        named = _named(one, free)
+        same = named or _described(one, [other for other in free if _began_with(one, other)])
         free = [other for other in free if not any(other is match for match in same)]
         rest = _size(same) - _size([one])
         if same and same[0].is_pooled and rest > _SAME_SIZE * _size(same):
             free.append(replace(same[0], devices=rest))
             same = [replace(same[0], devices=one.devices)]
+        if same and not named:
+            one = replace(one, taken_for=(*one.taken_for, *map(_label, same)))
         found.append(_joined(one, same) if same else one)
-    return [*found, *free]
+    return [*(_with_near_misses(one, free) for one in found), *free]
+
+
+def _with_near_misses(one: Signed, free: list[Signed]) -> Signed:
+    near = [] if one.last_seen_on or one.taken_for else _described(one, free)
+    return replace(one, kept_from=(*one.kept_from, *map(_label, near)))
+
+
+def _label(one: Signed) -> str:
+    return one.name + f" in the bill {one.source}" * bool(one.source)
+
+
+def _named(told: Signed, shown: list[Signed]) -> list[Signed]:
+    return [one for one in shown if told.name in (one.name, one.decision_id)][:1]
 
 
 def _described(told: Signed, shown: list[Signed]) -> list[Signed]:
     """One of its size; else several that add up to it, since a bill has a line for each machine."""
-    if named := [one for one in shown if told.name in (one.name, one.decision_id)]:
-        return named[:1]
     alike = sorted(
         (one for one in shown if _could_be(told, one)),
         key=lambda one: abs((one.starts_on or date.min) - (told.starts_on or date.min)),
@@ -133,18 +175,26 @@ def _could_be(told: Signed, shown: Signed) -> bool:
     # One that has left the bill may have been ended early.
     stated = None if shown.ends_on == shown.last_seen_on else shown.ends_on
     ends_apart = told.ends_on and stated and abs((stated - last).days)
-    # What a bill showed well before a decision was made is not what that decision signed.
-    since = shown.grew_on or shown.starts_on or first
-    is_older = told.decision_id and (first - since).days > _SAME_TERM_DAYS
     return (
         first <= (shown.last_seen_on or shown.ends_on or date.max)
         and (shown.starts_on or date.min) <= last
-        and not is_older
+        and not (told.kind == PURCHASE and shown.source)
         and (ends_apart or 0) <= _SAME_TERM_DAYS
         and len({told.source, shown.source} - {None}) < 2
         and is_same_model(told.device_model, shown.device_model)
         and _is_near(told.committed_rate, shown.committed_rate, _SAME_RATE)
     )
+
+
+def _began_with(told: Signed, shown: Signed) -> bool:
+    """What began well before or well after is another commitment, unless people say which bill
+    shows theirs. A pool hides renewals, and may have gained one whenever it grew."""
+    if not (told.starts_on and shown.starts_on) or (told.source and told.source == shown.source):
+        return True
+    is_later = (shown.starts_on - told.starts_on).days > _SAME_TERM_DAYS
+    is_older = (told.starts_on - (shown.grew_on or shown.starts_on)).days > _SAME_TERM_DAYS
+    may_be_renewal = shown.is_pooled and not told.decision_id
+    return (shown.may_be_older or not is_later) and (may_be_renewal or not is_older)
 
 
 def _is_near(one: Decimal | None, other: Decimal | None, share: Decimal) -> bool:
@@ -164,12 +214,15 @@ def _joined(told: Signed, shown: list[Signed]) -> Signed:
     billed_rate = mean("committed_rate") if first.source else None
     ends = [one.ends_on for one in shown if one.ends_on]
     # A decision only meant to begin on its day.
-    starts = [one.starts_on for one in [*shown, *[told] * told.is_declared] if one.starts_on]
+    starts = [told.starts_on] if told.starts_on and told.is_declared else []
+    if first.source or not starts:
+        starts += [one.starts_on for one in shown if one.starts_on]
+    models = [first.device_model, told.device_model][:: 1 if first.source else -1]
     return replace(
         first,
         name=told.name,
         source=first.source or told.source,
-        device_model=first.device_model or told.device_model,
+        device_model=models[0] or models[1],
         devices=_size(shown) if is_measured else told.devices,
         committed_rate=billed_rate or told.committed_rate,
         usage_rate=first.usage_rate if billed_rate else told.usage_rate,
@@ -178,4 +231,5 @@ def _joined(told: Signed, shown: list[Signed]) -> Signed:
         used_share=mean("used_share"),
         decision_id=told.decision_id or first.decision_id,
         is_declared=told.is_declared,
+        taken_for=told.taken_for,
     )

@@ -90,6 +90,23 @@ def test_a_commitment_serves_first_until_it_ends(mixed):
     assert costs["reserve"] == [728 * 12 * 2] * 2 + [728 * 8 * 2] * 2
 
 
+def test_a_commitment_for_no_rented_model_is_named_and_not_counted(mixed):
+    mixed.settings(SETTINGS + SIGNED.replace("devices", "model: H100, devices"))
+    found, costs = compared(mixed)
+    assert costs["as-is"] == [17472] * 4
+    assert "matches no model that is rented" in " ".join(found["notes"])
+
+
+def test_an_advised_draft_names_its_model(mixed):
+    mixed.settings(
+        SETTINGS + "offers: [{name: year, kind: reservation, committed_rate: 2, term_months: 12}]"
+    )
+    mixed.ok("advise --draft")
+    [page] = mixed.folder.glob("decisions/*sign-year*.md")
+    assert "  model: a100" in page.read_text().lower()
+    page.unlink()
+
+
 def test_a_draft_has_the_rate_and_a_move_but_no_owned_devices(mixed):
     mixed.settings(SETTINGS + RATIOS)
     with mixed.clock():

@@ -1,10 +1,12 @@
 """Commitments and on-demand rates, from synthetic bills. Each figure follows from their prices."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
 
+from ledger_pipeline.planning.signed import doubts_about
 from ledger_pipeline.planning.standing import read_standing
 from ledger_pipeline.warehouse.commitments import Signed, each_once
 from ledger_pipeline.warehouse.queries import open_warehouse
@@ -28,7 +30,7 @@ def bill(lab, kind, lines, more=""):
 
 def rate(lab):
     with lab.clock(), open_warehouse(lab.ledger) as db:
-        rates = read_standing(db, lab.ledger.settings, date(2026, 4, 10)).on_demand_rates
+        rates = read_standing(db, lab.ledger, date(2026, 4, 10)).on_demand_rates
     [found] = rates.values()
     return found.price, found.basis
 
@@ -115,11 +117,14 @@ def test_a_decision_and_its_bill_are_one_commitment_that_ends_when_the_bill_drop
         date="2026-03-01", scope={"workloads": "a", "from": "2026-03", "to": "2026-08"}
     )
     page["options"][1] = reserve
+    page["capacity"]["hardware_family"] = "Ampere"
     lab.write("benchmark.csv", "x")
     records.write_page(lab, records.without_demand(page))
     lab.ok("decision accept CDR-0001")
     told = "select name, source, devices, ends_on::varchar from commitments"
     assert lab.query(told) == [("CDR-0001", "b", 8, "2027-02-28")]
+    notes = " ".join(lab.ok("forecast --json").json["notes"])
+    assert "(CDR-0001, until 2027-02-28) looks like one in the bill b" in notes
     # Its own reservation is not also one that stands.
     assert lab.ok("decision review CDR-0001 --json").json["is_reproduced"]
 
@@ -149,6 +154,12 @@ BILLED = {"source": "b", "used_share": Decimal(1), "last_seen_on": date(2026, 9,
         ([signed(8, 6, **BILLED)] * 1, signed(8, 6, decision_id="d"), [8]),
         ([signed(8, 6, **BILLED), signed(8, 6, **BILLED)], signed(16, 6, decision_id="d"), [16]),
         ([signed(8, 1, **BILLED)], signed(8, 6, decision_id="d"), [8, 8]),
+        ([signed(8, 6, **BILLED)], signed(8, 1, decision_id="d"), [8, 8]),
+        ([signed(8, 1, **BILLED)], signed(8, 6), [8, 8]),
+        ([signed(8, 6, **BILLED)], signed(8, 1), [8, 8]),
+        ([signed(8, 6, may_be_older=True, **BILLED)], signed(8, 1), [8]),
+        ([signed(8, 1, is_pooled=True, **BILLED)], signed(8, 6), [8]),
+        ([signed(8, 1, **BILLED)], signed(8, 1, decision_id="d", kind="purchase"), [8, 8]),
         ([signed(8, 1, **BILLED)], signed(8, 11), [8, 8]),
         (
             [signed(8, 1, device_model="A100 40GB", **BILLED)],
@@ -169,3 +180,14 @@ BILLED = {"source": "b", "used_share": Decimal(1), "last_seen_on": date(2026, 9,
 )
 def test_each_commitment_counts_once(shown, told, sizes):
     assert [one.devices for one in each_once(shown, [told])] == sizes
+
+
+def test_a_name_joins_before_a_likeness_and_a_near_miss_is_named():
+    decided = replace(signed(8, 1, decision_id="d"), name="d")
+    found = each_once([decided], [signed(8, 1), replace(signed(8, 2, is_declared=True), name="d")])
+    assert [(one.name, one.decision_id, one.starts_on.month) for one in found] == [
+        ("d", "d", 2),
+        ("y", None, 1),
+    ]
+    apart, _ = each_once([signed(8, 6, **BILLED)], [decided])
+    assert "looks like x in the bill b, but began at another time" in doubts_about(apart)[-1]

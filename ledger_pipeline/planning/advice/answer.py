@@ -17,7 +17,6 @@ from ledger_pipeline.planning.advice.status_quo import Move, StatusQuo, moves, s
 from ledger_pipeline.planning.advice.track_record import Replayed, replay_advice
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.demand_file import DemandFile
-from ledger_pipeline.planning.on_order import with_purchases
 from ledger_pipeline.planning.standing import Standing, read_standing
 from ledger_pipeline.planning.usage import file_usage, ledger_usage
 from ledger_pipeline.settings.terms import Offer, Terms
@@ -43,7 +42,7 @@ def read_situation(
     with open_warehouse(ledger, day if goes_back else None) as db:
         licence = read_licence(db)
     with open_warehouse(ledger) as db:
-        standing = with_purchases(read_standing(db, settings, day, terms), ledger)
+        standing = read_standing(db, ledger, day, terms)
         if file:
             return Situation(terms, standing, rented, {}, licence, is_from_file=True)
         if not standing.months:

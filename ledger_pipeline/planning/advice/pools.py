@@ -12,11 +12,17 @@ from ledger_pipeline.forecast.outlook import RECENT_DAYS, RentedModels
 from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.costs import Contract, Holding, contract_of
 from ledger_pipeline.planning.replay import ONE
-from ledger_pipeline.planning.signed import holdings_of
+from ledger_pipeline.planning.signed import (
+    holdings_of,
+    is_left_idle,
+    models_meant,
+    notes_on,
+    signed_for,
+)
 from ledger_pipeline.planning.standing import Standing
 from ledger_pipeline.planning.usage import Usage
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, model_key
-from ledger_pipeline.settings.terms import Change, Offer, Terms
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, ratio_of
+from ledger_pipeline.settings.terms import ZERO, Change, Offer, Terms
 from ledger_pipeline.trigger.licence import NO_LEDGER, Licence
 from ledger_pipeline.warehouse.commitments import Signed
 
@@ -48,10 +54,7 @@ class Situation:
         return self._rented.meant_by(name)
 
     def ratio(self, model: str) -> Decimal | None:
-        ratios = self.terms.device_ratios
-        exact = [ratio for name, ratio in ratios.items() if model_key(name) == model_key(model)]
-        alike = exact or [ratio for name, ratio in ratios.items() if is_same_model(name, model)]
-        return alike[0] if len(set(alike)) == 1 else None
+        return ratio_of(model, self.terms.device_ratios)
 
     def rate(self, model: str) -> Decimal | None:
         """What an hour on demand costs now."""
@@ -67,16 +70,39 @@ class Situation:
             else self.standing.on_demand_rate(None if model == UNKNOWN_MODEL else model)
         )
 
+    @property
+    def notes(self) -> list[str]:
+        return notes_on(self.standing.commitments, self.models)
+
+    def unplaced(self, commitments: list[Signed]) -> list[Signed]:
+        """Those with a size that could be for several of the models rented."""
+        return [one for one in commitments if one.devices and models_meant(one, self.models)[1:]]
+
     def signed_for(self, model: str, commitments: list[Signed]) -> list[Signed]:
-        if len(self.models) > 1 and (vague := [c for c in commitments if not c.device_model]):
-            raise self.needs_model(f"the commitment {vague[0].name}")
-        return [
-            one
-            for one in commitments
-            if not one.device_model
-            or self.models == [UNKNOWN_MODEL]
-            or model in (self.meant_by(one.device_model)[:1] or [one.device_model])
-        ]
+        """One for a model that is not rented is kept for the work that the outlook gives it.
+        Failing any, the rented models share it by their work."""
+        found: list[Signed] = []
+        for one in commitments:
+            if not self._takes_other_work(one):
+                found += signed_for(model, [one], self.models, {})
+            elif share := self._share_of_work(model):
+                part = replace(one, devices=one.devices and one.devices * share)
+                found += signed_for(model, [part], self.models, self.terms.device_ratios)
+        return found
+
+    def _takes_other_work(self, one: Signed) -> bool:
+        name = one.device_model
+        if not name or models_meant(one, self.models) or is_left_idle(one) or not self.ratio(name):
+            return False
+        return not any(change.add_devices for change in self._rented.changes_for(name))
+
+    def _share_of_work(self, model: str) -> Decimal:
+        work = {
+            name: Decimal(np.nansum(self.rented[name].daily.values[-RECENT_DAYS:]))
+            * (self.ratio(name) or ZERO)
+            for name in self.models
+        }
+        return work.get(model, ZERO) / (sum(work.values()) or ONE)
 
     def changes_for(self, model: str) -> list[Change]:
         for number, change in enumerate(self.terms.outlook, 1):
@@ -103,6 +129,8 @@ class Pool:
     rate_paid: Decimal
     cheaper: Offer | None
     """An on-demand offer below that rate. A commitment must beat it too."""
+    model_to_sign: str | None = None
+    """The name under which a decision's devices will be found to serve this work."""
 
     @property
     def rate(self) -> Decimal:
@@ -169,6 +197,11 @@ def _strands(model: str, situation: Situation) -> list[Strand]:
 
 
 def _pool(model: str, offers: list[Offer], strands: list[Strand], situation: Situation) -> Pool:
+    served = {strand.model for strand in strands}
+    for one in situation.unplaced(situation.standing.commitments):
+        if served.intersection(models_meant(one, situation.models)):
+            hint = ". Give it one exactly, under that name in `commitments`"
+            raise situation.needs_model(f"the commitment {one.name}", hint)
     standing = [
         replace(held, devices=held.devices * Decimal(str(strand.weight)))
         for strand in strands
@@ -190,7 +223,10 @@ def _pool(model: str, offers: list[Offer], strands: list[Strand], situation: Sit
     ]
     contracts = [contract_of(offer, offer.kind, situation.day) for offer in offers]
     cheaper = min(rivals, key=lambda offer: offer.rent, default=None)
-    return Pool(model, offers, contracts, Futures(strands), standing, rate, cheaper)
+    units = [name for name, ratio in situation.terms.device_ratios.items() if ratio == ONE]
+    names = units if model == ANY_MODEL else [model, *(o.model for o in offers if o.model)]
+    name = next((name for name in names if name != UNKNOWN_MODEL), None)
+    return Pool(model, offers, contracts, Futures(strands), standing, rate, cheaper, name)
 
 
 def _rate(strands: list[Strand], situation: Situation) -> Decimal | None:

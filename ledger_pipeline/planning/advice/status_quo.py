@@ -9,13 +9,12 @@ import numpy as np
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.advice.pools import Situation
-from ledger_pipeline.planning.carrying_on import OTHER_CHARGES, is_far_from, is_noticeable
 from ledger_pipeline.planning.costs import HOURS_PER_TERM_MONTH, cost_by_month
-from ledger_pipeline.planning.paid import RECENT_MONTHS
-from ledger_pipeline.planning.replay import ONE
+from ledger_pipeline.planning.owned import work_moved
+from ledger_pipeline.planning.paid import RECENT_MONTHS, Paid
+from ledger_pipeline.planning.paid_gap import gap_reasons, rate_reasons
 from ledger_pipeline.planning.signed import holdings_of
-from ledger_pipeline.render.display import figure
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model
+from ledger_pipeline.settings.device_names import is_same_model, worth_in
 from ledger_pipeline.settings.terms import ZERO
 
 
@@ -45,25 +44,17 @@ def status_quo(situation: Situation) -> StatusQuo:
             continue
         hours = Futures([Strand(model, 1, situation.rented[model])]).past_hours
         hours = hours[hours.index >= months[0]] if months else hours[:0]
-        known_then = standing.known_commitments
-        named = [one for one in known_then if one.device_model or len(situation.models) == 1]
-        costs = cost_by_month(hours, holdings_of(situation.signed_for(model, named)), rate)
+        held = holdings_of(situation.signed_for(model, standing.known_commitments))
+        costs = cost_by_month(hours, held, rate)
         modelled += sum(costs[month].total for month in months if month in costs)
-        usual = standing.on_demand_rates.get(model)
-        if paid and usual and is_noticeable(usual.price - rate, rate):
-            reasons.append(
-                f"the on-demand offer is at {figure(rate, 4)}, and the ledger shows "
-                f"{figure(usual.price, 4)}" + f" for {model}" * (model != UNKNOWN_MODEL)
-            )
+        if paid:
+            reasons += rate_reasons(rate, standing.on_demand_rate(model), paid, bool(held), model)
     if not months:
         return StatusQuo([], standing.paid_per_month, None, [])
     spent, modelled = standing.paid_per_month, modelled / len(months)
-    if spent is None or not is_far_from(spent, modelled):
-        return StatusQuo(months, spent, modelled, [])
-    if is_noticeable(credits := sum((p.credits for p in standing.paid.values()), ZERO), spent):
-        reasons.append(f"promotional credits, which run out, took off {figure(credits)} a month")
     reasons += ["the demand is a file's, and not the ledger's"] * situation.is_from_file
-    return StatusQuo(months, spent, modelled, reasons or [OTHER_CHARGES])
+    reasons = gap_reasons(sum(standing.paid.values(), Paid()), modelled, reasons, " a month")
+    return StatusQuo(months, spent, modelled, [] if spent is None else reasons)
 
 
 @dataclass(frozen=True)
@@ -100,13 +91,10 @@ def _move(
     hours = Futures([Strand(rented, 1, usage)]).past_hours
     hours = hours[hours.index >= situation.standing.months[0]]
     signed = holdings_of(situation.signed_for(rented, situation.standing.commitments))
-    held = sum(one.devices for one in signed if one.holds_on(situation.day))
-    beyond = (hours - float(held)).clip(lower=0)
-    if not (rate and beyond.any()):
+    held = sum((one.devices for one in signed if one.holds_on(situation.day)), ZERO)
+    if not (rate and (hours > float(held)).any()):
         return None
-    mine, theirs = situation.ratio(model), situation.ratio(rented)
-    is_same = UNKNOWN_MODEL not in (model, rented) and is_same_model(model, rented)
-    ratio = mine / theirs if mine is not None and theirs else ONE if is_same else None
+    ratio = worth_in(model, rented, situation.terms.device_ratios)
     own = [
         Strand(name, 1, use) for name, use in situation.owned.items() if is_same_model(name, model)
     ]
@@ -114,6 +102,6 @@ def _move(
     is_hourly = busy.has_hours and usage.hourly is not None and (bool(own) or idle == devices)
     spare = float(idle)
     if is_hourly and own:
-        spare = (float(devices) - busy.past_hours.reindex(beyond.index)).clip(lower=0).fillna(0)
-    moved = np.minimum(beyond, spare * float(ratio or 0)).mean()
+        spare = (float(devices) - busy.past_hours.reindex(hours.index)).fillna(0)
+    moved = work_moved(hours, held, spare * float(ratio or 0)).mean()
     return Move(model, rented, idle, ratio, moved * HOURS_PER_TERM_MONTH * float(rate), is_hourly)

@@ -5,9 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.planning.on_order import with_purchases
-from ledger_pipeline.planning.standing import Standing
+from ledger_pipeline.planning.standing import read_standing
+from ledger_pipeline.warehouse.queries import open_warehouse
 from ledger_pipeline_tests.lab import SHEET_HEADER
 
 RENT = "{name: as-is, kind: on-demand, on_demand_rate: 3}"
@@ -163,7 +162,7 @@ def test_a_fired_trigger_licenses_a_purchase_and_idle_devices_are_a_move(lab):
     assert "server" not in signed(lab.ok("advise --json --on 2026-02-20").json)
 
 
-def test_an_accepted_purchase_counts_until_its_devices_have_worked(lab):
+def test_an_accepted_purchase_counts_once_from_its_order_to_its_work(lab):
     type_rows(lab, 16, "")
     lab.at("2026-01-01")
     lab.ok("trigger commit --months 3 --rented-spend 1000")
@@ -177,6 +176,50 @@ def test_an_accepted_purchase_counts_until_its_devices_have_worked(lab):
     assert any("serve rented work from 2026-11-19" in note for note in answer["notes"])
     spend = [month["spend_as_signed"] for month in lab.ok("forecast --json").json["months"]]
     assert spend[1:4] == [31 * 1152, 18 * 1152, 0]
-    type_rows(lab, 16, "nodes: [{class: server, devices: 16, since: 2026-09}]")
-    standing = Standing(date(2026, 10, 10), ["2026-09"])
-    assert not with_purchases(standing, Ledger.find(lab.folder)).commitments
+    plan = lab.write(
+        "hours.csv", pd.DataFrame({"time": HOURS[:744], "devices": 16}).to_csv(index=False)
+    )
+    plan = lab.ok(f"plan --on-demand-rate 3 --committed-rate 2 --json --demand {plan}").json
+    assert (plan["committed_devices"], plan["best_devices"]) == (16, 0)
+
+    # The rent goes on through November, halves in December and is one device from January.
+    row = ',vision,"rented, multi-GPU node",training,{} (wall-clock),{},\n'
+    hours = dict.fromkeys(pd.date_range("2026-01-01", "2026-11-30"), 384)
+    hours |= dict.fromkeys(pd.date_range("2026-12-01", "2026-12-31"), 192)
+    hours |= dict.fromkeys(pd.date_range("2027-01-01", "2027-02-28"), 24)
+    rows = "".join(f"{day:%F}{row.format(used, used * 3)}" for day, used in hours.items())
+    lab.write("rows.csv", SHEET_HEADER + rows)
+    lab.at("2027-03-10")
+    lab.run()
+    settings = (lab.folder / "ledger.yaml").read_text()
+
+    def serving_and_idle(node, day):
+        lab.settings(f"{settings}nodes: [{{class: server, {node}}}]")
+        with lab.clock(), open_warehouse(lab.ledger) as db:
+            standing = read_standing(db, lab.ledger, date.fromisoformat(day))
+        idle = sum(line.idle_devices for line in standing.owned)
+        return sum(one.devices for one in standing.commitments), idle
+
+    for node in ("devices: 16, since: 2026-11", "devices: 16"):
+        days = ("2026-11-25", "2026-12-10", "2027-01-10", "2027-02-10")
+        assert [serving_and_idle(node, day) for day in days] == [(16, 0), (16, 0), (8, 0), (1, 0)]
+        assert serving_and_idle(node, "2027-03-10")[0] == 0
+    assert serving_and_idle("devices: 8, since: 2026-11", "2027-03-10")[0] == 8
+    assert serving_and_idle("devices: 16, since: 2025-01", "2027-01-10") == (16, 16)
+
+
+def test_a_commitment_for_another_model_is_named_and_serves_only_by_ratio(lab):
+    held = "commitments: [{name: new, model: H100, devices: 4, committed_rate: 4}]\n"
+    answer = advise(lab, 16, held)
+    assert signed(answer) == {"year": 16}
+    assert any("(new) matches no model that is rented (A100)" in note for note in answer["notes"])
+    assert signed(advise(lab, 16, held + "device_ratios: {A100: 1, H100: 2}")) == {"year": 8}
+
+
+def test_a_commitment_serves_only_the_memory_size_that_it_names(lab):
+    use = {"A100 40GB": 16, "A100 80GB": 16}
+    offers = [offer.replace("}", ", model: A100 40 GB}") for offer in (RENT, YEAR)]
+    held = "commitments: [{{name: old, model: {}, devices: 8, committed_rate: 2}}]".format
+    assert signed(advise(lab, 0, held("a100-80gb"), offers, **use)) == {"year": 16}
+    assert signed(advise(lab, 0, held("NVIDIA A100 40 GB"), offers, **use)) == {"year": 8}
+    assert "old needs a `model`" in advise(lab, 0, held("A100"), offers, status=1, **use)

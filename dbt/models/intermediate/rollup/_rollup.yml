@@ -2,7 +2,7 @@ models:
   - name: int_billed_commitments
     description: One row per commitment and model that a bill shows, at its latest size and rate.
   - name: int_decided_commitments
-    description: One row per accepted decision that chose to commit.
+    description: One row per accepted decision that chose to commit or to buy.
   - name: int_months
     description: One row per month from the start to today or `--through`, with whether it is open.
   - name: int_month_totals

@@ -52,7 +52,13 @@ judged as (
             where
                 coverage.source = whole.source and coverage.month > whole.last_period
                 and coverage.is_covered
-        ), last_seen_on, null) as vanished_on
+        ), last_seen_on, null) as vanished_on,
+        stated_start is null and not exists (
+            select 1 from {{ ref('source_coverage') }} as coverage
+            where
+                coverage.source = whole.source and coverage.month < whole.first_period
+                and coverage.is_covered
+        ) as may_be_older
     from whole
 )
 
@@ -76,6 +82,7 @@ select
     if(bought in ('savings-plan', 'spend-commitment'), null, used_share) as used_share,
     last_seen_on,
     grew_on,
+    may_be_older,
     commitment is null as is_pooled,
     least(first_seen_on, if(bought = 'prepaid', (first_period || '-01')::date, null)) as known_on
 from judged
