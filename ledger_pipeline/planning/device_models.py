@@ -22,7 +22,7 @@ class ModelChoice:
 
     def weighs(self, models: Iterable[str]) -> bool:
         """Whether they are all counted by ratio, so that any other model can be too."""
-        return all(self.ratio_of(name) is not None for name in models)
+        return bool(self.ratios) and all(self.ratio_of(name) is not None for name in models)
 
     def weights(self, found: Iterable[str]) -> dict[str, Decimal]:
         """The weight of each model found; 0 for those left out. Unlike devices are never added."""
