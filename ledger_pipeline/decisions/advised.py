@@ -14,7 +14,7 @@ from ledger_pipeline.forecast.months import demand_cases
 from ledger_pipeline.forecast.outlook import in_words
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.planning.advice.answer import Advice, outlay
+from ledger_pipeline.planning.advice.answer import Advice
 from ledger_pipeline.planning.advice.as_json import advice_json
 from ledger_pipeline.planning.advice.wording import Wording
 from ledger_pipeline.planning.costs import Holding
@@ -111,7 +111,7 @@ def _option(advice: Advice, held: Holding) -> Data:
         data |= {key: data[key] * lots for key in _WHOLE_PURCHASE if key in data}
     elif offer.upfront:
         data |= {
-            "upfront": display.rounded(outlay(held), 2),
+            "upfront": display.rounded(held.outlay, 2),
             "committed_rate": offer.committed_rate or 0,
         }
     lead = f"{display.figure(offer.lead_weeks)} weeks" if offer.lead_weeks else "none"

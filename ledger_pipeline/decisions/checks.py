@@ -165,7 +165,7 @@ def _prices(place: Place, item: Data) -> Found:
     yield from _absent(place, item, "on_demand_rate")
     if kind == "software-reduction":
         yield from _absent(place, item, "reduction")
-    if "upfront" in item:
+    if "upfront" in item and "to" not in item:
         yield from _absent(place, item, "term_months")
     sizes = {"committed_hours", "devices"} & set(item)
     is_committed = sizes or {"committed_rate", "usage_rate", "upfront"} & set(item)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from math import prod
@@ -12,8 +11,7 @@ from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import CASES, Figures
 from ledger_pipeline.decisions.shapes import MONTHLY_TOTALS, Shape
 from ledger_pipeline.decisions.traces import Trace
-from ledger_pipeline.planning.costs import Cost, Holding, stretches
-from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
+from ledger_pipeline.planning.costs import Cost, Holding, Spread, cost_on_curve, settled, stretches
 from ledger_pipeline.planning.replay import ONE
 from ledger_pipeline.planning.signed import holdings_of
 from ledger_pipeline.render import display
@@ -22,31 +20,25 @@ from ledger_pipeline.warehouse.commitments import Signed
 
 
 def option_cost(
-    option: Option, hours: Decimal, shape: Shape, basis: str, standing: Sequence[Holding] = ()
+    option: Option,
+    own: Holding,
+    hours: Decimal,
+    shape: Shape,
+    basis: str,
+    standing: Sequence[Holding],
 ) -> Cost:
-    """For one whole month of this many device-hours. Standing commitments serve first."""
-    own, length = option.holding(date.min), shape.month_length
-    held = [holding.devices * length for holding in standing]
-    capacity = option.committed_hours or own.devices * length
+    """For one whole month of this many device-hours."""
     hours *= 1 - option.reduction_to_come
     # A queue makes bursts wait for committed hours that would have lapsed, which levels the month.
-    basis = MONTHLY_TOTALS if option.kind == "queueing" else basis
-    if option.kind == "move":
-        capacity = shape.movable(option, hours, sum(held, ZERO))
-        used, beyond = shape.split(hours, held, basis)
-        used, beyond = [*used, min(capacity, beyond)], max(beyond - capacity, ZERO)
-    else:
-        used, beyond = shape.split(hours, [*held, capacity], basis)
-    # Owning costs the same in every month, however long.
-    held.append(own.devices * HOURS_PER_MONTH if own.contract.is_purchase else capacity)
-    contracts = [holding.contract for holding in standing]
-    # No provider bills for the power that a move takes.
-    contracts.append(replace(own.contract, is_purchase=option.kind in ("dedicated", "move")))
-    cost = sum(
-        (Cost.of_holding(*one, ONE) for one in zip(contracts, held, used, strict=True)), Cost()
-    )
-    upfront = (option.upfront or ZERO) / (option.term_months or 1)
-    return cost + Cost(upfront, upfront) + Cost.of_renting(beyond, option.rent)
+    demand = shape.spread(hours, MONTHLY_TOTALS if option.kind == "queueing" else basis)
+    if option.kind != "move":
+        return cost_on_curve(demand, [*standing, own], option.rent)
+    # Idle devices come and go by the hour, so a move holds the hours that they could take. No
+    # provider bills for their power.
+    movable = shape.movable(option, hours, sum((held.devices for held in standing), ZERO))
+    idle = Holding(replace(own.contract, is_purchase=True), movable / demand.hours)
+    signed = cost_on_curve(demand, standing, ZERO)
+    return signed + cost_on_curve(Spread(demand.hours, signed.overflow_hours), [idle], option.rent)
 
 
 def cents(amount: Decimal) -> Decimal:
@@ -121,8 +113,10 @@ class Comparison:
             if (
                 key := (taken.model_dump_json(), hours, basis, standing, shape.length)
             ) not in self._costs:
-                self._costs[key] = option_cost(taken, hours, shape, basis, standing)
-            total += Cost(self._costs[key].total * share, self._costs[key].rent * share)
+                own = self.figures.holding(taken, shape.month_length)
+                self._costs[key] = option_cost(taken, own, hours, shape, basis, standing)
+            whole = self._costs[key]
+            total += Cost(settled(whole.total) * share, settled(whole.rent) * share)
         return total
 
     def months_of(self, option: Option) -> list[str]:
@@ -144,8 +138,7 @@ class Comparison:
         for month in months:
             low, shape = figures.demand_cases.at("low", month), self.shape_in(month)
             for *_, standing in self._stretches(figures.status_quo, month):
-                held = [holding.devices * shape.month_length for holding in standing]
-                left.append(shape.split(low * kept, held, MONTHLY_TOTALS)[1])
+                left.append(cost_on_curve(shape.spread(low * kept), standing, ZERO).overflow_hours)
         return min(left)
 
     @cached_property

@@ -12,6 +12,7 @@ from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.shapes import REPLAYED
 from ledger_pipeline.decisions.status_quo import status_quo_of
 from ledger_pipeline.decisions.traces import Trace, has_operations
+from ledger_pipeline.planning.costs import settled
 from ledger_pipeline.planning.signed import describe, doubts_about
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, figure, percent, span
@@ -152,10 +153,9 @@ def oversized(comparison: Comparison, only: str | None = None) -> Iterator[str]:
     for option in comparison.figures.available:
         if only not in (None, option.name):
             continue
-        devices = option.devices or int(option.kind == "dedicated")
         months = comparison.months_of(option)
         length = min(comparison.shape_in(month).month_length for month in months)
-        hours = option.committed_hours or devices * length
+        hours = settled(comparison.figures.holding(option, length).devices * length)
         if option.kind != "move" and hours > comparison.safe_hours_in(months):
             yield f"{option.name} commits to {figure(hours, 1)} hours, more than the safe size."
         line = comparison.typical(option)
@@ -206,7 +206,7 @@ def comparison_notes(comparison: Comparison) -> list[str]:
             notes.append(f"{option.name} spreads its price, less salvage, over its whole life.")
         if option.lead_weeks is None and re.search(r"\d", option.lead_time or ""):
             notes.append(f"The lead time of {option.name} is not costed; `lead_weeks` would be.")
-        if option.model and len(models) > 1:
+        if option.model and not option.ratio and len(models) > 1:
             notes.append(
                 f"{option.name} is for {option.model}, yet serves {', '.join(models)} alike here. "
                 "Give `evidence.demand` that `model`, and the demand cases its hours."

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, model_validator
 
-from ledger_pipeline.planning.costs import Contract, Holding, contract_of
+from ledger_pipeline.planning.costs import Holding, contract_of
 from ledger_pipeline.planning.ownership import Purchase
+from ledger_pipeline.planning.replay import ONE
 from ledger_pipeline.settings.terms import ZERO, WayOfBuying
 from ledger_pipeline.settings.values import Fraction, Price, keyword
 
@@ -24,12 +25,12 @@ QUALITIES = (
 )
 _COMMITMENT = (
     *("committed_hours", "devices", "committed_rate", "usage_rate"),
-    *("upfront", "term_months"),
+    *("upfront", "term_months", "ratio"),
 )
 PRICE_KEYS: dict[str, tuple[str, ...]] = {
     "on-demand": ("on_demand_rate",),
     "reservation": ("on_demand_rate", *_COMMITMENT),
-    "dedicated": ("on_demand_rate", *Purchase.model_fields),
+    "dedicated": ("on_demand_rate", "ratio", *Purchase.model_fields),
     "software-reduction": ("on_demand_rate", "reduction", "shipped"),
     "queueing": ("on_demand_rate", *_COMMITMENT),
     "move": ("on_demand_rate", "devices", "ratio", "usage_rate"),
@@ -45,12 +46,14 @@ class Option(WayOfBuying):
     reduction: Fraction | None = None
     shipped: bool | None = None
     ratio: Price | None = None
-    """For a move: how many rented devices' work an owned one does."""
+    """How many rented devices' work one of its own does."""
 
     @model_validator(mode="after")
     def _check_figures(self) -> "Option":
         if self.reduction is not None and not 0 < self.reduction < 1:
             raise ValueError("`reduction` is a share between 0 and 1, such as 0.10 or 10%")
+        if self.ratio == 0 and self.kind != "move":
+            raise ValueError("`ratio` should be greater than 0")
         if self.kind == "dedicated" and not self.unavailable:
             # What is missing is reported, key by key, with the other absences.
             wrong = [(key, cause) for key, cause in self.equipment_faults() if cause]
@@ -64,14 +67,19 @@ class Option(WayOfBuying):
     def purchase(self) -> Purchase:
         return Purchase(**self.equipment().model_dump(), rental_rate=self.rent)
 
-    def contract(self, day: date) -> Contract:
-        """Only a term that the record gives ends it: a purchase is renewed at the same cost."""
-        unpaid = self.model_copy(update={"upfront": None})
-        return replace(contract_of(unpaid, self.kind or "", day), term_months=self.term_months)
-
-    def holding(self, day: date) -> Holding:
-        """As signed on that day."""
-        return self.contract(day).signed(day, self.devices or int(self.kind == "dedicated"))
+    def holding(self, day: date, month_hours: Decimal | None = None) -> Holding:
+        """As signed on that day, in devices of the model that is rented. Only a term that the
+        record gives ends it: a purchase is renewed at the same cost."""
+        own = contract_of(self, self.kind or "", day, month_hours)
+        devices = own.node_size if own.is_purchase else own.most_devices or ZERO
+        ratio = ONE if self.kind == "move" else self.ratio or ONE
+        return replace(
+            own,
+            term_months=self.term_months,
+            committed_rate=own.committed_rate / ratio,
+            usage_rate=own.usage_rate / ratio,
+            outlay=own.outlay / ratio,
+        ).signed(day, devices * ratio)
 
     @property
     def reduction_to_come(self) -> Decimal:

@@ -247,16 +247,16 @@ class Figures(Section):
     where it ran."""
     options: Annotated[list[Option], Field(max_length=50)]
 
-    def holding(self, option: Option) -> Holding:
+    def holding(self, option: Option, month_hours: Decimal | None = None) -> Holding:
         """Lead times and terms run from the record's date, or from its period's start if later."""
         start = self.scope.window.start_day
         is_timed = option.lead_weeks is not None or option.term_months is not None
-        return option.holding(max(start, self.date or start) if is_timed else start)
+        return option.holding(max(start, self.date or start) if is_timed else start, month_hours)
 
     @property
     def months(self) -> list[str]:
         """The period, and on to the end of the longest term, which binds whatever the period."""
-        ends = [self.holding(option).ends_on for option in self.available if option.term_months]
+        ends = [self.holding(o).ends_on for o in self.available if o.term_months or o.upfront]
         last = max([self.scope.to, *(month_of(day) for day in ends if day)])
         return Window(self.scope.from_, last).months()
 

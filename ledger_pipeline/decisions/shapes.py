@@ -1,10 +1,8 @@
 """How a month's device-hours fall on its hours, and which of them are left to be paid for."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import accumulate, pairwise
 
 import pandas as pd
 
@@ -12,6 +10,7 @@ from ledger_pipeline.decisions.grounding import Grounding, Spare, grounding_of
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.traces import Trace
+from ledger_pipeline.planning.costs import Spread
 from ledger_pipeline.planning.owned import work_moved
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.paid import RECENT_MONTHS
@@ -59,24 +58,16 @@ class Shape:
                 return Decimal(sum(lengths)) / len(lengths)
         return Decimal(HOURS_PER_MONTH)
 
-    def split(
-        self, hours: Decimal, capacities: Sequence[Decimal], basis: str
-    ) -> tuple[list[Decimal], Decimal]:
-        """Of the hours that owned devices leave: those within each capacity in turn, each of so
-        many device-hours a month, and those beyond them all."""
-        tops = list(accumulate(capacities))
+    def spread(self, hours: Decimal, basis: str = MONTHLY_TOTALS) -> Spread:
+        """What owned devices leave of a month of so many device-hours."""
         if self.hourly is None:
-            left = hours - self._owned_without_a_shape(hours)
-        else:
-            curve, left = self._left(hours)
-            if basis == REPLAYED:
-                tops = [curve.served_by(top / self.month_length) / self._months for top in tops]
-        served = [ZERO, *(min(top, left) for top in tops)]
-        return [top - bottom for bottom, top in pairwise(served)], left - served[-1]
+            return Spread(self.month_length, hours - self._owned_without_a_shape(hours))
+        curve, left = self._left(hours)
+        return Spread(self.month_length, left, curve if basis == REPLAYED else None)
 
     def movable(self, option: Option, hours: Decimal, committed: Decimal) -> Decimal:
-        """The rented hours that idle owned devices could take. Those within so many committed
-        device-hours are paid anyway."""
+        """The most rented hours that idle owned devices could take. Those within so many committed
+        devices are paid anyway."""
         spares = self.spares_for(option)
         traced = [spare for spare in spares if spare.has_hours and self.hourly is not None]
         idle = sum(
@@ -88,12 +79,12 @@ class Shape:
             best = max((spare.ratio or ZERO for spare in spares), default=ZERO)
             most = min(idle, option.devices * best)
         if self.hourly is None:
-            return min(self.split(hours, [committed], MONTHLY_TOTALS)[1], most * self.month_length)
+            return most * self.month_length
         # The trace does not say which line was busy, so it is taken to be the most capable.
         weight = float(max((spare.ratio or ZERO for spare in traced), default=ZERO))
         owned, rented = self._as_it_ran(hours)
         room = (float(idle) - owned * weight).clip(0, float(most))
-        return exact(work_moved(rented, committed / self.month_length, room).sum()) / self._months
+        return exact(work_moved(rented, committed, room).sum()) / self._months
 
     def spares_for(self, option: Option) -> list[Spare]:
         """With `owned_devices` the inventory serves everything already, so nothing can move."""

@@ -10,19 +10,19 @@ from datetime import date, timedelta
 from decimal import Decimal
 from itertools import pairwise
 from math import ceil
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from dateutil.relativedelta import relativedelta
 
-from ledger_pipeline.core.months import Window
+from ledger_pipeline.core.months import Window, month_of
 from ledger_pipeline.planning.ownership import HOURS_PER_MONTH, Purchase
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
 from ledger_pipeline.settings.terms import ZERO, WayOfBuying
 
 DAY = timedelta(days=1)
 HOURS_PER_TERM_MONTH = 730
-"""A twelfth of a year, so that an upfront sum spread over a year's hours comes to that sum."""
+"""A twelfth of a year, for where there is no term to measure a month by."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,19 @@ class Contract:
     """The cash due on signing, for each device. It is already in `committed_rate`."""
     extra_per_month: Decimal = ZERO
     """For the holding, whatever its size."""
+    month_hours: Decimal = Decimal(HOURS_PER_TERM_MONTH)
+    """The hours over which a month's sums are spread."""
     is_purchase: bool = False
     first_day: date | None = None
     last_day: date | None = None
 
     @classmethod
-    def to_own(cls, purchase: Purchase, name: str = "owned") -> "Contract":
+    def to_own(
+        cls, purchase: Purchase, name: str = "owned", month_hours: Decimal | int = HOURS_PER_MONTH
+    ) -> "Contract":
         return cls(
             name,
-            purchase.fixed_cost_per_device_hour,
+            purchase.fixed_cost_per_month / (purchase.devices * month_hours),
             purchase.cost_per_used_hour,
             term_months=ceil(purchase.life_years * 12),
             node_size=Decimal(purchase.devices),
@@ -68,47 +72,59 @@ class Contract:
         return Holding(self, Decimal(devices), start, min(ends, default=None))
 
 
-def contract_of(way: WayOfBuying, kind: str, day: date) -> Contract:
-    """An offer or option that holds capacity, as it stands on a day."""
-    contract = _purchase(way) if kind == "dedicated" else _reservation(way)
-    contract = replace(
-        contract,
-        lead_days=ceil((way.lead_weeks or 0) * 7),
-        extra_per_month=way.extra_per_month or ZERO,
-        first_day=Window(way.from_).start_day if way.from_ else None,
-        last_day=Window(way.to, way.to).end_day - DAY if way.to else None,
-    )
-    if contract.is_purchase or not contract.outlay:
-        return contract
-    spread = contract.outlay / _hours_in_term(contract, day)
-    return replace(contract, committed_rate=contract.committed_rate + spread)
-
-
-def _purchase(way: WayOfBuying) -> Contract:
+def contract_of(
+    way: WayOfBuying, kind: str, day: date, month_hours: Decimal | None = None
+) -> Contract:
+    """An offer or option as signed on a day. Its sums are spread over months of so many hours: by
+    default the mean month of its own term, so that the term's hours come to those sums."""
     # What renting costs bears on a purchase's break-even, and not on its cost.
-    purchase = Purchase(**way.equipment().model_dump(), rental_rate=way.rent or ONE)
-    return Contract.to_own(purchase, way.name)
+    purchase = kind == "dedicated" and Purchase(
+        **way.equipment().model_dump(), rental_rate=way.rent or ONE
+    )
+    dates: dict[str, Any] = {
+        "lead_days": ceil((way.lead_weeks or 0) * 7),
+        "first_day": Window(way.from_).start_day if way.from_ else None,
+        "last_day": Window(way.to, way.to).end_day - DAY if way.to else None,
+    }
+    term = purchase.life_years * 12 if purchase else way.term_months
+    bare = Contract(way.name, ZERO, term_months=ceil(term) if term else None, **dates)
+    months, hours = _length(bare.signed(day, 1), term)
+    month_hours = month_hours or hours / months
+    priced = (
+        Contract.to_own(purchase, way.name, month_hours)
+        if purchase
+        else _reservation(way, months, month_hours)
+    )
+    extra = way.extra_per_month or ZERO
+    return replace(priced, extra_per_month=extra, month_hours=month_hours, **dates)
 
 
-def _reservation(way: WayOfBuying) -> Contract:
-    quoted = way.committed_hours / HOURS_PER_MONTH if way.committed_hours else way.devices
+def _length(held: "Holding", term: Decimal | int | None) -> tuple[Decimal, Decimal]:
+    """In months and in hours. A term that its `to` cuts short has the months that are left."""
+    start, end = held.starts_on, held.ends_on
+    if not (start and end and start <= end):
+        return ONE, Decimal(HOURS_PER_TERM_MONTH)
+    if term and end != held.contract.last_day:
+        return Decimal(term), held.hours
+    first = Window(month_of(start), month_of(start))
+    gone = Decimal(start.day - 1) / first.days
+    return len(Window(month_of(start), month_of(end)).months()) - gone, held.hours
+
+
+def _reservation(way: WayOfBuying, months: Decimal, month_hours: Decimal) -> Contract:
+    quoted = way.committed_hours / month_hours if way.committed_hours else way.devices
     node_size = Decimal(way.node_size or quoted or 1)
+    outlay = (way.upfront or ZERO) / (quoted or node_size)
+    rate = way.committed_rate or ZERO
     return Contract(
         way.name,
-        way.committed_rate or ZERO,
+        rate + outlay / (months * month_hours) if outlay else rate,
         way.usage_rate or ZERO,
         term_months=way.term_months,
         node_size=node_size,
         most_devices=Decimal(quoted) if quoted else None,
-        outlay=(way.upfront or ZERO) / (quoted or node_size),
+        outlay=outlay,
     )
-
-
-def _hours_in_term(contract: Contract, day: date) -> int:
-    held = contract.signed(day, 1)
-    if held.starts_on and held.ends_on and held.ends_on == contract.last_day:
-        return max((held.ends_on - held.starts_on).days + 1, 1) * 24
-    return (contract.term_months or 12) * HOURS_PER_TERM_MONTH
 
 
 @dataclass(frozen=True)
@@ -124,6 +140,21 @@ class Holding:
 
     def holds_on(self, day: date) -> bool:
         return (self.starts_on or day) <= day <= (self.ends_on or day)
+
+    @property
+    def hours(self) -> Decimal:
+        """Of its term, which it must have."""
+        assert self.starts_on and self.ends_on
+        return Decimal((self.ends_on - self.starts_on).days + 1) * 24
+
+    @property
+    def outlay(self) -> Decimal:
+        return self.contract.outlay * self.devices
+
+    @property
+    def cost_if_idle(self) -> Decimal:
+        """All that it costs over its term even if nothing runs."""
+        return Cost.of_holding(self, self.hours, ZERO).total
 
 
 def serving_order(holdings: Iterable[Holding]) -> list[Holding]:
@@ -163,11 +194,10 @@ class Cost:
         )
 
     @classmethod
-    def of_holding(
-        cls, contract: Contract, held_hours: Decimal, used_hours: Decimal, months: Decimal
-    ) -> "Cost":
+    def of_holding(cls, held: Holding, hours: Decimal, used_hours: Decimal) -> "Cost":
+        contract, held_hours = held.contract, held.devices * hours
         charge = charge_for(contract, held_hours, used_hours)
-        total = charge + contract.extra_per_month * months
+        total = charge + contract.extra_per_month * hours / contract.month_hours
         rent, name = ZERO if contract.is_purchase else charge, contract.name
         return cls(total, rent, held_hours - used_hours, ZERO, {name: used_hours}, {name: total})
 
@@ -180,28 +210,40 @@ def _summed(one: dict[str, Decimal], other: dict[str, Decimal]) -> dict[str, Dec
     return {name: one.get(name, ZERO) + other.get(name, ZERO) for name in one | other}
 
 
+def settled(amount: Decimal) -> Decimal:
+    """A spread sum is a quotient, whose last digit must not tip half a cent."""
+    return Decimal(f"{amount:.15f}") if int(amount.as_tuple().exponent) < -15 else amount
+
+
 def charge_for(contract: Contract, held_hours: Decimal, used_hours: Decimal) -> Decimal:
-    held = contract.committed_rate * held_hours
-    # A purchase's rate is a quotient, whose last digit must not tip half a cent.
-    held = Decimal(f"{held:.15f}") if contract.is_purchase else held
-    return held + contract.usage_rate * used_hours
+    return settled(contract.committed_rate * held_hours) + contract.usage_rate * used_hours
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A total of device-hours over so many hours. It falls on them as the curve's does, or without
+    one evenly, which is the most that a commitment can save."""
+
+    hours: Decimal
+    total: Decimal
+    curve: LoadCurve | None = None
+
+    def served_by(self, devices: Decimal) -> Decimal:
+        if self.curve is None:
+            return min(devices * self.hours, self.total)
+        return min(self.curve.served_by(devices) * self.hours / self.curve.hours, self.total)
 
 
 def cost_on_curve(
-    curve: LoadCurve,
-    holdings: Sequence[Holding],
-    on_demand_rate: Decimal,
-    hours: Decimal | int | None = None,
+    demand: LoadCurve | Spread, holdings: Sequence[Holding], on_demand_rate: Decimal
 ) -> Cost:
-    """With every holding in force, over the curve's own hours or over so many hours like them."""
-    span = Decimal(curve.hours if hours is None else hours)
-    share, cost = span / curve.hours, Cost()
+    """With every holding in force throughout."""
+    cost, devices, served = Cost(), ZERO, ZERO
     for held in serving_order(holdings):
-        used = curve.served_by(held.devices) * share
-        months = span / HOURS_PER_TERM_MONTH
-        cost += Cost.of_holding(held.contract, held.devices * span, used, months)
-        curve = replace(curve, owned=curve.owned + held.devices)
-    return cost + Cost.of_renting(curve.total * share, on_demand_rate)
+        devices += held.devices
+        below, served = served, demand.served_by(devices)
+        cost += Cost.of_holding(held, Decimal(demand.hours), served - below)
+    return cost + Cost.of_renting(demand.total - served, on_demand_rate)
 
 
 def cost_by_month(
@@ -226,15 +268,13 @@ def cost_of_month(
     on_demand_rate: Decimal,
     shape: LoadCurve | None = None,
 ) -> Cost:
-    """A month's total, falling on its hours as `shape` does. Without a shape it falls evenly,
-    which is the most that a commitment can save."""
-    window = Window(month, month)
-    if shape is None or not shape.running_totals[-1]:
-        shape = LoadCurve(np.ones(1), np.arange(2.0))
-    mean = device_hours / (window.days * 24)
-    curve = shape.scaled(mean * shape.hours / Decimal(shape.running_totals[-1]))
-    cost = Cost()
+    """A month's total, falling on its hours as `shape` does, or else evenly."""
+    window, cost = Window(month, month), Cost()
+    curve = None
+    if shape and (whole := Decimal(shape.running_totals[-1])):
+        curve = shape.scaled(device_hours / (window.days * 24) * shape.hours / whole)
     for start, end in stretches(holdings, window.start_day, window.end_day):
-        in_force = [held for held in holdings if held.holds_on(start)]
-        cost += cost_on_curve(curve, in_force, on_demand_rate, (end - start).days * 24)
+        days, in_force = (end - start).days, [held for held in holdings if held.holds_on(start)]
+        part = Spread(Decimal(days * 24), device_hours * days / window.days, curve)
+        cost += cost_on_curve(part, in_force, on_demand_rate)
     return cost

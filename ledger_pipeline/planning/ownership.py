@@ -56,10 +56,6 @@ class Purchase(Equipment):
         return self.depreciation_per_month + self.capital_per_month + self.fixed_cash_per_month
 
     @property
-    def fixed_cost_per_device_hour(self) -> Decimal:
-        return self.fixed_cost_per_month / (self.devices * HOURS_PER_MONTH)
-
-    @property
     def cost_per_used_hour(self) -> Decimal:
         """The electricity of one device-hour, beyond the idle draw that is paid anyway."""
         extra_kw = (self.power_kw - self.idle_power_kw) / self.devices

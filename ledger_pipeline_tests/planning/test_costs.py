@@ -43,8 +43,24 @@ def test_an_upfront_sum_is_spread_over_the_term():
 
 
 def test_a_purchase_costs_nothing_until_it_arrives_and_is_not_rent():
-    keys = {"price": 8736, "life_years": 1, "power_kw": 1, "electricity_price": "0.1"}
+    keys = {"price": 8760, "life_years": 1, "power_kw": 1, "electricity_price": "0.1"}
     held = contract("dedicated", lead_weeks=2, **keys).signed(DAY, 1)
     cost = cost_of_month("2026-04", Decimal(720), [held], RATE)
     assert cost.rent == 3 * 14 * 24
     assert float(cost.total - cost.rent) == pytest.approx(1.1 * 16 * 24)
+
+
+@pytest.mark.parametrize("years", ["1", "2.7", "4"])
+def test_a_purchase_comes_to_its_price_and_its_months_over_its_life(years):
+    keys = {"price": 400_000, "life_years": years, "power_kw": 1, "electricity_price": 1}
+    held = contract("dedicated", devices=16, extra_per_month=100, **keys).signed(DAY, 16)
+    assert round(held.cost_if_idle, 2) == 400_000 + 1200 * Decimal(years)
+
+
+@pytest.mark.parametrize(
+    ("term", "months"),
+    [({"term_months": 5}, 5), ({"to": "2027-02"}, 11), ({"term_months": 36, "to": "2026-06"}, 3)],
+)
+def test_a_reservation_comes_to_its_sums_whatever_ends_it(term, months):
+    held = contract(upfront=50_000, committed_hours=1456, committed_rate=2, **term)
+    assert round(held.signed(DAY, held.node_size).cost_if_idle, 2) == 50_000 + 2912 * months

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass
 from datetime import date
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -137,14 +136,3 @@ class Advice:
     def is_licensed(self, outcome: Outcome) -> bool:
         buys = any(held.contract.is_purchase for held in outcome.holdings)
         return self.situation.licence.is_licensed or not buys
-
-
-def outlay(held: Holding) -> Decimal:
-    return held.contract.outlay * held.devices
-
-
-def bound_to_pay(held: Holding) -> Decimal:
-    """All that is owed over the term even if nothing runs."""
-    days = ((held.ends_on or date.min) - (held.starts_on or date.min)).days + 1
-    hourly = held.contract.committed_rate * held.devices + held.contract.extra_per_month / 730
-    return hourly * days * 24

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline.planning.advice.answer import Advice, bound_to_pay, outlay
+from ledger_pipeline.planning.advice.answer import Advice
 from ledger_pipeline.planning.advice.choices import Outcome
 from ledger_pipeline.planning.advice.wording import Wording, by_shape
 from ledger_pipeline.planning.costs import Holding
@@ -56,8 +56,8 @@ def _line(advice: Advice, held: Holding) -> dict[str, Any]:
         "devices": held.devices,
         "from": held.starts_on,
         "to": held.ends_on,
-        "due_on_signing": _cents(outlay(held)),
-        "cost_if_idle": _cents(bound_to_pay(held)),
+        "due_on_signing": _cents(held.outlay),
+        "cost_if_idle": _cents(held.cost_if_idle),
         "is_hypothetical": bool(offer.quote_fault(advice.situation.day)),
     }
 

@@ -24,7 +24,7 @@ from ledger_pipeline.planning.advice.prospects import (
     hours_in,
     steps_of,
 )
-from ledger_pipeline.planning.costs import DAY, HOURS_PER_TERM_MONTH, Contract, Holding
+from ledger_pipeline.planning.costs import DAY, Contract, Holding
 
 _PLACES_TRIED = 32
 """A taller stack is sampled, and filled in only where the best choice changes."""
@@ -161,7 +161,7 @@ class Ladder:
 
 
 def _with_extra(contract: Contract, devices: Decimal) -> Contract:
-    share = contract.extra_per_month / HOURS_PER_TERM_MONTH / devices
+    share = contract.extra_per_month / contract.month_hours / devices
     return replace(contract, committed_rate=contract.committed_rate + share)
 
 

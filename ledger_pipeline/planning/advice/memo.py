@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ledger_pipeline.forecast.backtest import LEVEL
-from ledger_pipeline.planning.advice.answer import bound_to_pay, outlay
 from ledger_pipeline.planning.advice.choices import Outcome
 from ledger_pipeline.planning.advice.picture import demand_figure
 from ledger_pipeline.planning.advice.wording import Wording, chance
@@ -42,17 +41,17 @@ def _parts(words: Wording, is_page: bool) -> Iterator[Part]:
 def _terms(words: Wording, held: Holding) -> str:
     offer, contract = words.advice.offer_of(held), held.contract
     used = f", and {words.rate(contract.usage_rate)} more when used" * bool(contract.usage_rate)
-    due = f" Of that, {words.money(outlay(held))} is due on signing." * bool(contract.outlay)
+    due = f" Of that, {words.money(held.outlay)} is due on signing." * bool(contract.outlay)
     verb = "reserve"
     if contract.is_purchase:
-        verb, due = "buy", f" The price, {words.money(outlay(held))}, is due on ordering."
+        verb, due = "buy", f" The price, {words.money(held.outlay)}, is due on ordering."
     price = f"The price is hypothetical: {offer.quote_fault(words.advice.situation.day)}."
     if (quote := offer.quote) and not offer.quote_fault(words.advice.situation.day):
         price = f"Quote {quote.id} is valid until {quote.valid_until} (approver: {quote.approver})."
     return (
         f"{offer.name}: {verb} {words.size(held)} at {words.rate(contract.committed_rate)} a "
         "device-hour in all"
-        f"{used}. Busy or idle, that costs {words.money(bound_to_pay(held))} by {held.ends_on}, "
+        f"{used}. Busy or idle, that costs {words.money(held.cost_if_idle)} by {held.ends_on}, "
         f"which is the most that can be lost.{due} {price}"
     )
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ledger_pipeline.core.months import Window, first_day, month_of
-from ledger_pipeline.planning.costs import HOURS_PER_TERM_MONTH, Holding, serving_order, stretches
+from ledger_pipeline.planning.costs import Holding, serving_order, stretches
 
 Step = tuple[date, date]
 """From a day up to another, with the same holdings throughout."""
@@ -146,7 +146,7 @@ def savings(
     saved = np.zeros(len(used))
     for place, (held, size) in enumerate(zip(new, sizes[1:], strict=True)):
         contract = held.contract
-        extra = float(contract.extra_per_month) / HOURS_PER_TERM_MONTH * (size > 0)
+        extra = float(contract.extra_per_month / contract.month_hours) * (size > 0)
         avoided = float(on_demand_rate - contract.usage_rate) * used[..., place]
         saved += (avoided - float(contract.committed_rate) * size - extra) @ hours
     return saved

@@ -50,7 +50,8 @@ select
     terms ->> '$.capacity.hardware_family' as hardware_family,
     devices,
     (item ->> 'committed_rate')::double
-    + coalesce((item ->> 'upfront')::double / (devices * term_months * 730), 0) as committed_rate,
+    + coalesce((item ->> 'upfront')::double / (devices * (final_day - first_day + 1) * 24), 0)
+        as committed_rate,
     (item ->> 'usage_rate')::double as usage_rate,
     -- A status quo was signed before the record, on a day that it does not give.
     if(is_status_quo, null, first_day) as starts_on,
