@@ -48,7 +48,8 @@ def check_figures(document: ParsedYaml) -> tuple[Figures | None, list[Fault]]:
     """As `check_record`, for only the keys that costing reads."""
     data = {key: value for key, value in document.data.items() if key in Figures.model_fields}
     evidence = _section(data, "evidence")
-    data["evidence"] = {name: evidence[name] for name in LEDGER_EVIDENCE if evidence.get(name)}
+    read = (*LEDGER_EVIDENCE, "advice")
+    data["evidence"] = {name: evidence[name] for name in read if evidence.get(name)}
     return _judge(Figures, data, document, list(_costs(data)))
 
 

@@ -21,13 +21,16 @@ from ledger_pipeline.render.document import Bullet, Heading, Part, Table
 _MOST_SINGLE_MONTHS = 12
 
 
-def comparison_parts(comparison: Comparison, day: date, money: Money) -> list[Part]:
+def comparison_parts(
+    comparison: Comparison, day: date, money: Money, advice: str = ""
+) -> list[Part]:
     """Quotes are judged as on `day`."""
     figures = comparison.figures
     return [
         Heading("Cost a month"),
         basis_sentence(comparison),
         cost_table(comparison, day, money),
+        *filter(None, [advice]),
         *grounding_sentences(comparison, money),
         *_monthly_totals(comparison, money),
         Heading("Month by month, base case"),
@@ -170,7 +173,7 @@ def describe_option(figures: Figures, option: Option, day: date) -> str:
     facts = [
         f"{key.replace('_', ' ')}: {value}" for key in QUALITIES if (value := getattr(option, key))
     ]
-    if option.lead_weeks or option.term_months:
+    if option.lead_weeks is not None or option.term_months:
         held = figures.holding(option)
         facts.append(f"costed from {held.starts_on}" + f" to {held.ends_on}" * bool(held.ends_on))
     elif option.from_ or option.to:
@@ -196,6 +199,11 @@ def comparison_notes(comparison: Comparison) -> list[str]:
         notes.append(
             "Part of the measured demand ran on owned devices, yet every hour of the demand cases "
             "is priced here. If they include that part, set `owned_devices`."
+        )
+    if comparison.shape.has_a_step:
+        notes.append(
+            "The months replayed differ widely in what was rented, so steady use may pass for "
+            "bursts. If the latest level is to last, start `evidence.demand` where it began."
         )
     for option in figures.available:
         if option.shipped:

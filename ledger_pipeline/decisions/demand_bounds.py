@@ -3,19 +3,23 @@
 from decimal import Decimal
 
 from ledger_pipeline.core.months import add_months
-from ledger_pipeline.decisions.record import DemandCases, Record
+from ledger_pipeline.decisions.record import CASES, DemandCases, Record
 from ledger_pipeline.render.display import figure, rounded
 
-_NEAR_MONTHS = 6
+_NEAR_MONTHS, _NEAR_SHARE = 6, Decimal("0.2")
 _HOURS = ("device_hours", "owned_hours", "rented_hours", "rented_spend")
 
 
 def bounds_of(cases: DemandCases) -> dict[str, Decimal]:
     """10% outside the cases' first six months, and outside the base case throughout. A forecast's
-    range widens with time until no month could leave it."""
+    range widens until no month could leave it, so by month it counts only near the base case."""
     steps = sorted({month for _, case in cases if isinstance(case, dict) for month in case})
-    near = [month for month in steps if month < add_months(steps[0], _NEAR_MONTHS)] or [""]
-    levels = cases.levels("base") + [cases.at(c, month) for c in ("low", "high") for month in near]
+    levels = cases.levels("base")
+    for month in [month for month in steps if month < add_months(steps[0], _NEAR_MONTHS)] or [""]:
+        low, base, high = (cases.at(case, month) for case in CASES)
+        if steps:
+            low, high = max(low, base * (1 - _NEAR_SHARE)), min(high, base * (1 + _NEAR_SHARE))
+        levels += [low, high]
     return {
         "below": rounded(min(levels) * Decimal("0.9"), 1),
         "above": rounded(max(levels) * Decimal("1.1"), 1),

@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import Connection, fetch_dicts
+from ledger_pipeline.decisions.beside_advice import BesideAdvice, advised_in
 from ledger_pipeline.decisions.bundle import Bundle, frozen_bundle, gather
 from ledger_pipeline.decisions.checks import check_figures
 from ledger_pipeline.decisions.comparison import Comparison, compare
@@ -23,6 +24,7 @@ from ledger_pipeline.decisions.metrics import BUILT_IN
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.record import Assumption, Evidence, Record
 from ledger_pipeline.decisions.status_quo import status_quo_of
+from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.render.display import Money, figure
 from ledger_pipeline.render.document import Bullet, Document, Heading, Part, Table, Verbatim
@@ -43,6 +45,13 @@ class Costed:
     comparison: Comparison
     bundle: Bundle
     decision: Decision | None
+    advice: bytes | None
+    """The record's evidence of that name."""
+
+    @property
+    def beside_advice(self) -> BesideAdvice | None:
+        advised = advised_in(self.advice, self.comparison.figures.chosen)
+        return advised and BesideAdvice(advised, self.comparison)
 
     @property
     def day(self) -> date:
@@ -58,10 +67,11 @@ class Costed:
                 + f" It was amended since: see `decision review {figures.id}`." * amended,
                 *self.decision.override_notice,
             ]
+        advice = " ".join(beside.sentences(money)) if (beside := self.beside_advice) else ""
         parts: list[Part] = [
             ": ".join(filter(None, [figures.id, figures.title])),
             *opening,
-            *comparison_parts(self.comparison, self.day, money),
+            *comparison_parts(self.comparison, self.day, money, advice),
             *operations_parts(self.bundle.operations),
         ]
         return Document(parts)
@@ -78,7 +88,7 @@ class Costed:
             for option in figures.options
         ]
         notes = [*oversized(self.comparison), *comparison_notes(self.comparison)]
-        before = status_quo_of(self.comparison)
+        before, beside = status_quo_of(self.comparison), self.beside_advice
         return {
             "id": figures.id,
             "chosen": figures.chosen,
@@ -86,6 +96,7 @@ class Costed:
             "options": options,
             "paid_per_month": before and before.paid_per_month,
             "gap_reasons": before.gap_reasons if before else [],
+            "advice": beside and vars(beside.advised) | {"base_case": beside.saving},
             "commitments": [vars(one) for one in self.comparison.commitments],
             **self.comparison.as_json(),
             "notes": [*notes, price_caveat(figures)],
@@ -96,14 +107,16 @@ def cost_record(ledger: Ledger, wanted: str) -> Costed:
     """An accepted record from its frozen evidence; a draft from the ledger as it is now."""
     if decision := named(read_decisions(ledger.journal()), wanted):
         bundle = frozen_bundle(ledger, decision)
-        return Costed(compare(decision.original, bundle.demand), bundle, decision)
+        sha256 = decision.acceptance.files.get("advice")
+        advice = evidence_path(ledger, sha256).read_bytes() if sha256 else None
+        return Costed(compare(decision.original, bundle.demand), bundle, decision, advice)
     page = find_page(ledger, wanted)
     figures, faults = check_figures(page.document)
     if figures is None:
         raise refusal(page.name, faults)
     with open_warehouse(ledger) as db:
         bundle = gather(ledger, db, figures.evidence)
-    return Costed(compare(figures, bundle.demand), bundle, None)
+    return Costed(compare(figures, bundle.demand), bundle, None, bundle.files.get("advice"))
 
 
 def latest_readings(db: Connection, decision_id: str) -> list[dict[str, Any]]:

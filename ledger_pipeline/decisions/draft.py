@@ -18,6 +18,7 @@ from ledger_pipeline.decisions.prefill import (
     Data,
     Given,
     Measured,
+    at_todays_level,
     by_name,
     measure,
     prefill,
@@ -55,7 +56,7 @@ _HINTS = {
     "power_kw": "of the whole purchase, working",
     "electricity_price": "per kWh",
     "reduction": "the share of hours saved, such as 0.10",
-    "review_triggers": "suggestions; the demand bounds are 10% outside the near months' cases",
+    "review_triggers": "suggestions; the demand bounds follow from the near months' cases",
 }
 _FORECAST_HINT = "forecasts, in GPU-hours a month; each holds until the next. Add what you know"
 _BODY = "<!-- Say in a few sentences why the chosen option wins, and what was given up. -->"
@@ -102,6 +103,10 @@ def new_draft(
             measured = measure(db, ledger, window, given.model)
             gate = Gate.read(db, journal, ledger.settings)
             given = given if given.cases or window else with_forecast(db, ledger.settings, given)
+            if given.cases and not window:
+                recent = at_todays_level(measured, given.most_months)
+                if recent != measured.window:
+                    measured = measure(db, ledger, recent, given.model)
         if window and not measured.window:
             raise LedgerError(f"the ledger has no closed month in {window.first}..{window.last}")
         decision_id = _next_id(ledger, decisions)

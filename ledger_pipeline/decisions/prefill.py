@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any
 
 from ledger_pipeline.core import clock
@@ -23,6 +24,7 @@ from ledger_pipeline.decisions.traces import (
 )
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import SizingPass
+from ledger_pipeline.planning.advice.futures import is_alike
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.settings.model import Settings
@@ -101,6 +103,8 @@ class Given:
     cases: Data | None = None
     """`low`, `base` and `high`: each a figure, or figures by month. Triggers follow from them."""
     cases_source: str = "demand"
+    most_months: int = MONTHS_MEASURED
+    """Of evidence."""
     model: str | None = None
     """The record is about this one alone."""
     assumptions: Sequence[Data] = ()
@@ -164,6 +168,21 @@ def measure(
     )
 
 
+def at_todays_level(measured: Measured, most: int) -> Window | None:
+    """The last months measured in which as much was rented as now, if they are to be replayed.
+    Scaled to a forecast, steady use after a step would pass for bursts among the months before."""
+    if not measured.window or measured.demand.hourly is None:
+        return measured.window
+    months = measured.demand.rows("months")[-most:][::-1]
+    levels = [
+        float(row["rented_hours"]) / Window(row["month"], row["month"]).days for row in months
+    ]
+    alike = len(list(takewhile(lambda level: is_alike(level, levels[0]), levels)))
+    first = months[alike - 1]["month"]
+    is_replayed = first <= measured.demand.hourly_months[-1]
+    return Window(first, measured.window.last) if is_replayed else measured.window
+
+
 def with_forecast(db: Connection, settings: Settings, given: Given) -> Given:
     from ledger_pipeline.forecast.months import demand_cases
 
@@ -186,6 +205,9 @@ def prefill(
     forecast = DemandCases.model_validate(cases) if cases["base"] is not None else None
     source = settings.sources.get(measured.top("source") or "")
     peak = measured.demand.peak
+    chosen = next((option for option in given.options if option["name"] == given.chosen), {})
+    # Who rents devices out says nothing of who sells them.
+    provider = KINDS[source.kind].provider if source and chosen.get("kind") != "dedicated" else None
     return {
         "review_date": given.review_date or first_day(add_months(last, 1)) + timedelta(14),
         "reviewers": {"workload": None, "budget": None},
@@ -196,9 +218,9 @@ def prefill(
             "gpu_hours_per_month": measured.cases["base"],
             "simultaneous_accelerators": None if peak is None else display.rounded(peak, 2),
             "node_shape": measured.top("node_class"),
-            "provider": KINDS[source.kind].provider if source else None,
+            "provider": provider,
             "region": None,
-            "hardware_family": given.model or measured.top("device_model"),
+            "hardware_family": chosen.get("model") or given.model or measured.top("device_model"),
             "service_tier": None,
         },
         "chosen": given.chosen,

@@ -47,6 +47,15 @@ class Shape:
     def grounding(self) -> Grounding | None:
         return grounding_of(self.trace)
 
+    @property
+    def has_a_step(self) -> bool:
+        """Whether one month of the replay had over twice the rented hours of another."""
+        rows = [
+            row for row in self.trace.rows("months") if row["month"] in self.trace.hourly_months
+        ]
+        rented = [Decimal(row["rented_hours"]) for row in rows] or [ZERO]
+        return self.hourly is not None and max(rented) > 2 * min(rented)
+
     @cached_property
     def month_length(self) -> Decimal:
         """In hours. Unless given: the mean of the months replayed, if whole, else 52/12 weeks."""

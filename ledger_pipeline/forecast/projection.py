@@ -66,6 +66,11 @@ class Projection:
         spans = (self._periods_of(window.start_day, window.end_day) for window in windows)
         return [Estimate(*edges[:, span].sum(axis=1).tolist()) for span in spans]
 
+    def expected(self, steps: list[tuple[date, date]]) -> np.ndarray:
+        """The mean day of each step."""
+        point = self._ahead(steps[-1][1])[0]
+        return np.array([point[self._periods_of(*step)].mean() for step in steps])
+
     def scenarios(self, steps: list[tuple[date, date]]) -> np.ndarray:
         """The mean day of each step, a row to a scenario. Each wanders as a random walk does.
         The seed is fixed and every walk has its mirror image, so the answer never varies."""

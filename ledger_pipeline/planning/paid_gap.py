@@ -14,13 +14,17 @@ _OTHER_CHARGES = (
 )
 
 
+def is_far_from(known: Decimal, modelled: Decimal) -> bool:
+    return abs(modelled - known) > _WIDE_GAP * abs(known)
+
+
 def is_noticeable(part: Decimal, whole: Decimal) -> bool:
     return abs(part) > _NOTICEABLE * abs(whole)
 
 
 def gap_reasons(paid: Paid, modelled: Decimal, own: Iterable[str], per: str = "") -> list[str]:
     """None within 5%. `own` are those that only this model of it can know."""
-    if abs(modelled - paid.spend) <= _WIDE_GAP * abs(paid.spend):
+    if not is_far_from(paid.spend, modelled):
         return []
     found = list(own)
     if is_noticeable(paid.credits, paid.spend):

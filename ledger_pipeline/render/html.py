@@ -27,7 +27,7 @@ def environment(*folders: Path) -> "Environment":
     from markupsafe import Markup, escape
 
     def with_commands(text: str) -> Markup:
-        return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+        return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(_printable(text)))))
 
     found = Environment(
         loader=FileSystemLoader([*folders, _TEMPLATES]),

@@ -97,3 +97,5 @@ def test_the_far_end_of_a_widening_range_does_not_loosen_the_demand_bounds():
         high={"2026-01": 1200, "2027-01": 9000},
     )
     assert bounds_of(cases) == {"below": 720, "above": 2200}
+    wide = DemandCases(low={"2026-01": 10}, base=1000, high={"2026-01": 5000})
+    assert bounds_of(wide) == {"below": 720, "above": 1320}

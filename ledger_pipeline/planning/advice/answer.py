@@ -84,6 +84,11 @@ class Advice:
     def outcome(self) -> Outcome:
         return Outcome.together([one.best for one in self.taken])
 
+    @cached_property
+    def as_forecast(self) -> Outcome:
+        """The same, if demand goes just as forecast: a decision's base case."""
+        return Outcome.together([one.outcome(one.best.holdings, True) for one in self.taken])
+
     @property
     def review_on(self) -> date:
         """The next review, or sooner if something signed runs out before it."""

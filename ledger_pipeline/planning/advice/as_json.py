@@ -24,6 +24,7 @@ def advice_json(words: Wording) -> dict[str, Any]:
         "message": " ".join([words.headline, *words.what_would_change_it()]),
         "sign_now": [_line(advice, held) for held in advice.outcome.holdings],
         **_figures(advice, advice.outcome),
+        "saving_per_month_as_forecast": _cents(advice.as_forecast.per_month),
         "paid_per_month": _cents(now.paid),
         "modelled_per_month": _cents(now.modelled),
         "gap_reasons": now.gap_reasons,

@@ -73,12 +73,14 @@ class Choices:
         pool, months = self.pool, self.situation.terms.review_months
         return Ladder(pool.futures, contracts, pool.standing, pool.rate, self.situation.day, months)
 
-    def outcome(self, holdings: Sequence[Holding]) -> Outcome:
+    def outcome(self, holdings: Sequence[Holding], as_forecast: bool = False) -> Outcome:
+        """In every scenario, or only if demand goes as forecast."""
         if not holdings:
             return Outcome([], np.zeros(1))
         pool, day = self.pool, self.situation.day
         span = day, max(held.ends_on or day for held in holdings) + DAY
-        return Outcome(holdings, savings(pool.futures, holdings, pool.standing, pool.rate, span))
+        demand = replace(pool.futures, is_as_forecast=as_forecast)
+        return Outcome(holdings, savings(demand, holdings, pool.standing, pool.rate, span))
 
     @cached_property
     def best(self) -> Outcome:

@@ -19,7 +19,8 @@ from ledger_pipeline.settings.terms import Change
 WORKING_HOURS = 8
 STEADY_TO_BURSTY = 3
 """Without hours, the scenarios in which a day's use is spread evenly, to each in which it is not."""
-_SHAPE_DAYS, _SHAPE_BLOCKS, _ALIKE = 28, 3, 0.25
+SHAPE_MONTHS = 3
+_SHAPE_DAYS, _ALIKE = 28, 0.25
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Futures:
     strands: Sequence[Strand]
     more_devices: float = 0
     """For asking what would change the answer."""
+    is_as_forecast: bool = False
+    """One scenario: the forecast itself, at its steadiest."""
 
     @property
     def turns(self) -> list[date]:
@@ -55,15 +58,16 @@ class Futures:
 
     def over(self, steps: list[Step]) -> Scenarios:
         levels, added = (
-            np.zeros((SCENARIOS, len(steps))),
+            np.zeros((1 if self.is_as_forecast else SCENARIOS, len(steps))),
             np.full(len(steps), float(self.more_devices)),
         )
         for strand in self.strands:
             effects = [effect_on(strand.changes, strand.known_until, day) for day, _ in steps]
             scale, more = np.array(effects).T * strand.weight
             added += more
-            if strand.projection:
-                levels += strand.projection.scenarios(steps) / 24 * scale
+            if ahead := strand.projection:
+                days = ahead.expected(steps) if self.is_as_forecast else ahead.scenarios(steps)
+                levels += days / 24 * scale
         return Scenarios(levels, added, self.shapes)
 
     def before(self, day: date) -> "Futures":
@@ -119,11 +123,15 @@ def _steadiest(usage: Usage) -> np.ndarray:
     return days.mask(is_sparse & usage.is_typed, days.groupby(months).transform("mean")).to_numpy()
 
 
+def is_alike(level: float, latest: float) -> bool:
+    return abs(level - latest) <= _ALIKE * latest
+
+
 def _shape(days: np.ndarray) -> np.ndarray:
     """The last four weeks with any use, and those before them that were at much the same level.
     Across a step, steady use would pass for bursts."""
     days = days[~np.isnan(days).any(axis=1)][::-1]
     blocks = [days[start : start + _SHAPE_DAYS] for start in range(0, len(days), _SHAPE_DAYS)]
-    blocks = [block for block in blocks if block.sum() > 0][:_SHAPE_BLOCKS]
-    alike = [b for b in blocks if abs(b.mean() / blocks[0].mean() - 1) <= _ALIKE]
+    blocks = [block for block in blocks if block.sum() > 0][:SHAPE_MONTHS]
+    alike = [b for b in blocks if is_alike(b.mean(), blocks[0].mean())]
     return np.sort(np.concatenate([b.ravel() / b.mean() for b in alike])) if alike else np.ones(1)

@@ -19,6 +19,7 @@ def advice_document(words: Wording, stamp: str, is_page: bool = False) -> Docume
 def _parts(words: Wording, is_page: bool) -> Iterator[Part]:
     advice = words.advice
     yield words.headline
+    yield words.by_the_month
     yield from words.what_would_change_it()
     if advice.outcome.holdings:
         yield Heading("What you would approve")
@@ -41,19 +42,29 @@ def _parts(words: Wording, is_page: bool) -> Iterator[Part]:
 def _terms(words: Wording, held: Holding) -> str:
     offer, contract = words.advice.offer_of(held), held.contract
     used = f", and {words.rate(contract.usage_rate)} more when used" * bool(contract.usage_rate)
-    due = f" Of that, {words.money(held.outlay)} is due on signing." * bool(contract.outlay)
-    verb = "reserve"
+    cost, outlay = words.money(held.cost_if_idle), words.money(held.outlay)
+    terms = (
+        f"reserve {words.size(held)} at {words.rate(contract.committed_rate)} a device-hour{used}. "
+        f"Busy or idle, that costs {cost} by {held.ends_on}, which is the most that can be lost."
+        + f" Of that, {outlay} is due on signing."
+        * bool(held.outlay)
+    )
     if contract.is_purchase:
-        verb, due = "buy", f" The price, {words.money(held.outlay)}, is due on ordering."
+        resold = words.money((offer.salvage or 0) * held.devices / contract.node_size)
+        terms = (
+            f"buy {words.size(held)} for {outlay}, due on ordering. Busy or idle, they cost {cost} "
+            f"by {held.ends_on}, fixed running costs included"
+            + f", if they then sell for {resold}" * bool(offer.salvage)
+            + f". That is {words.rate(contract.committed_rate)} a device-hour{used}."
+        )
     price = f"The price is hypothetical: {offer.quote_fault(words.advice.situation.day)}."
     if (quote := offer.quote) and not offer.quote_fault(words.advice.situation.day):
         price = f"Quote {quote.id} is valid until {quote.valid_until} (approver: {quote.approver})."
-    return (
-        f"{offer.name}: {verb} {words.size(held)} at {words.rate(contract.committed_rate)} a "
-        "device-hour in all"
-        f"{used}. Busy or idle, that costs {words.money(held.cost_if_idle)} by {held.ends_on}, "
-        f"which is the most that can be lost.{due} {price}"
-    )
+    rate = words.advice.choices_of(held).pool.rate
+    needed = held.cost_if_idle / ((rate - contract.usage_rate) * held.devices * held.hours)
+    pays = f"It beats renting at {words.rate(rate)} if busy over {display.percent(needed)} of the time."
+    gate = " An order still needs a sizing pass and fresh quotes." * contract.is_purchase
+    return f"{offer.name}: {terms} {pays} {price}{gate}"
 
 
 def _choices(words: Wording) -> Table:

@@ -3,6 +3,9 @@
 It is drawn with boxes, whose labels stay readable on a phone.
 """
 
+from dataclasses import replace
+from math import ceil, floor, log10
+
 import numpy as np
 
 from ledger_pipeline.core.months import Window, add_months, first_day, month_of
@@ -13,22 +16,22 @@ from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Figure
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 
-_BEFORE, _AHEAD, _LABELS = 9, 12, 5
+_BEFORE, _AHEAD, _LABELS, _TICKS = 9, 12, 5, 5
 _STYLE = """
-.months { display: flex; height: 8.5em; margin: 1.4em 0 1.7em; border-bottom: 1px solid var(--dim); }
+.months { display: flex; height: 11em; margin: 1.2em 0 1.7em 2.6em; position: relative; }
+.months > p { position: absolute; left: 0; right: 0; margin: 0; border-top: 1px solid var(--rule); }
+.months small { position: absolute; right: 100%; top: -.8em; padding-right: .5em; white-space: nowrap; }
 .months > div { flex: 1; position: relative; }
 .months i { position: absolute; left: 15%; right: 15%; bottom: 0; }
-.months span, .months b { position: absolute; left: 50%; transform: translateX(-50%); }
-.months span, .months b { font-size: .72em; white-space: nowrap; }
-.months span { top: 103%; color: var(--dim); }
-.months b { font-weight: 400; background: #fffc; line-height: 1.1; margin-bottom: 3px; }
-.past { background: var(--rented); } .ahead { background: #b9d2ea; }
-.months .reach { left: calc(50% - 1px); right: calc(50% - 1px); } .reach { background: var(--dim); }
+.months span { position: absolute; top: 103%; left: 50%; transform: translateX(-50%); }
+.months span { font-size: .75em; white-space: nowrap; color: var(--dim); }
+.past { background: var(--rented); } .ahead { background: #9cc0e4; }
+.months .reach { left: 0; right: 0; } .reach { background: #5b687526; }
 .months .held, .months .signed { left: 0; right: 0; }
 .held { border-top: 3px solid var(--good); } .signed { border-top: 2px dashed var(--warn); }
 .keys { display: flex; flex-wrap: wrap; gap: 0 1.2em; font-size: .8em; color: var(--dim); }
 .keys i { display: inline-block; width: 1em; height: .7em; margin-right: .4em; }
-.keys .reach { width: 2px; } .keys .held, .keys .signed { height: .35em; }
+.keys .held, .keys .signed { height: .35em; }
 @media screen and (max-width: 40rem) { .name { min-width: 7em; } td.n { white-space: normal; overflow-wrap: normal; } }
 @media print {
   body { font-size: 8.5pt; line-height: 1.35; }
@@ -37,10 +40,10 @@ _STYLE = """
 """
 _KEYS = {
     "past": "used",
-    "ahead": "expected",
+    "ahead": "forecast",
     "reach": f"{display.percent(LEVEL)} range",
     "signed": "committed already",
-    "held": "with this advice",
+    "held": "held with this advice",
 }
 
 Box = tuple[str, float, float]
@@ -49,10 +52,15 @@ Box = tuple[str, float, float]
 
 def demand_figure(choices: Choices) -> Figure:
     columns = _columns(choices)
-    top = max(high for boxes in columns.values() for _, _, high in boxes) or 1
+    ticks = _ticks(max(high for boxes in columns.values() for _, _, high in boxes) or 1)
+    top = ticks[-1]
+    axis = "".join(
+        f'<p style="bottom:{tick / top:.1%}"><small>{display.figure(tick, 3)}</small></p>'
+        for tick in ticks
+    )
     every = -(-len(columns) // _LABELS)
     drawn = "".join(
-        _column(month, boxes, top, place % every == every // 2)
+        _column(month, boxes, top, place % every == every // 3)
         for place, (month, boxes) in enumerate(columns.items())
     )
     styles = {style for boxes in columns.values() for style, _, _ in boxes}
@@ -60,10 +68,17 @@ def demand_figure(choices: Choices) -> Figure:
         f'<span><i class="{k}"></i>{name}</span>' for k, name in _KEYS.items() if k in styles
     )
     model = choices.pool.model
-    caption = f"Rented {'devices' if model == UNKNOWN_MODEL else model} in use, on average"
+    caption = "Devices rented, on average in each month" + f" ({model})" * (model != UNKNOWN_MODEL)
     return Figure(
-        f'<div class="months">{drawn}</div><div class="keys">{keys}</div>', caption, _STYLE
+        f'<div class="months">{axis}{drawn}</div><div class="keys">{keys}</div>', caption, _STYLE
     )
+
+
+def _ticks(highest: float) -> list[float]:
+    """Round figures from 0 that reach it."""
+    unit = 10.0 ** floor(log10(highest / _TICKS))
+    step = next(unit * n for n in (1, 2, 5, 10) if unit * n * _TICKS >= highest)
+    return [step * count for count in range(ceil(highest / step) + 1)]
 
 
 def _columns(choices: Choices) -> dict[str, list[Box]]:
@@ -78,9 +93,10 @@ def _columns(choices: Choices) -> dict[str, list[Box]]:
     }
     months = [add_months(now, count) for count in range(max(_AHEAD, round(choices.best.months)))]
     steps = [(max(first_day(month), day), first_day(add_months(month, 1))) for month in months]
-    load = pool.futures.over(steps)
-    edges = [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2]
-    low, base, high = np.quantile(np.maximum(load.levels + load.added, 0), edges, axis=0)
+    load, usual = (replace(pool.futures, is_as_forecast=only).over(steps) for only in (False, True))
+    edges = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
+    low, high = np.quantile(np.maximum(load.levels + load.added, 0), edges, axis=0)
+    base = np.maximum(usual.levels[0] + usual.added, 0)
     signed, new = devices_held(pool.standing, steps), devices_held(choices.best.holdings, steps)
     for place, month in enumerate(months):
         columns[month] = [("ahead", 0, base[place]), ("reach", low[place], high[place])]
@@ -96,6 +112,5 @@ def _column(month: str, boxes: list[Box], top: float, is_labelled: bool) -> str:
     )
     level = boxes[0][2] if boxes else 0
     figure = display.figure(float(level), 0 if level >= 10 else 1) if boxes else "?"
-    if is_labelled or not boxes:
-        marks += f'<b style="bottom:{level / top:.1%}">{figure}</b>'
+    marks = marks or "<i>?</i>"
     return f'<div title="{month}: {figure}">{marks}{f"<span>{month}</span>" * is_labelled}</div>'

@@ -72,6 +72,19 @@ class Wording:
         )
 
     @property
+    def by_the_month(self) -> str:
+        """Ties the expected saving to the one that a decision's base case shows."""
+        advice = self.advice
+        if not advice.outcome.holdings:
+            return ""
+        steady = " and at its steadiest" * (not advice.has_hours)
+        return (
+            f"That is {self.money(advice.outcome.per_month)} a month, as the mean over all "
+            f"scenarios of demand. With demand just as forecast{steady}, which is a decision's "
+            f"base case, it is {self.money(advice.as_forecast.per_month)}."
+        )
+
+    @property
     def _why_nothing(self) -> str:
         advice = self.advice
         if not advice.pools:

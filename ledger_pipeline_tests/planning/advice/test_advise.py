@@ -137,6 +137,7 @@ def test_the_draft_passes_once_a_person_adds_what_cannot_be_known(typed):
     memo = typed.folder / "memo.html"
     typed.ok("advise", "--draft", "--owner", "ana", "--page", memo)
     assert "Sign year for 8 devices from 2026-09-10 to 2027-09-09" in memo.read_text()
+    assert "`" not in memo.read_text() and "<small>10</small>" in memo.read_text()
     fill_in(typed)
     typed.ok("decision check CDR-0001")
     typed.ok("decision accept CDR-0001")
@@ -154,6 +155,7 @@ def test_a_fired_trigger_licenses_a_purchase_and_idle_devices_are_a_move(lab):
     answer = lab.ok("advise --json --draft").json
     assert signed(answer) == {"server": 16}
     assert answer["sign_now"][0]["due_on_signing"] == 400_000
+    assert answer["sign_now"][0]["cost_if_idle"] == 400_000
     [move] = [one for one in answer["alternatives"] if one["kind"] == "move"]
     assert move["saving_per_month"] == 2 * 730 * 3
     assert "price: 400000" in next(lab.folder.glob("decisions/*.md")).read_text()
