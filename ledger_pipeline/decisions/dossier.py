@@ -51,7 +51,7 @@ class Costed:
     @property
     def beside_advice(self) -> BesideAdvice | None:
         advised = advised_in(self.advice, self.comparison.figures.chosen)
-        return advised and BesideAdvice(advised, self.comparison)
+        return BesideAdvice(advised, self.comparison) if advised else None
 
     @property
     def day(self) -> date:
