@@ -21,9 +21,11 @@ _NO_ROOM = (
 def lack_of_room(error: BaseException | None) -> str | None:
     """The system's words for a full disk, if one lies behind this error. DuckDB, SQLite, dbt and
     Dagster each wrap it in an error of their own, and keep only the words."""
-    while error:
+    seen = set()
+    while error and id(error) not in seen:
         if found := next((words for words in _NO_ROOM if words in str(error)), None):
             return found
+        seen.add(id(error))
         error = error.__cause__ or error.__context__
     return None
 

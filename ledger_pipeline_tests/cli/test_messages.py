@@ -6,6 +6,7 @@ import sqlite3
 import duckdb
 import pytest
 
+from ledger_pipeline.core.disk import lack_of_room
 from ledger_pipeline.defs import runs
 from ledger_pipeline.defs.assembly import build_definitions
 from ledger_pipeline.defs.common import source_keys
@@ -34,6 +35,12 @@ def test_a_full_disk_is_a_message_whichever_library_meets_it(lab, monkeypatch, c
 
     monkeypatch.setattr(runs, "materialize", fail)
     assert "Make room" in lab.run(status=1).err
+
+
+def test_errors_that_cause_each_other_are_still_reported():
+    first, second = RuntimeError("stopped"), RuntimeError("stopped again")
+    first.__cause__, second.__cause__ = second, first
+    assert lack_of_room(first) is None
 
 
 def test_any_name_that_the_settings_accept_makes_an_asset(lab):
