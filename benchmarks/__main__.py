@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import shlex
 import shutil
 import tempfile
 from datetime import UTC, datetime, timedelta
@@ -12,11 +13,16 @@ from pathlib import Path
 import duckdb
 
 from benchmarks import peers
-from benchmarks.inputs import ZONE, Trace, repeat_parts, write_cur
+from benchmarks.inputs import TERMS, ZONE, Trace, repeat_parts, write_cur, write_demand
 from benchmarks.measuring import Bench, Timing, timed
 
 SLURM, CUR = f"kind: slurm, timezone: {ZONE}", "kind: aws-cur"
 MOST_MEGABYTES = 2048
+# Both layers and a proposal, so that every part of a plan is computed.
+PLAN = (
+    "plan --on-demand-rate 3 --committed-rate 1.1 --usage-rate 0.9 --node-size 8 --devices 16 "
+    "--price 480000 --life-years 4 --power-kw 14 --electricity-price 0.15 --hosting-per-month 6000"
+)
 
 
 def report(work: str, measured: object, ratio: float, *, most: float = 0, least: float = 0) -> None:
@@ -50,18 +56,7 @@ class Suite:
         bench.reset()
         cold = timed(["env", f"XDG_CACHE_HOME={self.folder / 'cold'}", *bench.command("run")])
         report("an installation's very first run", cold, cold.seconds / imports.seconds, most=5)
-        row = [
-            "--project",
-            "p",
-            "--node",
-            "owned, GPU",
-            "--purpose",
-            "eval",
-            "--hours",
-            "1",
-            "--clock",
-            "wall",
-        ]
+        row = shlex.split("--project p --node 'owned, GPU' --purpose eval --hours 1 --clock wall")
         for words in (
             ["run"],
             ["status"],
@@ -71,6 +66,19 @@ class Suite:
         ):
             quick = timed(bench.command(*words), 5)
             report(f"{words[0]}, with nothing new", quick, quick.seconds / small.seconds, most=0.1)
+
+    def advice(self) -> None:
+        month, years = (write_demand(self.folder / f"{n}.csv", n) for n in (31, 1096))
+        (terms := self.folder / "terms.yaml").write_text(TERMS)
+
+        def on(demand: Path, *words: str) -> Timing:
+            return timed(self.small_bench.command(*words, "--demand", str(demand)), self.repeats)
+
+        short, long = on(month, *PLAN.split()), on(years, *PLAN.split())
+        measured = f"{long}; on one month {short}"
+        report("plan on three years", measured, long.seconds / short.seconds, most=2)
+        advice = on(years, "advise", "--terms", str(terms))
+        report("advise on three years", advice, advice.seconds / self.small_run.seconds, most=0.5)
 
     def _large(self, name: str, bench: Bench, bare: list[str], scale: int, most: float) -> Timing:
         repeats = self.repeats if scale == 1 else 1
@@ -167,7 +175,7 @@ class Suite:
 
 
 def main() -> None:
-    names = ["small", "slurm", "cur", "tenfold", "day", "growth"]
+    names = ["small", "advice", "slurm", "cur", "tenfold", "day", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=names, help=f"any of {', '.join(names)}")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")

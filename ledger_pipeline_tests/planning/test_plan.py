@@ -33,8 +33,8 @@ def test_the_documented_bursty_month(plan):
     )
     printed = plan(text, f"{RESERVE} --devices 2.5").out
     assert "1 month of hourly data" in printed and "licenses no purchase" in printed
-    table = re.search(r"^Size .*\n(.+\n)+", printed, re.MULTILINE)[0]
-    assert table in (ROOT / "docs" / "planning.md").read_text(encoding="utf-8")
+    manual = " ".join((ROOT / "docs" / "planning.md").read_text(encoding="utf-8").split())
+    assert f"{replayed:.0f} of the 1,440 survives" in manual
 
 
 def test_owned_reserved_and_on_demand_layers(plan):
