@@ -1,6 +1,6 @@
 """The months ahead: device-hours and rented spend, each with its range."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -32,7 +32,12 @@ class Forecast:
 
     def _estimates(self, projection: Projection, measure: str) -> list[Estimate]:
         plain = projection.months(self.months)
-        return self.outlook.applied(plain, self.months, measure) if self.outlook else plain
+        ahead = self.outlook.applied(plain, self.months, measure) if self.outlook else plain
+        gone = {month_of(projection.series.end): projection.so_far}
+        return [
+            Estimate(*(edge + gone.get(month, 0) for edge in astuple(rest)))
+            for month, rest in zip(self.months, ahead, strict=True)
+        ]
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:

@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ledger_pipeline.core.months import Window
 from ledger_pipeline.forecast.history import Measures
-from ledger_pipeline.forecast.projection import Estimate, project
+from ledger_pipeline.forecast.projection import Estimate, days_to_come, project
 from ledger_pipeline.forecast.series import Daily
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by, model_key
@@ -148,10 +147,10 @@ class Outlook:
 
     def _effect_in(self, changes: list[Change], month: str) -> tuple[float, float]:
         """The mean scale, and the device-hours added."""
-        window = Window(month, month)
-        days = (window.start_day + timedelta(n) for n in range(window.days))
+        start, end = days_to_come(month, self.known_until)
+        days = [start + timedelta(n) for n in range((end - start).days)]
         scale, added = np.mean([effect_on(changes, self.known_until, day) for day in days], axis=0)
-        return scale, added * 24 * window.days
+        return scale, added * 24 * len(days)
 
     def notes(self) -> list[str]:
         found = []

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ledger_pipeline.core.months import Window
+from ledger_pipeline.core.months import Window, month_of
 from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL, Backtest
 from ledger_pipeline.forecast.methods import METHODS, fresh_step
 from ledger_pipeline.forecast.series import Daily, Series
@@ -27,6 +27,8 @@ class Estimate:
 @dataclass(frozen=True)
 class Projection:
     series: Series
+    so_far: float = 0
+    """The total of the days gone by, where the history ends within a month."""
 
     @cached_property
     def backtest(self) -> Backtest:
@@ -59,11 +61,10 @@ class Projection:
         return (np.maximum(days + 0.5, 0) / self.series.period_days).astype(int)
 
     def months(self, months: list[str]) -> list[Estimate]:
-        """The total of each month."""
+        """The total of each month's days to come."""
         point, down, up = self._ahead(Window(months[-1], months[-1]).end_day)
         edges = np.array([np.maximum(point - down, 0), point, point + up])
-        windows = (Window(month, month) for month in months)
-        spans = (self._periods_of(window.start_day, window.end_day) for window in windows)
+        spans = (self._periods_of(*days_to_come(month, self.series.end)) for month in months)
         return [Estimate(*edges[:, span].sum(axis=1).tolist()) for span in spans]
 
     def expected(self, steps: list[tuple[date, date]]) -> np.ndarray:
@@ -82,6 +83,17 @@ class Projection:
         return np.array([paths[:, self._periods_of(*step)].mean(axis=1) for step in steps]).T
 
 
+def days_to_come(month: str, known_until: date | None) -> tuple[date, date]:
+    """A month's first day and the day after its last, less those that the history has."""
+    window = Window(month, month)
+    if known_until and month_of(known_until) == month:
+        return known_until, window.end_day
+    return window.start_day, window.end_day
+
+
 def project(daily: Daily | None) -> Projection | None:
-    series = Series.of(daily) if daily else None
-    return Projection(series) if series else None
+    if not (daily and (series := Series.of(daily))):
+        return None
+    gone = series.end.day - 1
+    days = daily.values[daily.days >= np.datetime64(series.end.replace(day=1))]
+    return Projection(series, float(np.nanmean(days)) * gone if gone else 0)

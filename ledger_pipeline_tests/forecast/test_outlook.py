@@ -77,3 +77,15 @@ def test_a_draft_for_one_of_two_models_is_costed_and_watched_on_that_model(two):
     review = two.ok("decision review CDR-0001").out
     assert "1,440" in review
     assert "7,200" not in review
+
+
+def test_the_days_that_a_file_has_of_the_first_month_count_as_they_were(lab):
+    hours = pd.date_range("2026-01-01", "2026-08-21", freq="h", inclusive="left")
+    use = pd.DataFrame({"time": hours, "devices": 10 + 90 * (hours.date == hours[-200].date())})
+    demand = lab.write("demand.csv", use.to_csv(index=False))
+    terms = "outlook: [{from: 2026-08-21, scale: 0}, {from: 2026-08-30, add_devices: 2}]"
+    flags = ("--demand", demand, "--terms", lab.write("terms.yaml", terms), "--json")
+    august, september = lab.ok("forecast", "--ahead", "2", *flags).json["months"]
+    used = 19 * 240 + 2400
+    assert {august[key] for key in ("low", "device_hours", "high")} == {used + 2 * 48}
+    assert september["device_hours"] == 2 * 720
