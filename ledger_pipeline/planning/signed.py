@@ -132,8 +132,11 @@ def _unknowns(one: Signed) -> list[str]:
             f"The purchase of {describe(one)} is taken to serve rented work from {one.starts_on}. "
             + until
         ]
+    no_end = "has no known end"
+    if one.was_to_end_on:
+        no_end = f"was to end on {one.was_to_end_on} but is still billed on {one.last_seen_on}"
     lacks = {
-        "to": (one.ends_on, "has no known end, so it is taken to stand"),
+        "to": (one.ends_on, f"{no_end}, so it is taken to stand"),
         "devices": (one.devices, "has no known size, so it serves nothing here"),
         "committed_rate": (one.committed_rate, "has no known price, so its cost is left out"),
     }

@@ -63,6 +63,8 @@ class Signed:
     """The other records that it was joined with for looking alike."""
     kept_from: tuple[str, ...] = ()
     """Those that differ from it only in when they began, and count apart."""
+    was_to_end_on: date | None = None
+    """The last day that people gave it, where its bill has gone on showing it."""
 
     def holds_on(self, day: date) -> bool:
         return (self.starts_on or day) <= day <= (self.ends_on or day)
@@ -76,11 +78,26 @@ def read_signed(db: Connection, declared: Sequence[Commitment], day: date) -> li
     billed = [claim for claim in claims if not claim.decision_id]
     decided = [_with_family(claim, rented) for claim in claims if claim.decision_id]
     found = each_once(billed, each_once(decided, map(as_signed, declared)))
+    found = [_still_billed(one, found) for one in found]
     return sorted(found, key=lambda one: (one.starts_on or date.min, one.name))
 
 
 def read_commitments(db: Connection, declared: Sequence[Commitment]) -> list[Signed]:
     return [one for one in read_signed(db, declared, date.max) if one.kind != PURCHASE]
+
+
+def _still_billed(one: Signed, everything: list[Signed]) -> Signed:
+    """An end that the bill has outlived is unknown, unless a renewal on file accounts for that.
+    A term that ends within a day is billed in the next one too."""
+    end, seen = one.ends_on, one.last_seen_on
+    if not (end and seen and (one.is_declared or one.decision_id) and (seen - end).days > 1):
+        return one
+    is_renewed = any(
+        other.holds_on(seen) and is_same_model(other.device_model, one.device_model)
+        for other in everything
+        if other.kind != PURCHASE and not other.last_seen_on
+    )
+    return one if is_renewed else replace(one, ends_on=None, was_to_end_on=end)
 
 
 def _with_family(one: Signed, is_recent: dict[str, bool]) -> Signed:

@@ -62,6 +62,23 @@ def test_reservations_of_one_type_stay_apart_with_their_ends_and_idle_hours(lab)
     assert [row[1:4] for row in lab.query(SIGNED)] == [(8, 2, "2027-02-28"), (16, 1, "2026-12-31")]
 
 
+def test_an_end_that_the_bill_has_outlived_is_named_and_not_believed(lab):
+    bill(lab, "aws-cur", [reserved(day, "one", 24, 384) for day in MARCH])
+    settings = (lab.folder / "ledger.yaml").read_text()
+
+    def ends(to, more=""):
+        told = f"commitments: [{{name: one, devices: 8, committed_rate: 2, to: {to}}}{more}]"
+        lab.write("ledger.yaml", settings + told)
+        return [row[3] for row in lab.query(SIGNED)]
+
+    renewal = ", {name: two, devices: 8, committed_rate: 2, from: 2026-03-16, to: 2027-03-15}"
+    assert ends("2026-03-15", renewal) == ["2026-03-15", "2027-03-15"]
+    assert ends("2026-03-30") == ["2026-03-30"]
+    assert ends("2026-02-28") == [None]
+    notes = " ".join(lab.ok("forecast --json").json["notes"])
+    assert "was to end on 2026-02-28 but is still billed on 2026-03-31" in notes
+
+
 def test_the_rate_leaves_out_plans_spot_and_credits(lab):
     plan = {"kind": "SavingsPlanCoveredUsage", "savingsPlan__SavingsPlanEffectiveCost": 288}
     lines = [cur(P4D, 24, 600, day, **plan) for day in MARCH]
