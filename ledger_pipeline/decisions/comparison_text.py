@@ -156,14 +156,23 @@ def oversized(comparison: Comparison, only: str | None = None) -> Iterator[str]:
     for option in comparison.figures.available:
         if only not in (None, option.name):
             continue
-        months = comparison.months_of(option)
-        length = min(comparison.shape_in(month).month_length for month in months)
-        hours = settled(comparison.figures.holding(option, length).devices * length)
-        if option.kind != "move" and hours > comparison.safe_hours_in(months):
-            yield f"{option.name} commits to {figure(hours, 1)} hours, more than the safe size."
+        held = {
+            month: _hours_held(comparison, option, month) for month in comparison.months_of(option)
+        }
+        over = {month: hours - comparison.safe_hours_in([month]) for month, hours in held.items()}
+        worst = max(over, key=over.__getitem__)
+        if option.kind != "move" and over[worst] > 0:
+            when = f" in {worst}" * comparison.figures.demand_cases.is_by_month
+            hours = figure(held[worst], 1)
+            yield f"{option.name} commits to {hours} hours{when}, more than the safe size."
         line = comparison.typical(option)
         if line.saving < 0 <= line.monthly_total_saving:
             yield f"{option.name} loses money when the base case is replayed hour by hour."
+
+
+def _hours_held(comparison: Comparison, option: Option, month: str) -> Decimal:
+    length = comparison.shape_in(month).month_length
+    return settled(comparison.figures.holding(option, length).devices * length)
 
 
 def describe_option(figures: Figures, option: Option, day: date) -> str:

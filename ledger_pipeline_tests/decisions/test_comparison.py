@@ -54,6 +54,16 @@ def test_unused_committed_hours_are_paid_and_used_ones_add_their_rate():
     ]
 
 
+def test_each_month_of_a_commitment_is_set_against_its_own_low_case():
+    """Two devices hold 1,344 hours in February, and 1,488 in a month of 31 days."""
+    reserve = option("reserve", "reservation", devices=2, committed_rate=2)
+    cases = {"low": {"2026-01": 1500, "2026-05": 1450}, "base": 1800, "high": 2000}
+    comparison = compare(model(options=[OPTIONS[0], reserve], demand_cases=cases), Trace())
+    assert list(oversized(comparison)) == [
+        "reserve commits to 1,488 hours in 2026-05, more than the safe size."
+    ]
+
+
 @pytest.mark.parametrize(
     ("optimisations", "safe"),
     [
