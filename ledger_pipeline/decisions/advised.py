@@ -102,7 +102,9 @@ def _given(ledger: Ledger, words: Wording, chosen: Holding | None, frozen: Data)
     last = month_of(chosen.ends_on) if chosen and chosen.ends_on else soonest
     told = [
         words.headline,
-        words.by_the_month,
+        words.part_of_advice(chosen)
+        if chosen and advice.outcome.holdings[1:]
+        else words.by_the_month,
         *words.what_would_change_it(),
         words.carrying_on,
         words.track_record,

@@ -63,6 +63,15 @@ def test_the_base_case_saves_what_the_advice_does_as_forecast(stepped, offers, s
     assert found["gap_reasons"] == []
 
 
+def test_each_of_several_drafts_states_its_own_saving(stepped):
+    cheap = YEAR.replace("rate: 2", "rate: 0.25")
+    drafted(stepped, f"{cheap}, {cheap.replace('year', 'dear').replace('0.25', '0.5')}")
+    pages = {p.name.split("-")[3]: p.read_text() for p in stepped.folder.glob("decisions/*.md")}
+    for name, saved_an_hour in (("year", 8 * 2.75), ("dear", 8 * 2.5)):
+        assert f"This record is for {name}, 8 × A100 alone" in pages[name]
+        assert f"base case, it is ${saved_an_hour * 730.5:,.0f}." in pages[name].replace("\\$", "$")
+
+
 def test_what_only_the_advice_knew_is_named(stepped):
     old = "{name: old, devices: 12, committed_rate: 2, to: 2026-10-31, from: 2026-09-01}"
     cheap = YEAR.replace("rate: 2", "rate: 0.5")

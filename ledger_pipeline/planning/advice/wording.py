@@ -77,11 +77,23 @@ class Wording:
         advice = self.advice
         if not advice.outcome.holdings:
             return ""
-        steady = " and at its steadiest" * (not advice.has_hours)
+        return self._by_the_month(advice.outcome, advice.as_forecast)
+
+    def _by_the_month(self, expected: Outcome, as_forecast: Outcome) -> str:
+        steady = " and at its steadiest" * (not self.advice.has_hours)
         return (
-            f"That is {self.money(advice.outcome.per_month)} a month, as the mean over all "
+            f"That is {self.money(expected.per_month)} a month, as the mean over all "
             f"scenarios of demand. With demand just as forecast{steady}, which is a decision's "
-            f"base case, it is {self.money(advice.as_forecast.per_month)}."
+            f"base case, it is {self.money(as_forecast.per_month)}."
+        )
+
+    def part_of_advice(self, held: Holding) -> str:
+        """For the record of one of several things to sign."""
+        choices = self.advice.choices_of(held)
+        own, as_forecast = (choices.outcome([held], only) for only in (False, True))
+        return (
+            f"This record is for {self.named(own)} alone, which should save "
+            f"{self.money(own.expected)}. {self._by_the_month(own, as_forecast)}"
         )
 
     @property
@@ -91,7 +103,7 @@ class Wording:
             return "no offer fits the work that is rented"
         if any(one.if_licensed for one in advice.pools):
             return "only a purchase would pay, and it is not licensed"
-        if any(outcome.expected > 0 for outcome in advice.alternatives):
+        if any(o.expected > 0 and advice.is_licensed(o) for o in advice.alternatives):
             return "what would pay is better signed at a later review"
         if any(
             held.holds_on(advice.situation.day)
@@ -136,8 +148,11 @@ class Wording:
             )
         if more := one.devices_to_sign:
             yield f"{display.counted(more, 'more device')} busy around the clock"
-        elif one.allowed and not cheaper:
+        elif one.allowed and not cheaper and not self._pays_later(one):
             yield "work that lasts through the term, at a price below renting"
+
+    def _pays_later(self, one: Choices) -> bool:
+        return any(own.expected > 0 and self.advice.is_licensed(own) for own in one.alone)
 
     @property
     def carrying_on(self) -> str:
@@ -183,7 +198,8 @@ class Wording:
             return "There is too little history, or nothing licensed, to replay this advice on."
         return (
             f"Followed at {display.counted(record.reviews, 'review')} since {record.first_review}, "
-            f"at today's prices, this advice would have saved {self.money(record.advice)} so far. "
+            "at today's prices and starting with nothing signed, this advice would have saved "
+            f"{self.money(record.advice)} so far against renting everything on demand. "
             f"Topping up to the best size for the last 30 days would have saved "
             f"{self.money(record.thirty_day_rule)}, and hindsight {self.money(record.hindsight)}."
         ) + " That takes use to have been at its steadiest." * (not self.advice.has_hours)

@@ -74,6 +74,12 @@ def test_a_commitment_without_an_end_stands_and_its_date_is_asked_for(lab):
     assert any("Give its `to`" in note for note in answer["notes"])
 
 
+def test_a_renewal_that_can_wait_is_not_said_to_lack_work(lab):
+    told = advise(lab, 16, offers=(RENT, YEAR.replace("}", ", from: 2026-06}")))["message"]
+    assert "better signed at a later review" in told
+    assert "would change" not in told
+
+
 def test_a_purchase_is_shown_but_not_licensed(lab):
     answer = advise(lab, 16, offers=(RENT, SERVER))
     assert signed(answer) == {}
