@@ -1,4 +1,4 @@
-{# What a bill's words mean. AWS's and Azure's rules serve their own exports and FOCUS alike. #}
+{# What the words of any bill mean. #}
 
 {# A quantity in hours, or null if its unit is no plain unit of time. #}
 {% macro bill_hours(quantity, unit) -%}
@@ -76,81 +76,6 @@
         when {{ charge }} ilike 'commitment%' then 'committed-use'
         when regexp_matches({{ charge }}, '(?i)spot|preemptible|low priority|\bdws\b|calendar mode')
             then 'spot'
-    end
-{%- endmacro %}
-
-
-{# A dedicated host's usage type has only a family, such as `p3`. #}
-{% macro aws_instance_type(usage_type) -%}
-    coalesce(
-        nullif(regexp_extract(
-            lower({{ usage_type }}), '(?::|\bml\.)(?:ml\.)?([a-z][a-z0-9-]*\d[a-z0-9-]*\.[a-z0-9]+)', 1
-        ), ''),
-        nullif(regexp_extract(lower({{ usage_type }}), ':((?:u-)?[a-z]+\d[a-z0-9-]*)$', 1), '')
-    )
-{%- endmacro %}
-
-
-{# Hours are allowed by usage type, never assumed: many charges repeat an instance's hours. #}
-{% macro aws_role(usage_type, service, is_usage) -%}
-    {%- set sagemaker =
-        'train|trspt|trainwarmpool|host|notebk|processing|tsform|asyncinf|cluster|studio\\w*'
-    -%}
-    case
-        when {{ aws_says(usage_type, 'capacityblockfee') }} then 'lump'
-        -- The record of a whole capacity reservation, which its used and unused lines repeat.
-        when {{ aws_says(usage_type, 'reservation|dedicatedres') }} then 'other'
-        when {{ aws_says(usage_type, 'unusedbox|unusedded') }} then 'idle'
-        when not {{ is_usage }} then 'money'
-        -- A GPU that is billed under a name of its own, and not as an instance.
-        when {{ aws_instance_type(usage_type) }} is null and contains({{ usage_type }}, 'GPU')
-            then 'used'
-        when not regexp_matches(
-            coalesce({{ service }}, 'ec2'), '(?i)ec2|elastic compute cloud|sagemaker'
-        ) then 'money'
-        when {{ aws_says(usage_type, 'boxusage|spotusage|dedicatedusage|hostboxusage') }}
-            then 'used'
-        when {{ aws_says(usage_type, sagemaker) }} then 'used'
-        when {{ aws_says(usage_type, 'hostusage|ebsoptimized|softwareusage|heavyusage') }}
-            then 'money'
-        when {{ aws_instance_type(usage_type) }} is null then 'money'
-        else 'unclear'
-    end
-{%- endmacro %}
-
-
-{% macro aws_says(usage_type, kinds) -%}
-    regexp_matches({{ usage_type }}, '(?i)(^|-)({{ kinds }})(:|-ml\.|$)')
-{%- endmacro %}
-
-
-{# The size that a line states; failing that, the N-series size in its meter or description. #}
-{% macro azure_size(service_type, meter, description) -%}
-    regexp_replace(coalesce(
-        {{ service_type }},
-        nullif(regexp_extract({{ meter }}, '(?i)^(standard_)?n(c|cc|d|v|g)\d[\w ]*'), ''),
-        nullif(regexp_extract({{ description }}, '(?i)standard_n(c|cc|d|v|g)\d\w*'), ''),
-        nullif(trim(regexp_extract({{ description }}, '(?i) - (n(c|cc|d|v|g)\d[\w ]*)', 1)), '')
-    ), '(?i) (spot|low priority)$', '')
-{%- endmacro %}
-
-
-{# Other lines name the size of the machine that caused them, as its bandwidth does. #}
-{% macro azure_role(size, category, meter, is_usage, is_unused, is_declared) -%}
-    case
-        when
-            regexp_matches({{ meter }}, '(?i)\bv?gpus?\b')
-            and coalesce({{ category }}, '') not ilike 'virtual machine%'
-            then if({{ is_usage }}, 'used', 'money')
-        when not coalesce(
-            regexp_matches({{ size }}, '(?i)^(standard_)?n(c|cc|d|v|g)\d') or {{ is_declared }}, false
-        ) then 'other'
-        when {{ category }} ilike 'virtual machine% licen%' then 'money'
-        when {{ is_usage }} and coalesce({{ category }}, '') not ilike 'virtual machines'
-            then 'other'
-        when {{ is_unused }} then 'idle'
-        when {{ is_usage }} then 'used'
-        else 'money'
     end
 {%- endmacro %}
 

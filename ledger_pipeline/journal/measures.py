@@ -66,6 +66,17 @@ BILL_PRICING = FactTable(
     },
     key=("period", "device_model", "bought", "commitment"),
 )
+BILL_CLASSES = FactTable(
+    name="classes",
+    columns={
+        "period": "varchar",
+        "line_class": "varchar",
+        "currency": "varchar",
+        "lines": "bigint",
+        "cost": _AMOUNT,
+    },
+    key=("period", "line_class", "currency"),
+)
 
-MEASURES = (HOURLY_DEMAND, DAILY_OPERATIONS, BILL_RECONCILIATION, BILL_PRICING)
+MEASURES = (HOURLY_DEMAND, DAILY_OPERATIONS, BILL_RECONCILIATION, BILL_PRICING, BILL_CLASSES)
 """Each comes from the dbt model `observed_<name>` and returns as `journal.<name>`."""

@@ -17,8 +17,15 @@ _MOST_FILES = 5
 _MOST_IDS = 3
 _FIGURES = (
     *("Entries", "Owned h", "Rented h", "Spend", "Credits", "Device-hours", "Hours"),
-    *("Observed", "Threshold", "Count", "Lines", "Whole bill", "Accelerators"),
+    *("Observed", "Threshold", "Count", "Lines", "Whole bill", "Accelerators", "Cost"),
 )
+_CLASSES = {
+    "device-time": "device time",
+    "device-money": "money that belongs to a device",
+    "prepaid-lump": "prepaid lump",
+    "not-accelerator": "known not to be an accelerator",
+    "unexplained": "unexplained",
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,10 @@ class Explanation:
         yield from self._table(
             "Bills for this period", [_bill(bill) for bill in self.found["bills"]]
         )
+        classes = sorted(
+            self.found["classes"], key=lambda one: (one["source"], [*_CLASSES].index(one["class"]))
+        )
+        yield from self._table("Lines that look like an accelerator", list(map(_class, classes)))
         yield from self._trigger()
         entries = self.found["entries"]
         if not self.is_whole and len(entries) > MOST_LINES:
@@ -207,6 +218,15 @@ def _bill(bill: Row) -> Row:
         "Lines": f"{bill['lines']:,}",
         "Whole bill": display.money(bill["bill_total"], bill["currency"]),
         "Accelerators": display.money(bill["accelerator_total"], bill["currency"]),
+    }
+
+
+def _class(one: Row) -> Row:
+    return {
+        "Source": one["source"],
+        "Class": _CLASSES[one["class"]],
+        "Lines": f"{one['lines']:,}",
+        "Cost": display.money(one["cost"], one["currency"]),
     }
 
 

@@ -43,6 +43,7 @@ def explain_month(ledger: Ledger, month: str, as_of: date | int | None = None) -
             "rollup": rollup[0],
             "sources": rows(_SOURCES),
             "bills": rows("from bill_reconciliation where billing_month = $1"),
+            "classes": rows("select * exclude (month) from bill_classes where month = $1"),
             "evaluation": next(iter(rows("from trigger_evaluations where month = $1")), None),
             "counts": rows("""select * exclude (month, answers_before) from trigger_counts
                 where month = $1 order by is_backtest, measure"""),

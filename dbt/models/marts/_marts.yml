@@ -3,6 +3,9 @@ models:
     description: >
       Commitments as bills and decisions tell of them, so one may be here twice. The table
       `commitments` has each once, with those of the settings.
+  - name: bill_classes
+    description: >
+      The lines that look like an accelerator's, and their cost, per bill, month of usage and class.
   - name: on_demand_prices
     description: >
       Hours and cost per month, bill, model and `basis`: lines bought `on-demand`, the `list` price,

@@ -4,6 +4,7 @@
 
     deliveries, manifests   which files are current
     layout, shape           a format's fields, and where a file has them
+    signs                   what makes a line look like an accelerator's
     scan, times, cache      one pass that keeps accelerator lines and totals the others
     overlaps                copies, parts, and downloads that must not be added
     holds, periods          what replaces the stored facts, and what is held

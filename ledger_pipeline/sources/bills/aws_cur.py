@@ -6,14 +6,18 @@ from ledger_pipeline.sources.bills import reader
 from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, letters, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
+from ledger_pipeline.sources.bills.signs import device_words, matches
 
 # The families that AWS gives to GPUs, Trainium, Inferentia and Gaudi, of any generation.
-FAMILY = r"(u-)?(p|g|gr|cg|trn|inf|dl)\d[a-z0-9-]*"
-USAGE_TYPE = rf"(?i:(:|ml\.){FAMILY}(\.|$))|GPU"
+_FAMILY = r"(u-)?(p|g|gr|cg|eg|eia|trn|inf|dl)\d[a-z0-9-]*"
+MACHINE = rf"(?i:(^|[^a-z0-9]){_FAMILY}(\.(\d*x?large|medium|metal)| Dedicated Host))"
+DESCRIPTION = f"{MACHINE}|{device_words()}"
+USAGE_TYPE = rf"(?i:(:|ml\.){_FAMILY}(\.|$)|graphics)|GPU|Gpu|{DESCRIPTION}"
 TAG_PREFIXES = ("user", "resourceTags/user", "", "resourceTags", "accountTag/user", "accountTag")
 
 # Amortized cost, after AWS's own dashboards. Net amounts have negotiated discounts taken off.
 _EFFECTIVE = """case lower(line_type)
+    when 'usage' then coalesce(net_unblended, unblended)
     when 'discountedusage' then coalesce(net_reserved, reserved, unblended)
     when 'savingsplancoveredusage' then coalesce(net_planned, planned, unblended)
     when 'savingsplannegation' then 0
@@ -27,6 +31,12 @@ _EFFECTIVE = """case lower(line_type)
         contains(service, 'SavingsPlans'), 0, coalesce(net_unblended, unblended)
     )
     else coalesce(net_unblended, unblended)
+end"""
+# A plan's covered usage and its negation cancel, whatever the discount.
+_DISCOUNT = """case
+    when net_unblended = unblended or coalesce(net_unblended, total_discount) is null then null
+    when lower(line_type) in ('savingsplancoveredusage', 'savingsplannegation') then null
+    else coalesce(net_unblended - unblended, -abs(total_discount) * sign(unblended))
 end"""
 
 _USAGE = "lower(line_type) in ('usage', 'discountedusage', 'savingsplancoveredusage')"
@@ -43,14 +53,24 @@ _LACKS_EFFECTIVE = """
 """
 
 
+_IS_TYPED = f"coalesce({matches(USAGE_TYPE, 'meter')}, false)"
+_HAS_GPUS = f"""(
+    {matches(MACHINE, "instance_type")} or try_cast(gpus as double) > 0
+    or {matches("(?i)gpu|machine learning", "family")}
+)"""
+# A credit is described by its programme, which may be a GPU maker's and pay for anything.
+_IS_DESCRIBED = f"""case when {matches(DESCRIPTION, "description", "product")}
+    then lower(line_type) <> 'credit' or {matches(MACHINE, "description")}
+end"""
+
+
 def _read(columns: Columns, wanted: Wanted) -> Reading:
-    # A credit or fee may name its instance type and no usage type.
-    named = "if(meter is null or ends_with(meter, 'Usage'), ':' || instance_type, null)"
-    text = f"coalesce({named}, meter)"
+    is_named = wanted.is_named_in("meter", "instance_type")
     return Reading(
         is_kept=f"""
-            (regexp_matches({text}, '{USAGE_TYPE}') or {wanted.is_named_in(text)})
-            and lower(line_type) <> 'tax' and not {_IS_SPLIT}
+            case when {_IS_TYPED} or {_HAS_GPUS} or {_IS_DESCRIBED} or {is_named}
+                then lower(line_type) <> 'tax' and not {_IS_SPLIT}
+            end
         """,
         billed="unblended",
         effective=_EFFECTIVE,
@@ -64,7 +84,9 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
             "service": "service",
             "region": "region",
             "meter": "meter",
+            "description": f"if({_IS_TYPED}, null, coalesce(description, product))",
             "instance_type": "instance_type",
+            "status": f"if(not {_IS_TYPED} and {_HAS_GPUS}, 'has-gpus', null)",
             "unit": "unit",
         },
         quantities={"quantity": "quantity", "unused_quantity": "unused_quantity"},
@@ -85,6 +107,7 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
         is_metered="lower(line_type) <> 'savingsplanrecurringfee'",
         has_net="coalesce(net_unblended, net_reserved, net_planned) is not null",
         is_discount="ends_with(lower(line_type), 'discount')",
+        discount=_DISCOUNT,
         lacks=f"""case
             {_LACKS_EFFECTIVE if wanted.needs_effective else ""}
             when lower(line_type) = 'usage' and unblended is null then 'unblended'
@@ -125,6 +148,10 @@ LAYOUT = Layout(
         "meter": ("lineItem/UsageType", "product/usagetype"),
         "operation": ("lineItem/Operation",),
         "instance_type": ("product/instanceType",),
+        "family": ("product/instanceFamily",),
+        "gpus": ("product/gpu",),
+        "product": ("product/ProductName",),
+        "description": ("lineItem/LineItemDescription",),
         "region": ("product/regionCode", "product/region"),
         "unit": ("pricing/unit",),
         "reservation": ("reservation/ReservationARN",),
@@ -142,6 +169,7 @@ LAYOUT = Layout(
         "quantity": ("lineItem/UsageAmount",),
         "unblended": ("lineItem/UnblendedCost",),
         "net_unblended": ("lineItem/NetUnblendedCost",),
+        "total_discount": ("discount/TotalDiscount",),
         "reserved": ("reservation/EffectiveCost",),
         "net_reserved": ("reservation/NetEffectiveCost",),
         "unused_quantity": ("reservation/UnusedQuantity",),

@@ -6,19 +6,23 @@ from ledger_pipeline.sources.bills import reader
 from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
+from ledger_pipeline.sources.bills.signs import device_words, matches
 
 # N-series sizes, wherever a size is written. NP sizes are FPGAs.
-SIZE = r"(?i)(^|standard_| - )n(c|cc|d|v|g)\d"
-GPU_METER = r"(?i)\bv?gpus?\b"
+SIZE = r"(?i:(^|standard_| - )n(c|cc|d|v|g)\d)"
+# Also a series without a size, as in `NVasv4 Type1`. Details hold names that users chose.
+_SERIES = r"(?i:(^|[^a-z0-9])n(c|cc|d|v|g)(\d|[adfilmrs]*[ _]?(v\d|[ahtb]\d|gb\d|rtx|series)))"
+PRODUCT = f"{_SERIES}|{device_words()}"
 
 
 def _read(columns: Columns, wanted: Wanted) -> Reading:
-    texts = ("meter", "details", "product", "product_order")
-    is_sized = " or ".join(f"regexp_matches({text}, '{SIZE}')" for text in texts)
+    texts = ("meter", "product", "product_order", "subcategory")
     return Reading(
         is_kept=f"""
-            ({is_sized} or regexp_matches(meter, '{GPU_METER}') or {wanted.is_named_in(*texts)})
-            and lower(coalesce(line_type, '')) <> 'tax'
+            case when {matches(PRODUCT, *texts, "service")} or {matches(SIZE, "details")}
+                or {wanted.is_named_in(*texts, "details")}
+                then lower(coalesce(line_type, '')) <> 'tax'
+            end
         """,
         billed="cost",
         effective="cost",
@@ -29,7 +33,8 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
             "service": "service",
             "region": "region",
             "meter": "meter",
-            "description": f"if(regexp_matches(product_order, '{SIZE}'), product_order, product)",
+            "description": f"if({matches(PRODUCT, 'product_order')}, product_order, product)",
+            "sku": f"if({matches(PRODUCT, 'subcategory')}, subcategory, null)",
             "instance_type": json_text("details", "ServiceType"),
             "operation": "frequency",
             "status": """case
@@ -75,6 +80,7 @@ LAYOUT = Layout(
         "resource": ("ResourceId", "InstanceId", "InstanceName"),
         "resource_group": ("ResourceGroup", "ResourceGroupName"),
         "service": ("MeterCategory",),
+        "subcategory": ("MeterSubCategory",),
         "meter": ("MeterName",),
         "product": ("ProductName", "Product"),
         "product_order": ("ProductOrderName",),

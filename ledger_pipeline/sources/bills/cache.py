@@ -23,7 +23,7 @@ from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.stores import StoredObject, fetched
 
 # Raised whenever a scan of the same file would come out differently.
-SCAN_FORMAT = 2
+SCAN_FORMAT = 3
 
 
 @dataclass(frozen=True)

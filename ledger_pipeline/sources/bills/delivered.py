@@ -3,16 +3,24 @@
 from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES, TERMS
 
 # A part is one usage month of one billing period. Net amounts already have discounts taken off,
-# so a discount's own line counts only against gross ones.
+# so a discount's own line counts only against gross ones. Where no line is a discount's, as in
+# CUR 2.0, a column tells it.
+_UNLISTED_DISCOUNT = "if(bool_or(is_discount) over (), 0, coalesce(discount, 0))"
 DELIVERED = f"""
     create or replace temp table delivered as
     select
         * replace (
-            if(is_discount and coalesce(
-                bool_or(has_net) filter (not is_discount)
-                    over (partition by labels ->> {LABELS.index("meter")}),
-                bool_or(has_net) over ()
-            ), 0, effective_cost) as effective_cost
+            billed_cost + {_UNLISTED_DISCOUNT} as billed_cost,
+            case
+                when is_discount and coalesce(
+                    bool_or(has_net) filter (not is_discount)
+                        over (partition by labels ->> {LABELS.index("meter")}),
+                    bool_or(has_net) over ()
+                ) then 0
+                when not has_net and effective_cost = billed_cost
+                    then effective_cost + {_UNLISTED_DISCOUNT}
+                else effective_cost
+            end as effective_cost
         ),
         strftime(usage_start_at, '%Y-%m') as usage_month,
         concat_ws('/', period, usage_month, nullif(batch, '')) as part

@@ -6,6 +6,8 @@ from ledger_pipeline.sources.bills import aws_cur, azure_cost, reader
 from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
+from ledger_pipeline.sources.bills.signs import device_words, matches
+from ledger_pipeline.sources.gcp.skus import MACHINE_PATTERN
 
 _PROVIDER = """case
     when regexp_matches(provider, '(?i)^(aws|amazon)') then 'aws'
@@ -16,12 +18,7 @@ _PROVIDER = """case
     else lower(provider)
 end"""
 
-_AWS_DESCRIPTION = rf"(?i)(^|[ :|]|ml\.){aws_cur.FAMILY}(\.(\d*x?large|metal)| Dedicated Host)"
-# Whole words only: opaque identifiers hold "gpu" by chance.
-_DEVICE = (
-    r"(?i)(\b|_)(v?gpus?|tpus?|tpu-?v?\d\w*|nvidia|tesla|rtx|radeon|instinct|gaudi\d?|accelerators?"
-    r"|g?[abh][1-9]00|gh200|mi[1-9]\d\d[ax]|[vp]100|k80|l40s?)(\b|_)"
-)
+_DEVICE = device_words("accelerators?")
 _GCP_OTHER = r"(?i)\b(v\d[ep]|[ag][2-9](x|plus|ultra|mega|edge)?|dws|autopilot [a-z]\d+)\b"
 
 _PROMOTIONS = """-list_sum(list_transform(
@@ -29,32 +26,35 @@ _PROMOTIONS = """-list_sum(list_transform(
     lambda credit: if(credit.type = 'promotion', credit.amount, 0)
 ))"""
 _LACKS_BILLED = "if(billed is null and effective is not null, 'billed', null)"
-
-
-def _matches(pattern: str, *texts: str) -> str:
-    return " or ".join(f"regexp_matches({text}, '{pattern}')" for text in texts)
+_INSTANCE_TYPE = json_text("price_details", "InstanceType")
+_HAS_GPUS = f"""(
+    try_cast({json_text("price_details", "GpuCount")} as double) > 0
+    or {matches(device_words(), "unit", "pricing_unit", _INSTANCE_TYPE)}
+)"""
+_IS_GPU_SERVICE = matches(device_words(), "service", "resource_type")
+_LOOKS = f"""case {_PROVIDER}
+    when 'aws' then
+        {matches(aws_cur.USAGE_TYPE, "usage_type", "meter")}
+        or {matches(aws_cur.MACHINE, "description", "price_details")}
+        or (line_type not ilike 'credit' and {matches(device_words(), "description")})
+    when 'azure' then
+        {matches(azure_cost.PRODUCT, "meter", "description", "subcategory")}
+        or {matches(azure_cost.SIZE, "details", "price_details")}
+    when 'gcp' then
+        {matches(f"{_DEVICE}|{_GCP_OTHER}", "description", "meter")}
+        or {matches(MACHINE_PATTERN, "system_labels")}
+    when 'oci' then {matches(_DEVICE, "description", "meter")}
+    else {matches(_DEVICE, "description", "meter", "sku")}
+end"""
 
 
 def _is_kept(wanted: Wanted) -> str:
-    has_gpus = f"try_cast({json_text('price_details', 'GpuCount')} as double) > 0"
-    looks = f"""case {_PROVIDER}
-        when 'aws' then
-            {_matches(aws_cur.USAGE_TYPE, "usage_type", "meter")}
-            or {_matches(_AWS_DESCRIPTION, "description")}
-        when 'azure' then
-            {_matches(azure_cost.SIZE, "meter", "details", "description")}
-            or {_matches(azure_cost.GPU_METER, "meter")}
-        when 'gcp' then {_matches(_DEVICE, "description")} or {_matches(_GCP_OTHER, "description")}
-        when 'oci' then {_matches(_DEVICE, "description", "unit", "pricing_unit")}
-        else {_matches(_DEVICE, "description", "meter", "unit", "pricing_unit", "sku")}
-    end"""
     named = wanted.is_named_in(
         "description", "meter", "usage_type", "sku", "details", "price_details"
     )
-    return f"""
-        ({looks} or {has_gpus} or {named}) and lower(line_type) <> 'tax'
-        and coalesce(operation, '') not in ('EKSPod-EC2', 'ECSTask-EC2')
-    """
+    return f"""case when {_LOOKS} or {_HAS_GPUS} or {_IS_GPU_SERVICE} or {named} then
+        lower(line_type) <> 'tax' and coalesce(operation, '') not in ('EKSPod-EC2', 'ECSTask-EC2')
+    end"""
 
 
 def _read(columns: Columns, wanted: Wanted) -> Reading:
@@ -80,16 +80,23 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
             "region": "region",
             "meter": "coalesce(usage_type, meter)",
             "description": "description",
-            "sku": "sku",
+            "sku": f"if({matches(azure_cost.PRODUCT, 'subcategory')}, subcategory, sku)",
             "instance_type": f"""coalesce(
-                {json_text("details", "ServiceType")}, {json_text("price_details", "InstanceType")}
+                {json_text("details", "ServiceType")}, {_INSTANCE_TYPE},
+                {tag_in("system_labels", "compute.googleapis.com/machine_spec")}
             )""",
             # Unpriced lines are kept apart, or a sum would make their cost look like zero.
             "operation": """case
                 when coalesce(effective, billed) is null then 'unpriced'
                 when lower(charge_class) = 'correction' then 'correction'
+                when lower(line_type) = 'purchase' then lower(frequency)
             end""",
-            "status": f"if({is_unused}, 'unused', null)",
+            "status": f"""case
+                when {is_unused} then 'unused'
+                when {_LOOKS} then null
+                when {_HAS_GPUS} then 'has-gpus'
+                when {_IS_GPU_SERVICE} then 'gpu-service'
+            end""",
             "unit": "unit",
             "pricing_unit": r"""coalesce(
                 block_size::bigint || ' ' || regexp_replace(pricing_unit, '^[\d ]+', ''),
@@ -147,7 +154,10 @@ LAYOUT = Layout(
         "service": ("ServiceName",),
         "service_code": ("x_ServiceCode",),
         "meter_category": ("x_SkuMeterCategory",),
-        "description": ("ChargeDescription",),
+        "subcategory": ("x_SkuMeterSubcategory",),
+        "resource_type": ("ResourceType",),
+        "frequency": ("ChargeFrequency",),
+        "description": ("ChargeDescription", "x_SkuDescription"),
         "meter": ("SkuMeter", "x_SkuMeterName"),
         "usage_type": ("x_UsageType",),
         "operation": ("x_Operation",),

@@ -79,6 +79,8 @@ class Reading:
     """False for lines that are written ahead of time."""
     has_net: str = "false"
     is_discount: str = "false"
+    discount: str = "null"
+    """What a column takes off `billed`. It counts in a bill that has no lines of discount."""
     lacks: str = "null"
     """The name of a field that this line cannot be costed without, if it is blank."""
 
@@ -91,7 +93,7 @@ class Layout:
     kind: str
     title: str
     texts: Mapping[str, tuple[str, ...]]
-    """Each field's headings. The first that the file has is used."""
+    """Each field's headings. The first that is not blank on a line is used."""
     amounts: Mapping[str, tuple[str, ...]]
     required: tuple[str, ...]
     signs: tuple[str, ...]
@@ -127,14 +129,14 @@ class Columns:
 
     layout: Layout
     headings: list[str]
-    places: dict[str, int] = field(init=False)
+    places: dict[str, list[int]] = field(init=False)
 
     def __post_init__(self) -> None:
         found = {plain(heading): place for place, heading in reversed([*enumerate(self.headings)])}
         self.places = {}
         for name, spellings in {**self.layout.texts, **self.layout.amounts}.items():
             if known := [found[key] for key in map(plain, spellings) if key in found]:
-                self.places[name] = known[0]
+                self.places[name] = list(dict.fromkeys(known))
 
     def __contains__(self, name: str) -> bool:
         return name in self.places
@@ -148,11 +150,14 @@ class Columns:
         ]
 
     def heading(self, name: str) -> str:
-        return self.headings[self.places[name]] if name in self else self.layout.heading_of(name)
+        return self.headings[self.places[name][0]] if name in self else self.layout.heading_of(name)
+
+    def places_of(self, names: Iterable[str]) -> list[int]:
+        return [place for name in names for place in self.places.get(name, ())]
 
     def borrow(self, place: int) -> str:
         """Make a field of a column that the layout could not name beforehand, such as a tag's."""
-        self.places[f"column_{place}"] = place
+        self.places[f"column_{place}"] = [place]
         return f"column_{place}"
 
 

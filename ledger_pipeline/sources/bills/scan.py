@@ -10,7 +10,7 @@ from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.spelling import respell
 from ledger_pipeline.sources.bills.layout import Reading, Wanted
 from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES, TERMS
-from ledger_pipeline.sources.bills.shape import BillShape, Table
+from ledger_pipeline.sources.bills.shape import BillShape, Table, unpadded
 from ledger_pipeline.sources.bills.times import read_times
 
 # A five-year commitment is the longest charge that a provider sells.
@@ -124,6 +124,7 @@ def _summing(table: Table, wanted: Wanted) -> str:
             count(*) as lines,
             sum({line.billed})::{AMOUNT} as billed_cost,
             sum({line.effective})::{AMOUNT} as effective_cost,
+            sum({line.discount})::{AMOUNT} as discount,
             {"".join(f"sum({_if_kept(sql)})::{AMOUNT} as {name}, " for name, sql in sums.items())}
             max({_if_kept(line.quantities.get("machine_quantity", "null"))}) as machine_quantity,
             if(count({listed}) = count(*), sum({listed}), null)::{AMOUNT} as list_cost,
@@ -136,13 +137,9 @@ def _summing(table: Table, wanted: Wanted) -> str:
 
 
 def _field(table: Table, name: str) -> str:
-    """Spaces around the words that decide a line's fate would lose it. Testing for them is far
-    cheaper than trimming every line."""
-    text = table.select(name)
-    if name not in ("line_type", "meter", "usage_type", "provider", "operation", "invoice"):
-        return text
-    is_padded = f"starts_with({text}, ' ') or ends_with({text}, ' ')"
-    return f"case when {is_padded} then nullif(trim({text}), '') else {text} end"
+    """Spaces around the words that decide a line's fate would lose it."""
+    is_decisive = name in ("line_type", "meter", "usage_type", "provider", "operation", "invoice")
+    return unpadded(table.select(name)) if is_decisive else table.select(name)
 
 
 def _if_kept(sql: str) -> str:

@@ -34,11 +34,11 @@ class BillShape(Shape):
             )
         for key in self.wanted.tags:  # So that the tags' own columns are among those used.
             self.layout.read(columns, self.wanted).tag(key)
-        times, amounts = (
-            [columns.places[name] for name in names if name in columns]
-            for names in (("usage_start", *TIMES), self.layout.amounts)
+        return Roles(
+            columns.places_of(("usage_start", *TIMES)),
+            columns.places_of(self.layout.amounts),
+            sorted(set(columns.places_of(columns.places))),
         )
-        return Roles(times, amounts, sorted(set(columns.places.values())))
 
     def mismatch(self, rows: list[list[str]]) -> str:
         layout = self.layout
@@ -80,10 +80,19 @@ class Table:
         """SQL for a field: text, but for the numbers and times that Parquet has typed."""
         if name not in self.columns:
             return "null::varchar"
-        place = self.columns.places[name]
+        *preferred, last = (self._column(name, place) for place in self.columns.places[name])
+        if not preferred:
+            return last
+        texts = (unpadded(f"{column}::varchar") for column in preferred)
+        return f"coalesce({', '.join(texts)}, {last}::varchar)"
+
+    def _column(self, name: str, place: int) -> str:
         column = f"saved.{self.relation.column(place)}"
         if self.relation.format == "csv":
-            return column
+            # Azure has been seen to write a second byte-order mark, before the first line.
+            marked = f"starts_with({column}, chr(65279))"
+            unmarked = f"""nullif(trim({column}, chr(65279) || '"'), '')"""
+            return column if place else f"if({marked}, {unmarked}, {column})"
         kind = list(self.relation.columns.values())[place]
         if name in TIMES and kind.startswith(("TIMESTAMP", "DATE")):
             return column
@@ -92,6 +101,12 @@ class Table:
         if kind.startswith(("MAP", "STRUCT")) or kind.endswith("]"):
             return f"to_json({column})::varchar"
         return f"nullif({column}::varchar, '')"
+
+
+def unpadded(text: str) -> str:
+    """Testing for spaces is far cheaper than trimming every line."""
+    is_padded = f"starts_with({text}, ' ') or ends_with({text}, ' ')"
+    return f"case when {is_padded} then nullif(trim({text}), '') else {text} end"
 
 
 def ends_cleanly(file: SavedFile) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ledger_pipeline.sources.gcp import facts
-from ledger_pipeline.sources.gcp.skus import ATTACHED_PATTERN, PLAIN_HOST_PATTERN
+from ledger_pipeline.sources.gcp.skus import ATTACHED_PATTERN, MACHINE_PATTERN, PLAIN_HOST_PATTERN
 
 _KEPT_ONLY = (
     "sku", "account", "project", "is_negative", "machine_type", "is_unused",
@@ -68,6 +68,7 @@ def text_parameters(attributes: Iterable[str], candidates: str) -> dict[str, str
     return {
         "candidates": candidates,
         "plain_host": PLAIN_HOST_PATTERN,
+        "machines": MACHINE_PATTERN,
         "attached": ATTACHED_PATTERN,
     } | {f"label_{number}": key for number, key in enumerate(keys)}
 
@@ -103,6 +104,8 @@ def _picks(export: Export) -> dict[str, str]:
     pricing_amount = export.field("usage.amount_in_pricing_units", "FLOAT64")
     pricing_unit = export.field("usage.pricing_unit")
     unused = export.label("system_labels", f"'{facts.UNUSED_LABEL}'")
+    machine_type = export.label("system_labels", f"'{facts.MACHINE_LABEL}'")
+    is_on_a_machine = f"REGEXP_CONTAINS(COALESCE({machine_type}, ''), @machines)"
     spend_commitment = _credits(f"credit.type = '{facts.SPEND_COMMITMENT_CREDIT}'")
     return {
         "usage_start_at": "line.usage_start_time",
@@ -114,10 +117,10 @@ def _picks(export: Export) -> dict[str, str]:
         "sku": "line.sku.description",
         "account": export.field("billing_account_id"),
         "project": export.field("project.id"),
-        "is_candidate": _says("@candidates"),
+        "is_candidate": f"({_says('@candidates')} OR {is_on_a_machine})",
         "is_plain_host": _is_plain_host(export),
         "is_negative": "(line.cost < 0 OR COALESCE(line.usage.amount, 0) < 0)",
-        "machine_type": export.label("system_labels", f"'{facts.MACHINE_LABEL}'"),
+        "machine_type": machine_type,
         "is_unused": f"COALESCE(LOWER({unused}) = 'true', FALSE)",
         "has_spend_commitment": f"({spend_commitment} != 0)",
         "usage_unit": "LOWER(line.usage.unit)",

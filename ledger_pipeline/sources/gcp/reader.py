@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
 
 TABLES = (CHARGES, BATCHES)
+REVISION = 1
 SIGNS = {"usage_start_time": "a Google Cloud billing export. Use `kind: gcp-billing`"}
 
 # A correction to usage of long ago must not pull a new ledger's start back.

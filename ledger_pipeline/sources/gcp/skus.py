@@ -11,14 +11,20 @@ if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
 
 _WORDS = (
-    "v?gpus?|nvidia|tesla|tpu[0-9a-z]*|accelerators?|rtx|radeon|instinct|v[0-9][ep]|k80",
+    "v?gpus?|nvidia|tesla|tpu[0-9a-z]*|accelerators?|rtx|radeon|instinct|v[0-9][ep]|k80|l40s?|gh200",
     "g?[abhvp][1-9]00|mi[1-9][0-9][0-9][ax]|[ag][2-9][a-z]*|dws|autopilot [a-z][0-9]+",
 )
 
-# N1 machines take any of the older GPUs, so their SKUs say nothing of one. Such a line is kept
-# when the detailed export shows a GPU on the same machine in the same hour.
-PLAIN_HOST_PATTERN = r"\b(n1|custom)\b.*\b(core|ram)\b"
-ATTACHED_PATTERN = r"\bgpu (attached to|running in)\b"
+# The types of accelerator machine, in a label's value or in a list of labels as text.
+MACHINE_PATTERN = r"(^|[\x22\x27])([ag][2-9]x?|ct[0-9][a-z]*|tpu[0-9a-z]*)-[a-z]"
+
+# The SKUs of N1 machines, local disks and Cloud Run say nothing of a GPU. Such a line is kept
+# when the detailed export shows one on the same machine or service in the same hour.
+PLAIN_HOST_PATTERN = (
+    r"\b(n1|custom)\b.*\b(cores?|cpu|ram)\b|ssd backed local storage"
+    r"|^(services|instances|jobs|worker pools?) (cpu|memory)\b|^(cpu|memory) allocation time"
+)
+ATTACHED_PATTERN = r"\bgpu (attached to|running in|for gce usage)\b|\bgpu\b.*zonal redundancy"
 
 
 def candidate_pattern(declared: Iterable[str] = ()) -> str:
@@ -27,7 +33,7 @@ def candidate_pattern(declared: Iterable[str] = ()) -> str:
     `declared` are the instance types under `accelerators`.
     """
     names = [".*".join(map(_escaped, name.lower().split("*"))) for name in declared]
-    return "|".join([rf"\b({'|'.join(_WORDS)})\b", *names])
+    return "|".join([rf"(\b|_)({'|'.join(_WORDS)})(\b|_)", *names])
 
 
 def candidates_for(collection: "Collection[Any]") -> str:

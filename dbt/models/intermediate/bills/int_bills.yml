@@ -20,9 +20,16 @@ models:
   - name: int_bills__identified
     description: >
       Every biller's lines with their device model, devices per unit and node class.
+  - name: int_bills__amortized
+    description: The same lines, and for each lump whether other lines carry its cost already.
+  - name: int_bills__prices
+    description: >
+      Held hours and what they cost per month and charge, unless a purchase pays for them apart.
+  - name: int_bills__price_notices
+    description: Notices of held hours that cost nothing, or far from the usual price.
   - name: int_bills__lines
     description: >
-      Every biller's lines with their device, device-hours, cost on the source's basis, and the
+      Every biller's lines with their class, device, device-hours, cost on the source's basis, and the
       dates that a declared lump is spread over. Amounts are still in the bill's currency.
 
   - name: int_bills__usage
@@ -50,7 +57,7 @@ models:
       dates, and unclear hours. They name the charges, so each has a portable wording too.
   - name: int_bills__money_notices
     description: >
-      Notices of money that cannot be converted, spread or amortized.
+      Notices of money that cannot be converted or spread.
   - name: int_bills__notices
     description: What a person must know or settle about a bill.
 

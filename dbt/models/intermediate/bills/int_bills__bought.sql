@@ -8,7 +8,7 @@ with lines as (
         coalesce(len(pricing), 1) as part_count,
         unnest(coalesce(pricing, [null])) as part
     from {{ ref('int_bills__lines') }}
-    where role <> 'other' and not is_repeat
+    where role <> 'other' and not is_repeat and (prepaid_number is not null or not is_amortized)
 ),
 
 parts as (

@@ -1,6 +1,19 @@
 {{ config(materialized='ephemeral') }}
 
-with doubted as (
+-- A long line leaves every month that it touches in doubt, but a lump only its own.
+with touched as (
+    select
+        * exclude (month),
+        strftime(unnest(range(
+            date_trunc('month', usage_start_at),
+            greatest(if(role = 'lump', null, usage_end_at), usage_start_at + interval 1 second),
+            interval 1 month
+        )), '%Y-%m') as month
+    from {{ ref('int_bills__counted') }}
+    where is_unknown or role = 'lump' or line_class = 'unexplained'
+),
+
+doubted as (
     select
         source,
         month,
@@ -8,12 +21,12 @@ with doubted as (
         case
             when is_unknown then 'unknown-accelerator'
             when role = 'lump' then 'unspread-lump'
-            when role = 'unclear' or (role = 'used' and device_hours is null) then 'unclear-hours'
+            else 'unclear-hours'
         end as code,
         if(is_unknown, coalesce(instance_type, charge), charge) as name,
         sum(cost) as cost
-    from {{ ref('int_bills__counted') }}
-    where code is not null
+    from touched
+    where is_unknown or device_model is not null or cost is distinct from 0
     group by all
 ),
 
@@ -43,8 +56,8 @@ wordings (code, severity, opening, closing) as (
     ),
     (
         'unclear-hours', 'gap', 'the money of ',
-        ' is counted, but its usage type or unit does not show device-hours; log any that are '
-        || 'missing, then attest the month'
+        ' is counted, but unexplained: its usage type or unit does not show device-hours; declare '
+        || 'it under `accelerators`, or log any that are missing and attest the month'
     )
 )
 

@@ -5,7 +5,9 @@ with staged as (
 )
 
 select
-    staged.* exclude (devices_per_unit, device_model, node_class),
+    staged.* exclude (devices_per_unit, device_model, node_class, role),
+    -- Declaring the charge itself says that its quantity is device time.
+    if(staged.role = 'unclear' and by_charge.name is not null, 'used', staged.role) as role,
     coalesce(
         by_charge.device_model, by_type.device_model, staged.device_model,
         by_family.device_model
@@ -28,6 +30,6 @@ left join {{ ref('int_bills__catalogue') }} as by_type
 left join {{ ref('int_bills__catalogue') }} as by_charge
     on
         {{ catalogue_key('staged.charge') }} = by_charge.name
-        and by_charge.is_declared and by_type.name is null
+        and by_charge.is_declared and (by_type.name is null or staged.role = 'unclear')
 left join {{ ref('int_bills__catalogue') }} as by_family
-    on staged.role = 'money' and staged.instance_type || '.*' = by_family.name
+    on staged.role in ('money', 'lump') and staged.instance_type || '.*' = by_family.name

@@ -4,13 +4,15 @@ with costed as (
     select
         identified.*,
         (sources.options ->> 'cost') = 'billed' as is_billed_basis,
-        if(
-            is_billed_basis or (identified.role = 'lump' and identified.effective_cost = 0),
-            identified.billed_cost,
-            identified.effective_cost
-        ) as cost,
+        case
+            when is_billed_basis then identified.billed_cost
+            when identified.is_amortized then 0
+            when identified.role = 'lump' and identified.effective_cost = 0
+                then identified.billed_cost
+            else identified.effective_cost
+        end as cost,
         coalesce(repeats.source, twins.source) is not null as is_repeat
-    from {{ ref('int_bills__identified') }} as identified
+    from {{ ref('int_bills__amortized') }} as identified
     inner join {{ source('settings', 'sources') }} as sources
         on identified.source = sources.source
     left join {{ ref('int_bills__repeats') }} as repeats
@@ -41,7 +43,8 @@ matched as (
                 ))
             from {{ source('settings', 'prepaid') }} as prepaid
             where
-                costed.role in ('lump', 'money')
+                costed.role in ('lump', 'money', 'unclear')
+                and (costed.is_billed_basis or not costed.is_amortized)
                 and prepaid.source = costed.source
                 and lower(costed.charge) glob lower(prepaid.pattern)
                 and coalesce(
@@ -53,11 +56,12 @@ matched as (
 )
 
 select
-    matched.* exclude (role, hours, is_billed_basis),
+    matched.* exclude (role, hours),
     case
         when matched.prepaid_number is not null then 'money'
-        -- Cash is counted on the day that it is charged.
-        when matched.role = 'lump' and (matched.is_billed_basis or matched.cost = 0) then 'money'
+        when
+            matched.role = 'lump' and (matched.is_billed_basis or matched.cost = 0 or matched.has_term)
+            then 'money'
         else matched.role
     end as role,
     if(
@@ -66,8 +70,22 @@ select
     matched.devices_per_unit is null
     and matched.role <> 'other'
     and (matched.role in ('used', 'idle') or matched.instance_type is not null) as is_unknown,
+    case
+        when matched.role = 'other' then 'not-accelerator'
+        when matched.role = 'lump' or matched.prepaid_number is not null then 'prepaid-lump'
+        when is_unknown or matched.role = 'unclear' or device_hours is null then 'unexplained'
+        when matched.role in ('used', 'idle') then 'device-time'
+        when matched.role = 'money' then 'device-money'
+    end as line_class,
     coalesce(prepaid.from_date::timestamp, matched.usage_start_at) as spread_from_at,
-    coalesce((prepaid.to_date + 1)::timestamp, matched.usage_end_at) as spread_to_at
+    -- Cash is counted on the day that it is charged.
+    coalesce(
+        (prepaid.to_date + 1)::timestamp,
+        if(
+            matched.role = 'lump' and matched.is_billed_basis,
+            matched.usage_start_at, matched.usage_end_at
+        )
+    ) as spread_to_at
 from matched
 left join {{ source('settings', 'prepaid') }} as prepaid
     on matched.prepaid_number = prepaid.prepaid_number

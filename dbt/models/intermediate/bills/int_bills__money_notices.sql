@@ -59,30 +59,8 @@ mixed_lumps as (
         || 'days; if they are separate purchases, give each an entry with `charged_on`' as message
     from shared_entries
     left join waiting_entries on shared_entries.prepaid_number = waiting_entries.prepaid_number
-),
-
--- In Azure's actual cost, a commitment's money is in its purchase, which may be long past.
-unamortized as (
-    select distinct
-        free.source,
-        strftime(free.usage_start_at, '%Y-%m') as month,
-        'unamortized-commitment' as code,
-        'gap' as severity,
-        'committed hours cost nothing in an export of actual cost, and their purchase is not in '
-        || 'it; use the amortized export, or set `cost: billed`' as message
-    from {{ source('evidence', 'bill_lines') }} as free
-    inner join {{ source('settings', 'sources') }} as sources on free.source = sources.source
-    anti join {{ source('evidence', 'bill_lines') }} as bought
-        on free.source = bought.source and lower(bought.line_type) = 'purchase'
-    where
-        free.status = 'prepaid'
-        and free.service ilike 'virtual machines'
-        and free.quantity > 0
-        and (sources.options ->> 'cost') = 'effective'
 )
 
 select * from missing_rates
 union all by name
 select * from mixed_lumps
-union all by name
-select * from unamortized

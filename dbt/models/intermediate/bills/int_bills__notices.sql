@@ -58,6 +58,8 @@ select * from {{ ref('int_bills__doubts') }}
 union all by name
 select * from {{ ref('int_bills__money_notices') }}
 union all by name
+select * from {{ ref('int_bills__price_notices') }}
+union all by name
 select * from repeats
 union all by name
 select * from twins

@@ -3,6 +3,8 @@ models:
     description: >
       One row per bill, month, model, way of buying and commitment, with its hours, its cost before
       promotional credits and its list price.
+  - name: observed_classes
+    description: One row per bill, month of usage, class of line and currency, with lines and cost.
   - name: int_observers
     description: >
       Each source that observes another, with the `carrier`: the source whose rows take its busy

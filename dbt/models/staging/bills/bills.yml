@@ -34,7 +34,9 @@ models:
           `used` (hours and money), `idle` (reserved hours that sat unused, and their money),
           `money` (no hours), `lump` (prepaid, and left out until `prepaid` spreads it),
           `unclear` (money, with a quantity that may be hours but cannot be counted: the month
-          has a gap) or `other` (not an accelerator's).
+          has a gap) or `other` (known not to be an accelerator's). What no rule explains is `unclear`.
+      - {name: buys_hours, description: "True for money that pays for hours which then cost nothing."}
+      - {name: has_term, description: "True for a lump that is spread over its own start and end."}
       - name: instance_type
         description: The name to look up in the catalogue, if the line has one.
       - name: device_model

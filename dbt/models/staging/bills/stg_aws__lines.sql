@@ -3,14 +3,18 @@ with lines as (
         lines.* replace (
             coalesce(
                 {{ aws_instance_type('lines.meter') }},
-                {{ aws_instance_type("':' || lines.instance_type") }}
+                {{ aws_instance_type("':' || lines.instance_type") }},
+                {{ aws_described_type('lines.description') }}
             ) as instance_type,
             lower(lines.line_type) as line_type
         ),
         -- The usage type of the oldest regions and of some credits leaves the instance out.
         if(
             lines.meter is null or ends_with(lines.meter, 'Usage'),
-            concat_ws(':', coalesce(lines.meter, lines.line_type), lines.instance_type),
+            concat_ws(
+                ':', coalesce(lines.meter, lines.line_type),
+                coalesce(lines.instance_type, {{ aws_described_type('lines.description') }})
+            ),
             lines.meter
         ) as charge,
         lower(lines.line_type) in (
@@ -22,7 +26,7 @@ with lines as (
 read as (
     select
         *,
-        {{ aws_role('charge', 'service', 'is_usage') }} as role,
+        {{ aws_role('charge') }} as role,
         if(is_usage, {{ bill_hours('quantity', "coalesce(unit, 'Hrs')") }}, 0) as hours,
         -- A reservation's fee is for its used and its unused hours together.
         coalesce(
@@ -60,6 +64,7 @@ shares as (
 select
     {{ bill_line_labels('on-demand') }},
     role,
+    {{ aws_says('charge', 'hostusage|heavyusage') }} as buys_hours,
     -- A plan's lines are billed at the on-demand price, and negated apart.
     if(line_type = 'savingsplancoveredusage', billed_cost, null) as list_cost,
     instance_type,

@@ -5,8 +5,13 @@ with lines as (
                 as instance_type,
             lower(coalesce(lines.line_type, 'usage')) as line_type
         ),
-        concat_ws(' - ', lines.meter, if(lines.line_type ilike 'usage', null, lines.description))
-            as full_charge,
+        lower(coalesce(lines.line_type, 'usage')) = 'usage' as is_usage,
+        coalesce(
+            nullif(concat_ws(
+                ' - ', lines.meter, if(lines.line_type not ilike 'usage', lines.description, null)
+            ), ''),
+            lines.description, lines.sku, lines.instance_type
+        ) as charge,
         sources.options ->> 'unit_blocks' as unit_blocks,
         {{ bill_unit_block('lines.unit') }} as unit_block
     from {{ bill_lines_of('azure-cost') }}
@@ -15,16 +20,13 @@ with lines as (
 read as (
     select
         *,
-        if(line_type = 'usage', meter, full_charge) as charge,
         {{ azure_role(
-            'instance_type', 'service', 'meter', "line_type = 'usage'",
-            "starts_with(line_type, 'unused') or (line_type = 'usage' and status = 'unused')",
-            is_declared_accelerator('instance_type') ~ ' or ' ~ is_declared_accelerator('meter')
+            'service', "starts_with(line_type, 'unused') or (is_usage and status = 'unused')"
         ) }} as role,
-        -- A machine's meter counts hours, in whichever language its unit says so.
+        -- A machine's meter counts hours, in whichever language its unit says so, or in none.
         coalesce(
             {{ bill_hours('quantity', 'unit') }},
-            if(service ilike 'virtual machines', quantity, null)
+            if(service ilike 'virtual machines' or unit is null, quantity, null)
         ) * if(unit_blocks = 'multiply', unit_block, 1) as hours
     from lines
 ),
@@ -48,6 +50,7 @@ select
         'lump',
         role
     ) as role,
+    line_type = 'purchase' as buys_hours,
     instance_type,
     null::varchar as device_model,
     null::decimal(38, 9) as devices_per_unit,

@@ -21,7 +21,8 @@ with azure_sizes as (
                 and not regexp_matches(concat(description), '(?i)licen[sc]e|surcharge|windows|sql')
                 and (instance_type is not null or regexp_matches(description, '(?i)^n[a-z]+\d'))
                 then 'Virtual Machines'
-            when meter is null and description is not null and not is_unused then 'Other'
+            when meter is null and description is not null and not is_unused
+                then concat_ws(': ', 'Other', service)
             when regexp_matches(meter, '(?i)^n(c|cc|d|v|g)\d') or is_unused then 'Virtual Machines'
             else service
         end as category
@@ -31,9 +32,6 @@ with azure_sizes as (
 
 select
     * exclude (category),
-    coalesce(description, meter) as charge,
-    {{ azure_role(
-        'instance_type', 'category', 'meter', 'is_usage', 'is_unused and is_usage',
-        is_declared_accelerator('instance_type')
-    ) }} as role
+    coalesce(description, meter, sku, instance_type) as charge,
+    {{ azure_role('category', 'is_unused and is_usage') }} as role
 from azure_sizes

@@ -3,7 +3,12 @@
 with gcp_roles as (
     select
         *,
-        {{ gcp_sku_role('charge') }} as sku_role
+        coalesce(
+            {{ gcp_sku_role('charge') }},
+            {{ gcp_machine_role('charge', 'machine_type', 'hours') }},
+            if(status in ('has-gpus', 'gpu-service') and hours is not null, 'unclear', null),
+            if({{ gcp_sku_role('meter') }} is null, null, 'unclear')
+        ) as sku_role
     from {{ ref('stg_focus__skus') }}
     where provider = 'gcp'
 )
@@ -13,9 +18,17 @@ select
     case
         when sku_role is null and instance_type is null then 'other'
         when sku_role in ('money', 'host') or not is_usage then 'money'
+        when sku_role = 'unclear' and instance_type is null then 'unclear'
         else 'used'
     end as role,
     if(sku_role = 'unknown', null, {{ gcp_sku_model('charge') }}) as device_model,
     if(sku_role in ('hours', 'money', 'host'), 1, null) as devices_per_unit,
-    if(credits <> 0, 'cost is taken to be after promotional credits', null) as note
+    nullif(concat_ws(
+        '; ',
+        if(credits <> 0, 'cost is taken to be after promotional credits', null),
+        if(
+            role = 'used' and {{ gcp_has_plain_host('charge', 'device_model') }},
+            'without the host machine, which only the detailed export of `gcp-billing` shows', null
+        )
+    ), '') as note
 from gcp_roles

@@ -15,14 +15,15 @@ select
     case
         when role = 'used' and is_unused then 'idle'
         when role = 'used' and hours is null and operation = 'correction' then 'money'
-        -- A purchase has been amortized if the usage that it covers has the effective cost.
         when
-            role = 'lump' and effective_cost = 0
-            and bool_or(is_usage and billed_cost = 0 and effective_cost > 0)
-                over (partition by source, instance_type)
-            then 'money'
+            role = 'money' and line_type = 'purchase'
+            and (effective_cost = 0 or coalesce(operation like 'one%time', charge ilike '%upfront%'))
+            then 'lump'
         else role
     end as role,
+    line_type = 'purchase' or is_host_fee as buys_hours,
+    role = 'money' and effective_cost <> 0
+    and usage_end_at > usage_start_at + interval 31 day as has_term,
     instance_type,
     device_model,
     devices_per_unit::decimal(38, 9) as devices_per_unit,

@@ -3,6 +3,7 @@
 -- The rest bill by SKU, where a machine type says nothing about the quantity.
 select
     lines.* exclude (instance_type),
+    lines.instance_type as machine_type,
     coalesce(lines.description, lines.meter, lines.sku, lines.instance_type) as charge,
     (
         select

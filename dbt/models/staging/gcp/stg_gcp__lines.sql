@@ -46,17 +46,20 @@ measured as (
         machines.device_count as machine_devices,
         declared.device_count as declared_devices,
         coalesce(declared.device_model, meanings.sku_model) as model,
-        case
-            when meanings.sku_role in ('money', 'host') then meanings.sku_role
-            when charges.is_plain_host then 'host'
-            when declared.sku is not null then 'hours'
-            else meanings.sku_role
-        end as sku_role,
         -- A correction changes the usage amount but may leave the one in pricing units alone.
         coalesce(
             {{ gcp_hours('charges.usage_amount', 'charges.usage_unit') }},
             {{ gcp_hours('charges.pricing_amount', 'charges.pricing_unit') }}
-        ) as hours
+        ) as hours,
+        case
+            when meanings.sku_role in ('money', 'host') then meanings.sku_role
+            when charges.is_plain_host then 'host'
+            when declared.sku is not null then 'hours'
+            else coalesce(
+                meanings.sku_role,
+                {{ gcp_machine_role('charges.sku', 'charges.machine_type', 'hours') }}
+            )
+        end as sku_role
     from charges
     inner join meanings on charges.sku = meanings.sku
     left join declared on charges.sku = declared.sku
@@ -71,7 +74,7 @@ classified as (
             when cost_type = 'rounding_error' then 'money'
             when cost_type = 'adjustment' and coalesce(hours, 0) = 0 then 'money'
             when sku_role in ('money', 'host') then if(is_unused, 'idle', 'money')
-            when sku_role = 'hours' and hours is null then 'unclear'
+            when sku_role = 'unclear' or (sku_role = 'hours' and hours is null) then 'unclear'
             else if(is_unused, 'idle', 'used')
         end as role
     from measured
@@ -124,9 +127,7 @@ select
         when lacks_credits then 'before credits: the extract has no `credits` column'
         when has_spend_commitment then 'without the fee of the spend commitment that covers it'
         when
-            role = 'used'
-            and not is_detailed
-            and model in ('K80', 'P4', 'P100', 'V100', 'T4')
+            role = 'used' and not is_detailed and {{ gcp_has_plain_host('sku', 'model') }}
             then 'without the host machine, which only the detailed export shows'
     end as note
 from classified

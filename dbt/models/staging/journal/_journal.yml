@@ -8,6 +8,7 @@ sources:
       - {name: demand, description: Hourly demand as posted.}
       - {name: operations, description: Daily job counts and queue delays as posted.}
       - {name: pricing, description: Bills' hours and cost by how they were bought.}
+      - {name: classes, description: Bills' accelerator-like lines and their money by class.}
       - {name: reconciliation, description: Bill totals as posted.}
 
 models:

@@ -1,0 +1,61 @@
+{{ config(materialized='ephemeral') }}
+
+-- A lump has been amortized if lines that it paid for cost more than was billed for them. They are
+-- known by the commitment's id, or failing that by the device and the kind of commitment.
+with termed as (
+    select
+        *,
+        list_filter(
+            list_transform(pricing, lambda part: lower(part['commitment'])), lambda id: id is not null
+        )[1] as commitment_id,
+        coalesce(
+            {{ bought_as("concat_ws(' ', bought, charge, pricing[1]['model'])") }} = 'savings-plan',
+            false
+        ) as is_plan
+    from {{ ref('int_bills__identified') }}
+),
+
+carriers as (
+    select
+        source,
+        coalesce(device_model, instance_type) as device,
+        is_plan,
+        bought = 'reservation' as is_reserved,
+        unnest(coalesce(list_transform(pricing, lambda part: lower(part['commitment'])), [null])) as id,
+        usage_start_at
+    from termed
+    where
+        role not in ('lump', 'other')
+        and effective_cost > 0
+        and (effective_cost > billed_cost or bought = 'savings-plan')
+),
+
+latest as (
+    select
+        * exclude (usage_start_at),
+        max(usage_start_at) as last_at
+    from carriers
+    group by all
+)
+
+select
+    termed.* exclude (commitment_id, is_plan),
+    termed.role = 'lump' and exists (
+        select 1 from latest
+        where
+            latest.source = termed.source
+            and coalesce(
+                -- Azure's purchase names an order, with which its reservations' ids begin.
+                latest.id = termed.commitment_id
+                or starts_with(latest.id, rtrim(termed.commitment_id, '/') || '/'),
+                coalesce(latest.device = coalesce(termed.device_model, termed.instance_type), false)
+                and latest.is_plan = termed.is_plan
+                and if(
+                    regexp_matches(termed.charge, '(?i)capacity ?block|training ?plan'),
+                    latest.id is null and not latest.is_reserved
+                    and latest.last_at >= termed.usage_start_at::date,
+                    latest.last_at >= date_trunc('month', termed.usage_start_at)
+                )
+            )
+    ) as is_amortized
+from termed

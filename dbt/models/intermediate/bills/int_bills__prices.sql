@@ -1,0 +1,63 @@
+{{ config(materialized='ephemeral') }}
+
+-- Google's commitments and all promotions come as credits, so a price is taken before them.
+with held as (
+    select
+        source,
+        month,
+        device_model,
+        billed_in,
+        is_billed_basis,
+        coalesce(
+            {{ bought_as("concat_ws(' ', bought, pricing[1]['model'])") }}, 'on-demand'
+        ) as way,
+        charge,
+        device_hours,
+        usage_start_at,
+        case
+            when (attributes ->> 'provider') = 'gcp'
+                then coalesce(list_cost, nullif(effective_cost + credits, 0), pricing[1]['list_cost'], 0)
+            else effective_cost + credits
+        end as paid
+    from {{ ref('int_bills__counted') }}
+    where line_class = 'device-time' and device_hours > 0 and effective_cost is not null
+),
+
+summed as (
+    select
+        * exclude (device_hours, usage_start_at, paid),
+        paid = 0 as is_free,
+        sum(device_hours) as hours,
+        sum(paid) as total,
+        max(usage_start_at)::date as last_day
+    from held
+    where paid >= 0
+    group by all
+),
+
+-- A monthly instalment runs into the next month.
+purchases as (
+    select distinct
+        source,
+        device_model,
+        {{ month_of('spread_from_at') }} as first_month,
+        {{ month_of("if(
+            prepaid_number is null and role = 'money',
+            greatest(spread_to_at, spread_from_at + interval 1 month), spread_to_at
+        ) - interval 1 second") }} as last_month
+    from {{ ref('int_bills__counted') }}
+    where
+        cost > 0
+        and (line_class = 'prepaid-lump' or (role = 'money' and (buys_hours or bought = 'committed-use')))
+)
+
+-- Hours that a purchase, a lump or a dedicated host pays for have no price of their own.
+select summed.*
+from summed
+anti join purchases
+    on
+        summed.source = purchases.source
+        and summed.way <> 'savings-plan'
+        and coalesce(summed.device_model = purchases.device_model, true)
+        and summed.month between purchases.first_month and greatest(purchases.first_month, purchases.last_month)
+        and summed.total < summed.hours

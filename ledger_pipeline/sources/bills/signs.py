@@ -1,0 +1,20 @@
+"""What makes a line look like an accelerator's, whoever bills it.
+
+This only narrows the search, erring wide. The models give every line that is kept its class.
+"""
+
+# Whole words only: opaque identifiers hold "gpu" by chance.
+_WORDS = (
+    r"v?gpus?|tpus?|tpu-?v?\d\w*|nvidia|tesla|rtx|radeon|instinct|gaudi\d?|trainium\d?"
+    r"|inferentia\d?|g?[abh][1-9]00|gh200|mi[1-9]\d\d[ax]|[vp]100|k80|l40s?"
+)
+
+
+def device_words(*more: str) -> str:
+    """An RE2 pattern."""
+    return rf"(?i:(^|[^a-z0-9])({'|'.join((_WORDS, *more))})($|[^a-z0-9]))"
+
+
+def matches(pattern: str, *texts: str) -> str:
+    """SQL that is true if any of the texts has the pattern."""
+    return "(" + " or ".join(f"regexp_matches({text}, '{pattern}')" for text in texts) + ")"
