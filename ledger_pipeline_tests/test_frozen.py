@@ -97,8 +97,8 @@ def records(lab, *types):
 
 
 def tables_added_to(lab, before):
-    """That release did not keep how a bill's hours were bought, so that is added, once. A new row
-    would show as None."""
+    """That release did not keep how a bill's hours were bought, nor its lines' classes, so those are
+    added, once. A new row would show as None."""
     after = records(lab, "entry", "reversal", "facts")
     assert after[: len(before)] == before
     return {record.get("table") for record in after[len(before) :]}
@@ -136,7 +136,7 @@ def test_every_source_read_again_gives_no_new_row(lab, prometheus):
     outcome = lab.run("--json").json
     assert (outcome["entries"], outcome["reversals"], outcome["alerts"]) == (0, 0, [])
     assert prometheus.requests
-    assert tables_added_to(lab, before) == {"bill_lines", "pricing"}
+    assert tables_added_to(lab, before) == {"bill_lines", "pricing", "classes"}
     after = records(lab, "entry", "reversal", "facts")
     lab.run()
     assert records(lab, "entry", "reversal", "facts") == after
@@ -150,7 +150,7 @@ def test_settled_samples_read_again_give_the_same_rows(lab, prometheus, source):
     lab.ok(f"restate 2026-03 --source {source} --reason again")
     asked = [float(ask["time"]) for endpoint, ask in prometheus.requests if endpoint == "query"]
     assert min(asked) < epoch("2026-04-01")
-    assert tables_added_to(lab, before) == {"pricing"}
+    assert tables_added_to(lab, before) == {"pricing", "classes"}
 
 
 def test_every_figure_outlives_the_cache_and_the_exports(lab, prometheus):

@@ -43,7 +43,8 @@
     {%- endset -%}
     case
         when
-            not {{ says_gpu }} and (
+            not {{ says_gpu }} and not coalesce({{ is_declared_accelerator(usage_type) }}, false)
+            and (
                 (instance_type is not null and not {{ is_accelerated }})
                 or regexp_matches(
                     {{ usage_type }},

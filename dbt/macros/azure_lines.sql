@@ -22,8 +22,7 @@
             or {{ is_declared_accelerator('meter') }}, false
         )
     {%- endset -%}
-    {%- set says_gpu = "regexp_matches(" ~ words ~ ", '(?i)\\bv?gpus?\\b')" -%}
-    {%- set is_machine = "coalesce(" ~ category ~ " ilike 'virtual machines', true)" -%}
+    {%- set says_gpu = "coalesce(regexp_matches(meter, '(?i)\\bv?gpus?\\b'), false)" -%}
     case
         when
             not {{ says_gpu }} and (
@@ -48,7 +47,14 @@
                 '(?i)licen[sc]e|surcharge|management fee|databricks'
             )
             then 'money'
-        when {{ is_machine }} or {{ says_gpu }} then 'used'
+        when
+            coalesce(
+                {{ category }} ilike 'virtual machines',
+                regexp_matches(coalesce(meter, instance_type), '(?i)^(standard_)?n(c|cc|d|v|g)\d')
+            )
+            then 'used'
+        -- A GPU that is billed under a name of its own, and not as a machine.
+        when {{ says_gpu }} and not {{ is_sized }} then 'used'
         -- These run machines of their own.
         when
             regexp_matches(

@@ -70,6 +70,12 @@
 {%- endmacro %}
 
 
+{# A row's way of buying, with what its pricing says. A plan among several ways wins. #}
+{% macro bought_with_pricing() -%}
+    {{ bought_as("concat_ws(' ', bought, list_transform(pricing, lambda part: part['model']))") }}
+{%- endmacro %}
+
+
 {# Google's scheduled capacity has prices of its own, as spot capacity does. #}
 {% macro bought_as_charged(charge) -%}
     case

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from ledger_pipeline.alerts.targets import Target, all_targets
+from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.onboarding.folder import missing_attributes
 from ledger_pipeline.posting.batches import explain_failure, months_still_owed, open_collection
 from ledger_pipeline.posting.state import present_journal, require_known_sources
+from ledger_pipeline.render.display import counted
 from ledger_pipeline.sources.registry import reader_for
+from ledger_pipeline.warehouse.project import CATALOGUE_CHECKED_ON
+
+_OLD_CATALOGUE_DAYS = 180
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,20 @@ def examine(ledger: Ledger) -> Iterator[Finding]:
             yield Finding(subject, True, trial())
         except Exception as error:  # One finding must not hide the next.
             yield Finding(subject, False, explain_failure(ledger, error))
+    yield _catalogue_age(ledger)
     if missing := missing_attributes(ledger.folder):
         lines = ", ".join(f"`{line}`" for line in missing)
         detail = f"git may change the line ends of hashed files in a clone. Add the lines {lines}"
         yield Finding(".gitattributes", True, detail, is_warning=True)
+
+
+def _catalogue_age(ledger: Ledger) -> Finding:
+    days = max((clock.today() - CATALOGUE_CHECKED_ON).days, 0)
+    detail = f"its accelerators are as of {CATALOGUE_CHECKED_ON}, {counted(days, 'day')} old"
+    has_bills = any(source.family == "bill" for source in ledger.settings.sources.values())
+    if is_old := has_bills and days > _OLD_CATALOGUE_DAYS:
+        detail += ". Upgrade, or declare newer ones under `accelerators` as a run names them"
+    return Finding("catalogue", True, detail, is_warning=is_old)
 
 
 def _try_journal(ledger: Ledger) -> str:

@@ -1,5 +1,6 @@
 """Where the dbt project is, and a digest of the code that decides what a figure comes to."""
 
+from datetime import date
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from ledger_pipeline.core.disk import digest_of
 
 _PACKAGE = Path(__file__).parents[1]
 CATALOGUE = _PACKAGE / "sources" / "bills" / "accelerators.csv"
+# Renewed whenever `scripts/compare_catalogue.py` finds no difference against a current moto.
+CATALOGUE_CHECKED_ON = date(2026, 12, 27)
 
 
 def project_folder() -> Path:

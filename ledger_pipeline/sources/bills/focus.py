@@ -7,6 +7,7 @@ from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
 from ledger_pipeline.sources.bills.signs import device_words, matches
+from ledger_pipeline.sources.gcp.facts import MACHINE_LABEL, UNUSED_LABEL
 from ledger_pipeline.sources.gcp.skus import MACHINE_PATTERN
 
 _PROVIDER = """case
@@ -61,7 +62,7 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
     is_unused = f"""
         'unused' in (lower(commitment_status), lower(reservation_status))
         or resource ilike '%/capacityreservations/%'
-        or {tag_in("system_labels", "compute.googleapis.com/is_unused_reservation")} = 'true'
+        or {tag_in("system_labels", UNUSED_LABEL)} = 'true'
     """
     return Reading(
         is_kept=_is_kept(wanted),
@@ -83,7 +84,7 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
             "sku": f"if({matches(azure_cost.PRODUCT, 'subcategory')}, subcategory, sku)",
             "instance_type": f"""coalesce(
                 {json_text("details", "ServiceType")}, {_INSTANCE_TYPE},
-                {tag_in("system_labels", "compute.googleapis.com/machine_spec")}
+                {tag_in("system_labels", MACHINE_LABEL)}
             )""",
             # Unpriced lines are kept apart, or a sum would make their cost look like zero.
             "operation": """case

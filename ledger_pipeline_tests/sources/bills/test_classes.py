@@ -150,6 +150,7 @@ def test_azure(bills):
         (of("Foundry Models", "NVIDIA Nemotron Input Tokens"), [NOT], 0, 0),
         (of("Bandwidth", "Standard Data Transfer Out", a100), [NOT], 0, 0),
         (of("Azure Databricks", "Premium Jobs Compute DBU", a100), [MONEY], 0, 10),
+        (of("", "Core", a100, ProductName="NVIDIA GPU image"), [UNEXPLAINED], 0, 10),
         (of("", "NC6s v3"), [TIME], 10, 10),
         (of("Virtual Machines", "", ProductName="VM NCSv3 Series - NC6s v3 - US"), [TIME], 10, 10),
         (of("Virtual Machines", "NC6s v3", cost="", Cost=12), [TIME], 10, 12),

@@ -5,13 +5,9 @@
 with termed as (
     select
         *,
-        list_filter(
-            list_transform(pricing, lambda part: lower(part['commitment'])), lambda id: id is not null
-        )[1] as commitment_id,
-        coalesce(
-            {{ bought_as("concat_ws(' ', bought, charge, pricing[1]['model'])") }} = 'savings-plan',
-            false
-        ) as is_plan
+        list_transform(pricing, lambda part: lower(part['commitment'])) as ids,
+        list_min(ids) as commitment_id,
+        coalesce({{ bought_with_pricing() }} = 'savings-plan', false) as is_plan
     from {{ ref('int_bills__identified') }}
 ),
 
@@ -21,7 +17,7 @@ carriers as (
         coalesce(device_model, instance_type) as device,
         is_plan,
         bought = 'reservation' as is_reserved,
-        unnest(coalesce(list_transform(pricing, lambda part: lower(part['commitment'])), [null])) as id,
+        unnest(coalesce(ids, [null])) as id,
         usage_start_at
     from termed
     where
@@ -39,7 +35,7 @@ latest as (
 )
 
 select
-    termed.* exclude (commitment_id, is_plan),
+    termed.* exclude (ids, commitment_id, is_plan),
     termed.role = 'lump' and exists (
         select 1 from latest
         where

@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ config(materialized='table') }}
 
 with staged as (
     {{ union_of_billers('lines', example='stg_aws__lines') }}

@@ -8,15 +8,15 @@ with held as (
         device_model,
         billed_in,
         is_billed_basis,
-        coalesce(
-            {{ bought_as("concat_ws(' ', bought, pricing[1]['model'])") }}, 'on-demand'
-        ) as way,
+        coalesce({{ bought_with_pricing() }}, 'on-demand') as way,
         charge,
         device_hours,
         usage_start_at,
         case
             when (attributes ->> 'provider') = 'gcp'
-                then coalesce(list_cost, nullif(effective_cost + credits, 0), pricing[1]['list_cost'], 0)
+                then coalesce(
+                    list_cost, nullif(effective_cost + credits, 0), pricing[1]['list_cost'], 0
+                )
             else effective_cost + credits
         end as paid
     from {{ ref('int_bills__counted') }}
@@ -48,10 +48,14 @@ purchases as (
     from {{ ref('int_bills__counted') }}
     where
         cost > 0
-        and (line_class = 'prepaid-lump' or (role = 'money' and (buys_hours or bought = 'committed-use')))
+        and (
+            line_class = 'prepaid-lump'
+            or (role = 'money' and (buys_hours or bought = 'committed-use'))
+        )
 )
 
--- Hours that a purchase, a lump or a dedicated host pays for have no price of their own.
+-- Hours that a purchase, a lump or a dedicated host pays for have no price of their own, but for
+-- a licence's few cents.
 select summed.*
 from summed
 anti join purchases
@@ -59,5 +63,6 @@ anti join purchases
         summed.source = purchases.source
         and summed.way <> 'savings-plan'
         and coalesce(summed.device_model = purchases.device_model, true)
-        and summed.month between purchases.first_month and greatest(purchases.first_month, purchases.last_month)
+        and summed.month >= purchases.first_month
+        and summed.month <= greatest(purchases.first_month, purchases.last_month)
         and summed.total < summed.hours
