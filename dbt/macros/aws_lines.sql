@@ -29,7 +29,8 @@
 
 
 {# Hours are allowed by usage type, never assumed: many charges repeat an instance's hours.
-   Reads the columns `instance_type`, `service`, `line_type`, `status` and `is_usage`. #}
+   Reads the columns `instance_type`, `description`, `service`, `line_type`, `status` and
+   `is_usage`. #}
 {% macro aws_role(usage_type) -%}
     {%- set sagemaker =
         'train|trspt|trainwarmpool|host|notebk|processing|tsform|asyncinf|cluster|studio\\w*'
@@ -45,7 +46,14 @@
         when
             not {{ says_gpu }} and not coalesce({{ is_declared_accelerator(usage_type) }}, false)
             and (
-                (instance_type is not null and not {{ is_accelerated }})
+                (
+                    instance_type is not null and not {{ is_accelerated }}
+                    -- Software may be named for a device that its instance lacks.
+                    and (
+                        {{ aws_says(usage_type, 'softwareusage') }}
+                        or not {{ names_a_device("concat_ws(' ', instance_type, description)") }}
+                    )
+                )
                 or regexp_matches(
                     {{ usage_type }},
                     '(?i)bytes|datatransfer|volumeusage|ebs:|timedstorage|requests|tokens'

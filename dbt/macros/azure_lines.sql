@@ -15,6 +15,9 @@
    columns `instance_type`, `meter`, `description`, `sku`, `unit`, `status` and `is_usage`. #}
 {% macro azure_role(category, is_unused) -%}
     {%- set words = "concat_ws(' | ', meter, description, sku)" -%}
+    {%- set machine -%}
+        concat_ws(' | ', instance_type, meter, if({{ category }} ilike 'virtual machines', {{ words }}, null))
+    {%- endset -%}
     {%- set is_sized -%}
         coalesce(
             regexp_matches(instance_type, '(?i)^(standard_)?n(c|cc|d|v|g)\d') or status = 'has-gpus'
@@ -29,13 +32,14 @@
                 regexp_matches(
                     {{ category }},
                     '(?i)bandwidth|storage|network|load balancer|backup|monitor|log analytics'
-                    || '|defender|security'
+                    || '|defender|security|redis'
                 )
-                or regexp_matches(unit, '(?i)\b[kmgt]i?b\b')
+                or {{ is_unit_of_data('unit') }}
                 or regexp_matches({{ words }}, '(?i)\btokens?\b|data transfer')
                 or (
                     instance_type is not null and not {{ is_sized }}
                     and not regexp_matches({{ words }}, '(?i)\bn[cdvg][a-z]*(\d|[ _]?v\d| series)')
+                    and not {{ names_a_device(machine) }}
                 )
             )
             then 'other'

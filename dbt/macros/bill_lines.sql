@@ -12,6 +12,22 @@
 {%- endmacro %}
 
 
+{# Whether a unit measures data, as those of storage and traffic do. #}
+{% macro is_unit_of_data(unit) -%}
+    coalesce(regexp_matches({{ unit }}, '(?i)\b[kmgtp]i?b\b|byte'), false)
+{%- endmacro %}
+
+
+{# Whether a text has the name of an accelerator, or of its maker, as a whole word. #}
+{% macro names_a_device(text) -%}
+    {%- set words =
+        'v?gpus?|nvidia|tesla|tpus?|tpu-?v?\\d\\w*|rtx|radeon|instinct|gaudi\\d?|trainium\\d?'
+        ~ '|inferentia\\d?|g?[abh][1-9]00|gh200|mi[1-9]\\d\\d[ax]|[vp]100|k80|l40s?'
+    -%}
+    coalesce(regexp_matches({{ text }}, '(?i)(^|[^a-z0-9])({{ words }})($|[^a-z0-9])'), false)
+{%- endmacro %}
+
+
 {# The 100 in `100 Hours`. #}
 {% macro bill_unit_block(unit) -%}
     coalesce(try_cast(regexp_extract({{ unit }}, '^\d{1,9}\b') as integer), 1)

@@ -45,10 +45,7 @@
         '(' ~ series ~ '|dws defined duration)\\b.*\\b' ~ part
         ~ '|autopilot (accelerator|gpu|[a-z]\\d+ pod)\\b.*\\b' ~ part
     -%}
-    {%- set device =
-        'v?gpus?|nvidia|tesla|tpus?|tpu-?v?\\d\\w*|v\\d[ep]|accelerators?|rtx|radeon|instinct'
-        ~ '|g?[abh][1-9]00|mi[1-9]\\d\\d[ax]|[vp]100|k80|l40s?|gh200|autopilot [a-z]\\d+'
-    -%}
+    {%- set device = 'v\\d[ep]|accelerators?|autopilot [a-z]\\d+' -%}
     {%- set fee = 'commitment|management fee|premium|licen[sc]e|licensing|surcharge' -%}
     {%- set running =
         'running in|attached to|calendar mode|zonal redundancy|gpu for gce usage'
@@ -61,7 +58,8 @@
             {{ gcp_sku_says(description, host) }}
             and not {{ gcp_sku_says(description, 'nvidia|gpu slice') }}
             then 'host'
-        when not {{ gcp_sku_says(description, device) }} then case
+        when not ({{ gcp_sku_says(description, device) }} or {{ names_a_device(description) }})
+        then case
             when not {{ gcp_sku_says(description, series ~ '|dws') }} then null
             when {{ gcp_sku_says(description, fee) }} then 'host'
             else 'unclear'

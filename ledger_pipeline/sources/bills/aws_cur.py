@@ -4,7 +4,15 @@ from functools import partial
 
 from ledger_pipeline.sources.bills import reader
 from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
-from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, letters, tag_in
+from ledger_pipeline.sources.bills.layout import (
+    Columns,
+    Layout,
+    Reading,
+    Wanted,
+    json_text,
+    letters,
+    tag_in,
+)
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
 from ledger_pipeline.sources.bills.signs import device_words, matches
 
@@ -54,12 +62,15 @@ _LACKS_EFFECTIVE = """
 
 
 _IS_TYPED = f"coalesce({matches(USAGE_TYPE, 'meter')}, false)"
+# CUR 2.0 has most of a product's attributes in one map.
+_GPU_COUNT = r'"gpu"\s*:\s*"?[0.]*[1-9]'
+_PRODUCT = f"coalesce(product, {json_text('product_map', 'product_name')})"
 _HAS_GPUS = f"""(
     {matches(MACHINE, "instance_type")} or try_cast(gpus as double) > 0
-    or {matches("(?i)gpu|machine learning", "family")}
+    or {matches("(?i)gpu|machine learning", "family")} or {matches(_GPU_COUNT, "product_map")}
 )"""
 # A credit is described by its programme, which may be a GPU maker's and pay for anything.
-_IS_DESCRIBED = f"""case when {matches(DESCRIPTION, "description", "product")}
+_IS_DESCRIBED = f"""case when {matches(DESCRIPTION, "description", _PRODUCT)}
     then lower(line_type) <> 'credit' or {matches(MACHINE, "description")}
 end"""
 
@@ -84,7 +95,7 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
             "service": "service",
             "region": "region",
             "meter": "meter",
-            "description": f"if({_IS_TYPED}, null, coalesce(description, product))",
+            "description": f"if({_IS_TYPED}, null, coalesce(description, {_PRODUCT}))",
             "instance_type": "instance_type",
             "status": f"if(not {_IS_TYPED} and {_HAS_GPUS}, 'has-gpus', null)",
             "unit": "unit",
@@ -151,6 +162,7 @@ LAYOUT = Layout(
         "family": ("product/instanceFamily",),
         "gpus": ("product/gpu",),
         "product": ("product/ProductName",),
+        "product_map": ("product",),
         "description": ("lineItem/LineItemDescription",),
         "region": ("product/regionCode", "product/region"),
         "unit": ("pricing/unit",),

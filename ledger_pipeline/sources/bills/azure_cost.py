@@ -9,17 +9,18 @@ from ledger_pipeline.sources.bills.lines import BILL_TABLES
 from ledger_pipeline.sources.bills.signs import device_words, matches
 
 # N-series sizes, wherever a size is written. NP sizes are FPGAs.
-SIZE = r"(?i:(^|standard_| - )n(c|cc|d|v|g)\d)"
+_SIZE = r"(?i:(^|standard_| - )n(c|cc|d|v|g)\d)"
 # Also a series without a size, as in `NVasv4 Type1`. Details hold names that users chose.
 _SERIES = r"(?i:(^|[^a-z0-9])n(c|cc|d|v|g)(\d|[adfilmrs]*[ _]?(v\d|[ahtb]\d|gb\d|rtx|series)))"
 PRODUCT = f"{_SERIES}|{device_words()}"
+DETAILS = rf'{_SIZE}|"ServiceType"\s*:\s*("[^"]*)?{device_words()}'
 
 
 def _read(columns: Columns, wanted: Wanted) -> Reading:
     texts = ("meter", "product", "product_order", "subcategory")
     return Reading(
         is_kept=f"""
-            case when {matches(PRODUCT, *texts, "service")} or {matches(SIZE, "details")}
+            case when {matches(PRODUCT, *texts, "service")} or {matches(DETAILS, "details")}
                 or {wanted.is_named_in(*texts, "details")}
                 then lower(coalesce(line_type, '')) <> 'tax'
             end

@@ -40,7 +40,7 @@ _LOOKS = f"""case {_PROVIDER}
         or (line_type not ilike 'credit' and {matches(device_words(), "description")})
     when 'azure' then
         {matches(azure_cost.PRODUCT, "meter", "description", "subcategory")}
-        or {matches(azure_cost.SIZE, "details", "price_details")}
+        or {matches(azure_cost.DETAILS, "details", "price_details")}
     when 'gcp' then
         {matches(f"{_DEVICE}|{_GCP_OTHER}", "description", "meter")}
         or {matches(MACHINE_PATTERN, "system_labels")}

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from ledger_pipeline.core.duck import literal
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.journal.fact_tables import FactTable
+from ledger_pipeline.sources.bills.signs import matches
+from ledger_pipeline.sources.gcp.skus import SERVICE_PATTERN
 
 if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
@@ -92,8 +94,8 @@ def label_keys(attributes: Iterable[str]) -> dict[str, str]:
 
 
 def attribute_names(attributes: Iterable[str]) -> list[str]:
-    """Those wanted that a reading supplies, as its columns `attribute_0`, `attribute_1`..."""
-    wanted = sorted(attributes)
+    """The service and those wanted that a reading supplies, as its columns `attribute_0`..."""
+    wanted = sorted({*attributes, "service"})
     return [name for name in wanted if name in ATTRIBUTE_FIELDS] + list(label_keys(wanted))
 
 
@@ -124,7 +126,7 @@ def facts_sql(collection: "Collection[Any]", reading: str) -> dict[FactTable, st
     It has the columns of `query.lines_sql`, and `is_detailed`. `sku` is null on lines that are
     not worth keeping, which then count only towards the bill's total.
     """
-    tidy = _tidy_sql(reading, attribute_names(collection.attributes))
+    tidy = _tidy_sql(reading, collection.attributes)
     lines = f"({tidy} where {is_wanted_sql(collection)})"
     batch, charge = ", ".join(_BATCH), ", ".join(_CHARGE)
     sums = ", ".join(f"{_units(f'sum({name})')} as {name}" for name in _SUMS)
@@ -148,8 +150,12 @@ def _units(millionths: str) -> str:
     return f"({millionths}::decimal(30, 0) * 0.000001)::{_AMOUNT}"
 
 
-def _tidy_sql(reading: str, attributes: list[str]) -> str:
-    pairs = [f"{literal(name)}, nullif(attribute_{n}, '')" for n, name in enumerate(attributes)]
+def _tidy_sql(reading: str, wanted: frozenset[str]) -> str:
+    texts = {name: f"nullif(attribute_{n}, '')" for n, name in enumerate(attribute_names(wanted))}
+    if "service" not in wanted:
+        service = texts["service"]
+        texts["service"] = f"if({matches(SERVICE_PATTERN, service)}, {service}, null)"
+    pairs = [f"{literal(name)}, {text}" for name, text in texts.items()]
     return f"""
         select
             {_PERIOD} as period,

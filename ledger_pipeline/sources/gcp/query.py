@@ -8,7 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ledger_pipeline.sources.gcp import facts
-from ledger_pipeline.sources.gcp.skus import ATTACHED_PATTERN, MACHINE_PATTERN, PLAIN_HOST_PATTERN
+from ledger_pipeline.sources.gcp.skus import (
+    ATTACHED_PATTERN,
+    MACHINE_PATTERN,
+    PLAIN_HOST_PATTERN,
+    SERVICE_PATTERN,
+)
 
 _KEPT_ONLY = (
     "sku", "account", "project", "is_negative", "machine_type", "is_unused",
@@ -69,6 +74,7 @@ def text_parameters(attributes: Iterable[str], candidates: str) -> dict[str, str
         "candidates": candidates,
         "plain_host": PLAIN_HOST_PATTERN,
         "machines": MACHINE_PATTERN,
+        "services": SERVICE_PATTERN,
         "attached": ATTACHED_PATTERN,
     } | {f"label_{number}": key for number, key in enumerate(keys)}
 
@@ -106,6 +112,9 @@ def _picks(export: Export) -> dict[str, str]:
     unused = export.label("system_labels", f"'{facts.UNUSED_LABEL}'")
     machine_type = export.label("system_labels", f"'{facts.MACHINE_LABEL}'")
     is_on_a_machine = f"REGEXP_CONTAINS(COALESCE({machine_type}, ''), @machines)"
+    is_of_a_service = (
+        f"REGEXP_CONTAINS(COALESCE({export.field('service.description')}, ''), @services)"
+    )
     spend_commitment = _credits(f"credit.type = '{facts.SPEND_COMMITMENT_CREDIT}'")
     return {
         "usage_start_at": "line.usage_start_time",
@@ -117,7 +126,7 @@ def _picks(export: Export) -> dict[str, str]:
         "sku": "line.sku.description",
         "account": export.field("billing_account_id"),
         "project": export.field("project.id"),
-        "is_candidate": f"({_says('@candidates')} OR {is_on_a_machine})",
+        "is_candidate": f"({_says('@candidates')} OR {is_on_a_machine} OR {is_of_a_service})",
         "is_plain_host": _is_plain_host(export),
         "is_negative": "(line.cost < 0 OR COALESCE(line.usage.amount, 0) < 0)",
         "machine_type": machine_type,

@@ -12,7 +12,12 @@ from ledger_pipeline.files.relation import Relation
 from ledger_pipeline.files.text import folded
 from ledger_pipeline.sources.gcp import facts
 from ledger_pipeline.sources.gcp.fields import PATHS, Fields
-from ledger_pipeline.sources.gcp.skus import ATTACHED_PATTERN, MACHINE_PATTERN, PLAIN_HOST_PATTERN
+from ledger_pipeline.sources.gcp.skus import (
+    ATTACHED_PATTERN,
+    MACHINE_PATTERN,
+    PLAIN_HOST_PATTERN,
+    SERVICE_PATTERN,
+)
 
 # With its start, batch and invoice, these tell a line from others when extracts overlap.
 _IDENTITY = """hash(
@@ -21,7 +26,10 @@ _IDENTITY = """hash(
     list_sort("labels list"), list_sort("system_labels list")
 )"""
 _LABELS = ("system_labels", *facts.LABEL_FIELDS)
-_IS_ON_A_MACHINE = f"coalesce(regexp_matches(system_labels, {literal(MACHINE_PATTERN)}), false)"
+_HAS_OTHER_SIGNS = f"""coalesce(
+    regexp_matches(system_labels, {literal(MACHINE_PATTERN)})
+    or regexp_matches("service.description", {literal(SERVICE_PATTERN)}), false
+)"""
 # When each field is at fault.
 _FAULTS = {
     "usage_start_time": "(year(usage_start_at) between 2000 and 2999) is not true",
@@ -80,7 +88,7 @@ class Selection:
             "invoice_month": r"""regexp_replace("invoice.month", '\.0$|[-,.\pZ]', '', 'g')""",
             "credit_list": "gcp_credits(credits)",
             "machine_name": 'coalesce("resource.global_name", "resource.name")',
-            "is_candidate": f"{_says(self.candidates)} or {_IS_ON_A_MACHINE}",
+            "is_candidate": f"{_says(self.candidates)} or {_HAS_OTHER_SIGNS}",
             "is_plain": f"machine_name is not null and {_says(PLAIN_HOST_PATTERN)}",
             "is_kept": "is_candidate or is_plain",
         }

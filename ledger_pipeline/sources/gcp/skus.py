@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from ledger_pipeline.sources.bills.signs import device_words
+
 if TYPE_CHECKING:
     from ledger_pipeline.sources.collection import Collection
 
-_WORDS = (
-    "v?gpus?|nvidia|tesla|tpu[0-9a-z]*|accelerators?|rtx|radeon|instinct|v[0-9][ep]|k80|l40s?|gh200",
-    "g?[abhvp][1-9]00|mi[1-9][0-9][0-9][ax]|[ag][2-9][a-z]*|dws|autopilot [a-z][0-9]+",
-)
+_OWN_WORDS = "tpu[0-9a-z]*|accelerators?|v[0-9][ep]|[ag][2-9][a-z]*|dws|autopilot [a-z][0-9]+"
+# A service that is named for a device may have SKUs that are not.
+SERVICE_PATTERN = device_words()
 
 # The types of accelerator machine, in a label's value or in a list of labels as text.
 MACHINE_PATTERN = r"(^|[\x22\x27])([ag][2-9]x?|ct[0-9][a-z]*|tpu[0-9a-z]*)-[a-z]"
@@ -33,7 +34,7 @@ def candidate_pattern(declared: Iterable[str] = ()) -> str:
     `declared` are the instance types under `accelerators`.
     """
     names = [".*".join(map(_escaped, name.lower().split("*"))) for name in declared]
-    return "|".join([rf"(\b|_)({'|'.join(_WORDS)})(\b|_)", *names])
+    return "|".join([device_words(_OWN_WORDS), *names])
 
 
 def candidates_for(collection: "Collection[Any]") -> str:

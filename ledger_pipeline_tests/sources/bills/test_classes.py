@@ -104,6 +104,11 @@ def test_aws(bills):
         (cur("DataTransfer-Out-Bytes", 10, 10, product__instanceType="p5.48xlarge"), [NOT], 0, 0),
         (described("$1 per NVIDIA H100 hour", "USE1-Novel"), [UNEXPLAINED], 0, 10),
         (described("$1 per g5.xlarge Instance Hour", "BoxUsage"), [TIME], 10, 10),
+        (described("$1 per NVIDIA H100 hour", "BoxUsage:q1.large"), [UNEXPLAINED], 0, 10),
+        (cur("BoxUsage:gb300.48xlarge", 10, 10), [UNEXPLAINED], 0, 10),
+        (cur("BoxUsage:q1.large", 10, 10, product={"gpu": "8"}), [UNEXPLAINED], 0, 10),
+        (cur("BoxUsage:m5.large", 10, 10, product={"gpu": "0", "gpu_memory": "NA"}), [], 0, 0),
+        (cur("MP-Units", 10, 10, product={"product_name": "GPU Cloud"}), [UNEXPLAINED], 0, 10),
         (described("NVIDIA image", "SoftwareUsage:m5.large"), [NOT], 0, 0),
         (described("NVIDIA start-up programme", "", kind="Credit"), [], 0, 0),
         (of("AmazonBedrock", "USE1-nvidia.nemotron-input-tokens"), [NOT], 0, 0),
@@ -115,6 +120,7 @@ def test_aws(bills):
             [LUMP], 0, 0,
         ),
         ([cur("HeavyUsage:g6.xlarge", 1, 900, kind="Fee"), reserved], [LUMP, TIME], 10, 6, "closed"),
+        ([cur("NovelPass:g6.xlarge", 1, 900, kind="Fee"), reserved], [LUMP, TIME], 10, 6),
         ([cur("CapacityBlockFee:g6.xlarge", 1, 900, kind="Fee"), reserved], [LUMP, TIME], 10, 6),
         (
             [
@@ -147,6 +153,9 @@ def test_azure(bills):
         (of("Azure Container Apps", "Standard NC T4 v3 GPU Usage"), [UNEXPLAINED], 0, 10),
         (of("Novel", "Worker", a100), [UNEXPLAINED], 0, 10),
         (of("Novel", "Worker", ProductName="Managed H100 pool"), [UNEXPLAINED], 0, 10),
+        (of("Virtual Machines", "XA96 v7", "XA96_H100_v7"), [UNEXPLAINED], 0, 10),
+        (of("Images", "Core", "D4s_v5", ProductName="NVIDIA image"), [NOT], 0, 0),
+        (of("Redis Cache", "B100 Cache Instance"), [NOT], 0, 0),
         (of("Foundry Models", "NVIDIA Nemotron Input Tokens"), [NOT], 0, 0),
         (of("Bandwidth", "Standard Data Transfer Out", a100), [NOT], 0, 0),
         (of("Azure Databricks", "Premium Jobs Compute DBU", a100), [MONEY], 0, 10),
@@ -177,6 +186,7 @@ def test_focus(bills):
         return focus("Microsoft", "any", 10, 10, SkuMeter=meter, ServiceName=service, **more)
 
     plan = {"CommitmentDiscountType": "Savings Plan", "CommitmentDiscountId": "plan"}
+    paid = {"ChargeCategory": "Purchase", "EffectiveCost": 0, "ServiceName": "GPU Cloud"}
     once = {"ChargeFrequency": "One-Time", "EffectiveCost": 900}
     cases = [
         (aws("Build-Min:Linux:g1.medium", ServiceName="CodeBuild"), [NOT], 0, 0),
@@ -217,6 +227,15 @@ def test_focus(bills):
             focus("Smallcloud", "Disk", 8, 24, ServiceName="GPU Cloud", ConsumedUnit="GB-Hours"),
             [NOT], 0, 0,
         ),
+        (google("Seat", ServiceName="NVIDIA Cloud", ConsumedUnit="count"), [UNEXPLAINED], 0, 10),
+        (
+            [
+                focus("Oracle", "Top-up", "", 900, **paid),
+                focus("Oracle", "Compute - GPU - H100", 8, 0, EffectiveCost=24),
+            ],
+            [LUMP, TIME], 8, 24, "closed",
+        ),
+        (focus("Smallcloud", "Top-up", "", 900, **paid), [LUMP], 0, 0),
     ]  # fmt: skip
     check(bills, "focus", cases)
     hostless = "select device_model from ledger_rows where notes like '%without the host%'"
@@ -246,6 +265,8 @@ def test_google(bills):
         ([of(run), of(cpu, cost=2), of(cpu, name="web")], [MONEY, TIME], 10, 12),
         (of("A5 Ultra slice running in Iowa"), [UNEXPLAINED], 0, 10),
         (of("Novel slice running in Iowa", "a5-highgpu-8g"), [UNEXPLAINED], 0, 10),
+        (of("Node time", service={"description": "NVIDIA DGX Cloud"}), [UNEXPLAINED], 0, 10),
+        (of("Egress", service={"description": "Cloud TPU"}, **stored), [NOT], 0, 0),
         (of("Network Data Transfer Out", "a3-highgpu-8g", **stored), [NOT], 0, 0),
     ]
     check(bills, "gcp-billing", cases, exports.jsonl)

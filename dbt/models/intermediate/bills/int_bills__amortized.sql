@@ -7,13 +7,18 @@ with termed as (
         *,
         list_transform(pricing, lambda part: lower(part['commitment'])) as ids,
         list_min(ids) as commitment_id,
-        coalesce({{ bought_with_pricing() }} = 'savings-plan', false) as is_plan
+        coalesce({{ bought_with_pricing() }} = 'savings-plan', false) as is_plan,
+        -- A lump that the bill leaves at full cost is a commitment's only if it says so.
+        not regexp_matches(charge, '(?i)capacity ?block|training ?plan')
+        and (effective_cost = 0 or is_plan or regexp_matches(charge, '(?i)heavyusage|reserv'))
+            as is_commitment
     from {{ ref('int_bills__identified') }}
 ),
 
 carriers as (
     select
         source,
+        attributes ->> 'provider' as provider,
         coalesce(device_model, instance_type) as device,
         is_plan,
         bought = 'reservation' as is_reserved,
@@ -35,22 +40,27 @@ latest as (
 )
 
 select
-    termed.* exclude (ids, commitment_id, is_plan),
+    termed.* exclude (ids, commitment_id, is_plan, is_commitment),
     termed.role = 'lump' and exists (
         select 1 from latest
         where
             latest.source = termed.source
+            and latest.provider is not distinct from (termed.attributes ->> 'provider')
             and coalesce(
                 -- Azure's purchase names an order, with which its reservations' ids begin.
                 latest.id = termed.commitment_id
                 or starts_with(latest.id, rtrim(termed.commitment_id, '/') || '/'),
-                coalesce(latest.device = coalesce(termed.device_model, termed.instance_type), false)
+                if(
+                    coalesce(termed.device_model, termed.instance_type) is null,
+                    termed.effective_cost = 0,
+                    latest.device = coalesce(termed.device_model, termed.instance_type)
+                )
                 and latest.is_plan = termed.is_plan
                 and if(
-                    regexp_matches(termed.charge, '(?i)capacity ?block|training ?plan'),
+                    termed.is_commitment,
+                    latest.last_at >= date_trunc('month', termed.usage_start_at),
                     latest.id is null and not latest.is_reserved
-                    and latest.last_at >= termed.usage_start_at::date,
-                    latest.last_at >= date_trunc('month', termed.usage_start_at)
+                    and latest.last_at >= termed.usage_start_at::date
                 )
             )
     ) as is_amortized

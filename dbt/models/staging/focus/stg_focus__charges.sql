@@ -4,6 +4,7 @@ select
     lines.* replace (lower(lines.line_type) as line_type),
     lower(lines.line_type) = 'usage' as is_usage,
     coalesce(lines.status = 'unused', false) as is_unused,
+    {{ is_unit_of_data("concat_ws(' ', lines.unit, lines.pricing_unit)") }} as is_data,
     (sources.options ->> 'cost') = 'billed' as is_billed_basis,
     -- An unused commitment has no consumed quantity, only a priced one.
     coalesce(

@@ -6,7 +6,7 @@ with gcp_roles as (
         coalesce(
             {{ gcp_sku_role('charge') }},
             {{ gcp_machine_role('charge', 'machine_type', 'hours') }},
-            if(status in ('has-gpus', 'gpu-service') and hours is not null, 'unclear', null),
+            if(status in ('has-gpus', 'gpu-service') and not is_data, 'unclear', null),
             if({{ gcp_sku_role('meter') }} is null, null, 'unclear')
         ) as sku_role
     from {{ ref('stg_focus__skus') }}

@@ -29,7 +29,7 @@ select
     case
         when not is_usage or regexp_matches(charge, '(?i)licen[sc]e|ai enterprise') then 'money'
         when status = 'gpu-service' and instance_type is null
-            then if(hours is null, 'other', 'unclear')
+            then if(is_data, 'other', 'unclear')
         else 'used'
     end as role,
     coalesce(renamed_model, if(is_catalogued, named_model, null)) as device_model,

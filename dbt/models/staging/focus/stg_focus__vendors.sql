@@ -5,8 +5,8 @@ select
     -- A declared platform's name also heads the SKUs for its processors and memory.
     case
         -- Only the service's name suggests a GPU, and it may sell storage too.
-        when status = 'gpu-service' and instance_type is null
-            then if(regexp_matches(concat(unit, pricing_unit), '(?i)[kmgt]i?b|byte'), 'other', 'unclear')
+        when status = 'gpu-service' and instance_type is null and is_data then 'other'
+        when status = 'gpu-service' and instance_type is null and is_usage then 'unclear'
         when not is_usage then 'money'
         when regexp_matches(charge, '(?i)licen[sc]e') then 'money'
         when

@@ -57,7 +57,12 @@ measured as (
             when declared.sku is not null then 'hours'
             else coalesce(
                 meanings.sku_role,
-                {{ gcp_machine_role('charges.sku', 'charges.machine_type', 'hours') }}
+                {{ gcp_machine_role('charges.sku', 'charges.machine_type', 'hours') }},
+                if(
+                    {{ names_a_device("charges.attributes ->> 'service'") }}
+                    and not {{ is_unit_of_data('charges.usage_unit') }},
+                    'unclear', null
+                )
             )
         end as sku_role
     from charges
