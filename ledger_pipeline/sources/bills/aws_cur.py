@@ -9,12 +9,11 @@ from ledger_pipeline.sources.bills.layout import (
     Layout,
     Reading,
     Wanted,
-    json_text,
     letters,
     tag_in,
 )
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
-from ledger_pipeline.sources.bills.signs import device_words, matches
+from ledger_pipeline.sources.bills.signs import device_words, device_words_under, matches
 
 # The families that AWS gives to GPUs, Trainium, Inferentia and Gaudi, of any generation.
 _FAMILY = r"(u-)?(p|g|gr|cg|eg|eia|trn|inf|dl)\d[a-z0-9-]*"
@@ -64,13 +63,14 @@ _LACKS_EFFECTIVE = """
 _IS_TYPED = f"coalesce({matches(USAGE_TYPE, 'meter')}, false)"
 # CUR 2.0 has most of a product's attributes in one map.
 _GPU_COUNT = r'"gpu"\s*:\s*"?[0.]*[1-9]'
-_PRODUCT = f"coalesce(product, {json_text('product_map', 'product_name')})"
+_PRODUCT_NAME = device_words_under("product_name")
 _HAS_GPUS = f"""(
     {matches(MACHINE, "instance_type")} or try_cast(gpus as double) > 0
     or {matches("(?i)gpu|machine learning", "family")} or {matches(_GPU_COUNT, "product_map")}
 )"""
 # A credit is described by its programme, which may be a GPU maker's and pay for anything.
-_IS_DESCRIBED = f"""case when {matches(DESCRIPTION, "description", _PRODUCT)}
+_IS_DESCRIBED = f"""case
+    when {matches(DESCRIPTION, "description", "product")} or {matches(_PRODUCT_NAME, "product_map")}
     then lower(line_type) <> 'credit' or {matches(MACHINE, "description")}
 end"""
 
@@ -95,7 +95,7 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
             "service": "service",
             "region": "region",
             "meter": "meter",
-            "description": f"if({_IS_TYPED}, null, coalesce(description, {_PRODUCT}))",
+            "description": f"if({_IS_TYPED}, null, coalesce(description, product))",
             "instance_type": "instance_type",
             "status": f"if(not {_IS_TYPED} and {_HAS_GPUS}, 'has-gpus', null)",
             "unit": "unit",

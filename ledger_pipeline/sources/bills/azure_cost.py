@@ -6,14 +6,14 @@ from ledger_pipeline.sources.bills import reader
 from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
-from ledger_pipeline.sources.bills.signs import device_words, matches
+from ledger_pipeline.sources.bills.signs import device_words, device_words_under, matches
 
 # N-series sizes, wherever a size is written. NP sizes are FPGAs.
 _SIZE = r"(?i:(^|standard_| - )n(c|cc|d|v|g)\d)"
 # Also a series without a size, as in `NVasv4 Type1`. Details hold names that users chose.
 _SERIES = r"(?i:(^|[^a-z0-9])n(c|cc|d|v|g)(\d|[adfilmrs]*[ _]?(v\d|[ahtb]\d|gb\d|rtx|series)))"
 PRODUCT = f"{_SERIES}|{device_words()}"
-DETAILS = rf'{_SIZE}|"ServiceType"\s*:\s*("[^"]*)?{device_words()}'
+DETAILS = f"{_SIZE}|{device_words_under('ServiceType')}"
 
 
 def _read(columns: Columns, wanted: Wanted) -> Reading:

@@ -15,6 +15,11 @@ def device_words(*more: str) -> str:
     return rf"(?i:(^|[^a-z0-9])({'|'.join((_WORDS, *more))})($|[^a-z0-9]))"
 
 
+def device_words_under(key: str) -> str:
+    """The same, within one key's value in JSON."""
+    return rf'"{key}"\s*:\s*("[^"]*)?{device_words()}'
+
+
 def matches(pattern: str, *texts: str) -> str:
     """SQL that is true if any of the texts has the pattern."""
     return "(" + " or ".join(f"regexp_matches({text}, '{pattern}')" for text in texts) + ")"

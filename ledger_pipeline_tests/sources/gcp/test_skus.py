@@ -6,12 +6,13 @@ import pytest
 from ledger_pipeline.core import duck
 from ledger_pipeline.sources.gcp.skus import candidate_pattern
 
-MACROS = Path(__file__).parents[3] / "dbt" / "macros" / "gcp_skus.sql"
+MACROS = Path(__file__).parents[3] / "dbt" / "macros"
 
 
 def read(descriptions):
     """Role and model for each description, as long as the readers keep its lines at all."""
-    macros = jinja2.Template(MACROS.read_text(encoding="utf-8")).module
+    texts = ((MACROS / name).read_text("utf-8") for name in ("bill_lines.sql", "gcp_skus.sql"))
+    macros = jinja2.Template("".join(texts)).module
     with duck.connect() as db:
         rows = db.execute(
             f"""select sku, {macros.gcp_sku_role("sku")}, {macros.gcp_sku_model("sku")},
