@@ -94,9 +94,10 @@ def label_keys(attributes: Iterable[str]) -> dict[str, str]:
 
 
 def attribute_names(attributes: Iterable[str]) -> list[str]:
-    """The service and those wanted that a reading supplies, as its columns `attribute_0`..."""
-    wanted = sorted({*attributes, "service"})
-    return [name for name in wanted if name in ATTRIBUTE_FIELDS] + list(label_keys(wanted))
+    """Those wanted that a reading supplies, and the service, as its columns `attribute_0`..."""
+    wanted = sorted(attributes)
+    fields = [name for name in wanted if name in ATTRIBUTE_FIELDS]
+    return list(dict.fromkeys([*fields, *label_keys(wanted), "service"]))
 
 
 def owed_months(collection: "Collection[Any]") -> Window:
