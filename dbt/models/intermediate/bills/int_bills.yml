@@ -67,6 +67,8 @@ unit_tests:
     given:
       - input: source('settings', 'sources')
         rows: [{source: aws, kind: aws-cur}]
+      - input: source('settings', 'accelerators')
+        rows: []
       - input: source('evidence', 'bill_lines')
         format: csv
         rows: |

@@ -40,8 +40,8 @@ latest as (
 )
 
 select
-    termed.* exclude (ids, commitment_id, is_plan, is_commitment),
-    termed.role = 'lump' and exists (
+    * exclude (ids, commitment_id, is_plan, is_commitment),
+    role = 'lump' and exists (
         select 1 from latest
         where
             latest.source = termed.source

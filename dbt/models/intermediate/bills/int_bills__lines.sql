@@ -60,7 +60,8 @@ select
     case
         when matched.prepaid_number is not null then 'money'
         when
-            matched.role = 'lump' and (matched.is_billed_basis or matched.cost = 0 or matched.has_term)
+            matched.role = 'lump'
+            and (matched.is_billed_basis or matched.cost = 0 or matched.has_term)
             then 'money'
         else matched.role
     end as role,

@@ -40,7 +40,8 @@ named as (
         if(code = 'unusual-price' or bool_or(is_billed_basis), 'note', 'gap') as severity,
         string_agg(
             coalesce(charge, device_model) || ' (' || hours::decimal(38, 1) || ' device-hours'
-            || if(is_free, '', ' at ' || (total / hours)::decimal(38, 4) || ' ' || billed_in) || ')',
+            || if(is_free, '', ' at ' || (total / hours)::decimal(38, 4) || ' ' || billed_in)
+            || ')',
             ', ' order by charge, hours, total
         ) as names
     from judged

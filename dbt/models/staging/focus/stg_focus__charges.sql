@@ -14,7 +14,8 @@ select
         if(lines.unit is null, {{ bill_hours('lines.quantity', 'lines.pricing_unit') }}, null),
         -- AWS and Azure count a machine in hours, and OCI a GPU, without always saying so.
         if(
-            concat(lines.unit, lines.pricing_unit) = '' and lines.provider in ('aws', 'azure', 'oci'),
+            concat(lines.unit, lines.pricing_unit) = ''
+            and lines.provider in ('aws', 'azure', 'oci'),
             coalesce(lines.quantity, lines.pricing_quantity), null
         )
     ) as hours

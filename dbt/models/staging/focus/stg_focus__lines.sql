@@ -17,7 +17,9 @@ select
         when role = 'used' and hours is null and operation = 'correction' then 'money'
         when
             role = 'money' and line_type = 'purchase'
-            and (effective_cost = 0 or coalesce(operation like 'one%time', charge ilike '%upfront%'))
+            and (
+                effective_cost = 0 or coalesce(operation like 'one%time', charge ilike '%upfront%')
+            )
             then 'lump'
         else role
     end as role,
