@@ -3,13 +3,30 @@
     (?:^|[^a-z0-9])(?:mig.)?(?:\dc.)?([1-7])g[._-]?\d+gb
 {%- endmacro %}
 
-{# The part of a GPU that a MIG profile is; null for any other text. The A30 is cut into four, some
-   workstation cards too, and the rest into seven. #}
+{% macro is_mig(profile) -%}
+    coalesce(regexp_matches(lower({{ profile }}), '{{ mig_profile_pattern() }}'), false)
+{%- endmacro %}
+
+{# The part of a GPU that a MIG profile is, for every kind of source. The model says into how many
+   slices the GPU is cut; failing that the profile does, unless cards of several sizes have it.
+   Null for those, and for any other text. #}
 {% macro mig_share(profile, model) -%}
+    {%- set by_model = [
+        ('(^|[^a-z])a30([^0-9]|$)|(rtx|pro).?6000', 4),
+        ('pro.?(5000|4500)', 2),
+        ('(^|[^a-z])g?[abh](20|[1238]00)([^0-9]|$)', 7),
+    ] -%}
+    {%- set by_profile = [('1g.?6gb|2g.?12gb|4g.?24gb|4g.?96gb', 4), ('1g.?24gb|2g.?48gb', 'null')] -%}
     (
         try_cast(regexp_extract(lower({{ profile }}), '{{ mig_profile_pattern() }}', 1) as integer)
-        / if(
-            regexp_matches(coalesce({{ model }}, ''), '(?i)(^|[^a-z])a30(\D|$)|rtx.?pro.?6000'), 4, 7
-        )
+        / case
+            {% for pattern, slices in by_model -%}
+                when regexp_matches(lower({{ model }}), '{{ pattern }}') then {{ slices }}
+            {% endfor -%}
+            {% for pattern, slices in by_profile -%}
+                when regexp_matches(lower({{ profile }}), '{{ pattern }}') then {{ slices }}
+            {% endfor -%}
+            else 7
+        end
     )
 {%- endmacro %}

@@ -45,6 +45,22 @@ case
 end
 {%- endmacro %}
 
+{# No job waits for half a year. Its record is an orphan, or has a wrong date. #}
+{% macro longest_wait_seconds() -%}
+15552000
+{%- endmacro %}
+
+{# Names a few of a group's jobs: `job 7`, or `jobs 1, 2, 3 and 4 more`. #}
+{% macro some_jobs(job_id) -%}
+case when count(distinct {{ job_id }}) = 1 then 'job ' else 'jobs ' end
+|| array_to_string(min(distinct {{ job_id }}, 3), ', ')
+|| case
+    when count(distinct {{ job_id }}) > 3
+        then ' and ' || (count(distinct {{ job_id }}) - 3) || ' more'
+    else ''
+end
+{%- endmacro %}
+
 {# What is left of a model's name without case, punctuation and maker. #}
 {% macro folded_model(column) -%}
 regexp_replace(upper({{ column }}), '^(NVIDIA|TESLA)[ _-]+(TESLA[ _-]+)?|[ _-]', '', 'g')

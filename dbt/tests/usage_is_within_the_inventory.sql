@@ -2,4 +2,4 @@
 {{ config(severity='warn') }}
 
 select * from {{ ref('int_notices') }}
-where severity = 'excess'
+where code = 'over-inventory'

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 _pinned: list[datetime] = []
 
@@ -24,3 +24,8 @@ def pinned(moment: datetime) -> Iterator[None]:
         yield
     finally:
         _pinned.pop()
+
+
+def horizon(*, is_local: bool) -> datetime:
+    """Any later time lies in the future, even on a clock that runs fast or in the furthest zone."""
+    return now().replace(tzinfo=None) + timedelta(hours=15 if is_local else 1)

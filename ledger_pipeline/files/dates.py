@@ -17,6 +17,9 @@ ORDER_HINT = "set `date_order: dmy` or `date_order: mdy` for this source"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d(:\d\d(\.\d+)?)?)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _COMPACT = re.compile(r"(19|20)\d{6}(T\d{4,6}Z?)?", re.ASCII)
 _CLOCK = re.compile(r"(?:T|,? (?:at |- )?)(\d\d?(?::\d\d| ?[ap]\.?m).*)", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(
+    r"\d[:：]\d\d|\d ?[AaPp]\.?[Mm]\b|\dT\d\d|^(\d{5}|\d{10})[.,]\d+$|^\d{5}$|^\d{13}$"
+)
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[.日일]?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 # CST, IST and BST each name several zones, so they are not here.
@@ -47,6 +50,11 @@ def parse_time(cell: Cell, order: str | None = None, hint: str = ORDER_HINT) -> 
     if not 1970 <= moment.year < 3000:
         raise LedgerError(f"{quoted(cell)} falls in the year {moment.year}; check the date")
     return moment
+
+
+def has_time_of_day(text: str) -> bool:
+    """Whether this may be a moment in some spelling. For a log, a date alone has lost too much."""
+    return bool(_TIME_OF_DAY.search(text))
 
 
 def date_order_of(cells: Iterable[Cell]) -> str | None:

@@ -63,7 +63,8 @@ class Draft:
     is_api_only: bool = False
     sources: dict[str, DraftSource] = field(default_factory=dict)
     foreign_currencies: list[str] = field(default_factory=list)
-    unrecognised: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why each file is in no source."""
 
     def questions(self) -> dict[str, str]:
         """Why each key needs checking, by its place in the settings."""
@@ -81,7 +82,8 @@ class Draft:
             "currency": self.currency,
             "sources": {name: source.settings for name, source in self.sources.items()},
             "to_check": self.questions(),
-            "unrecognised": self.unrecognised,
+            "unrecognised": list(self.left_out),
+            "left_out": self.left_out,
         }
 
     def text(self) -> str:
@@ -122,6 +124,11 @@ class Draft:
                 lines.append(f"    # TO CHECK: {display.one_line(question.why)}")
                 lines.append(f"    # {question.key}: {question.example}")
         return heading + "\n".join(lines) + "\n"
+
+
+def escaped(text: str) -> str:
+    """As part of a `path`: neither a glob, nor `${NAME}`, nor `~`."""
+    return re.sub(r"[*?\[]|\$(?=\{)|^~", r"[\g<0>]", text)
 
 
 def _setting(key: str, value: Any) -> list[str]:

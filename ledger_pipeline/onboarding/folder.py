@@ -29,9 +29,11 @@ def start_ledger(
     fleet = ledger.folder.name.strip() or "lab"
     if paths:
         from ledger_pipeline.onboarding.proposal import propose
+        from ledger_pipeline.onboarding.sifting import sift
         from ledger_pipeline.onboarding.survey import take_survey
 
-        draft = propose(ledger, take_survey(ledger, paths), fleet, start)
+        sift(survey := take_survey(ledger, paths))
+        draft = propose(ledger, survey, fleet, start)
     else:
         draft = Draft(fleet, start or this_month(), is_api_only=is_api_only)
     write_git_files(ledger.folder)

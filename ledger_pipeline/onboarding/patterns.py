@@ -7,7 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.onboarding.survey import Survey, export_folder
+from ledger_pipeline.onboarding.draft import escaped
+from ledger_pipeline.onboarding.survey import EMPTY, Survey, export_folder
+from ledger_pipeline.settings.kinds import SourceKind
 from ledger_pipeline.sources.bills.deliveries import may_be_data
 from ledger_pipeline.sources.local import find_files
 
@@ -25,7 +27,7 @@ _EXTENSION = re.compile(r"(?<=.)(\.[a-z][a-z0-9]{0,6}){1,2}$", re.IGNORECASE)
 def patterns_for(ledger: Ledger, survey: Survey, files: list[Path]) -> list[str]:
     """For each file, the widest candidate that today matches nothing outside `files`."""
     own = {path.resolve() for path in files}
-    is_bill = survey.found[files[0]].kind.is_delivered
+    kind = survey.found[files[0]].kind
 
     @cache
     def matched_if_safe(pattern: str) -> set[Path]:
@@ -34,7 +36,7 @@ def patterns_for(ledger: Ledger, survey: Survey, files: list[Path]) -> list[str]
         except OSError:
             return set()
         strangers = (path for path in matches if path.resolve() not in own)
-        is_safe = all(is_bill and _is_passed_over(survey, path) for path in strangers)
+        is_safe = all(_is_passed_over(survey, kind, path) for path in strangers)
         return set(matches) if is_safe else set()
 
     chosen: list[str] = []
@@ -46,9 +48,11 @@ def patterns_for(ledger: Ledger, survey: Survey, files: list[Path]) -> list[str]
     return chosen
 
 
-def _is_passed_over(survey: Survey, path: Path) -> bool:
-    """Whether it is among what the readers of bills expect to find beside one."""
-    return path in survey.unrecognised and not may_be_data(path.as_posix())
+def _is_passed_over(survey: Survey, kind: SourceKind, path: Path) -> bool:
+    """Whether it is among what the reader expects beside its files. A quiet day's log is empty."""
+    if kind.is_delivered:
+        return path in survey.left_out and not may_be_data(path.as_posix())
+    return kind.family in ("scheduler", "telemetry") and survey.left_out.get(path) == EMPTY
 
 
 def _candidates(ledger: Ledger, survey: Survey, path: Path) -> Iterator[str]:
@@ -66,7 +70,7 @@ def _candidates(ledger: Ledger, survey: Survey, path: Path) -> Iterator[str]:
     widened = [*base, *map(_widened, steps)]
     if steps:
         yield "/".join(widened)
-    for folder_steps in (widened, [*base, *map(_escaped, steps)]):
+    for folder_steps in (widened, [*base, *map(escaped, steps)]):
         yield "/".join([*folder_steps, _widened_name(name)])
 
 
@@ -77,7 +81,7 @@ def _widened_name(name: str) -> str:
 
 
 def _widened(name: str) -> str:
-    first, *rest = map(_escaped, _CHANGES.split(name))
+    first, *rest = map(escaped, _CHANGES.split(name))
     is_numbered = not first and re.match(r"(19|20)\d\d|\d\d?(?![0-9a-f])", name)
     return "*".join(["[0-9]" if is_numbered else first, *rest])
 
@@ -85,9 +89,4 @@ def _widened(name: str) -> str:
 def _spelled(ledger: Ledger, path: Path) -> str:
     """Relative to the ledger, if it is near enough that the two would be moved together."""
     is_near = path.is_relative_to(ledger.folder.parent) and len(ledger.folder.parts) > 2
-    return _escaped(Path(os.path.relpath(path, ledger.folder) if is_near else path).as_posix())
-
-
-def _escaped(text: str) -> str:
-    """Neither a glob, nor `${NAME}`, nor `~`."""
-    return re.sub(r"[*?\[]|\$(?=\{)|^~", r"[\g<0>]", text)
+    return escaped(Path(os.path.relpath(path, ledger.folder) if is_near else path).as_posix())

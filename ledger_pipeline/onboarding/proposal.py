@@ -1,10 +1,9 @@
 """From a survey of files to the settings that read them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
-from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import MONTH_PATTERN, this_month
 from ledger_pipeline.journal.ledger import Ledger
@@ -20,27 +19,29 @@ _EXAMPLES = {
     "date_order": "dmy",
     "decimal_mark": '"."',
     "columns": "[FIRST, SECOND]",
+    "path": "[FILE, FILE]",
 }
 
 
 def propose(ledger: Ledger, survey: Survey, fleet: str, start: str | None) -> Draft:
     """One source for each kind of file. Without `start`, the earliest month in any of them."""
-    unrecognised = [ledger.name_of(path) for path in sorted(survey.unrecognised)]
+    left_out = {ledger.name_of(path): why for path, why in sorted(survey.left_out.items())}
     if not survey.found:
-        tried = ", ".join(unrecognised[:5] + ["..."] * (len(unrecognised) > 5)) or "no files there"
         raise LedgerError(
-            f"no export was recognised ({display.one_line(tried)}), so nothing was written. Check "
-            "the paths, or start without --from; a vendor's usage download needs a `sheet` source "
-            "with a `map`"
+            "\n  ".join(
+                [
+                    "no export could be read, so nothing was written. Check the paths, or start "
+                    "without --from; a vendor's usage download needs a `sheet` source with a `map`",
+                    *(display.one_line(f"{name}: {why}") for name, why in left_out.items()),
+                ]
+            )
         )
     everything = [found.learned for found in survey.found.values()]
-    draft = Draft(
-        fleet, start or min([*_months(everything), this_month()]), unrecognised=unrecognised
-    )
+    draft = Draft(fleet, start or min([*_months(everything), this_month()]), left_out=left_out)
     counts = Counter(learned.currency for learned in everything if learned.currency)
     codes = [code.upper() for code, _ in counts.most_common() if re.fullmatch("[A-Za-z]{3}", code)]
     draft.currency, *draft.foreign_currencies = list(dict.fromkeys(codes)) or [draft.currency]
-    for name, files in _groups(survey).items():
+    for name, files in survey.groups().items():
         draft.sources[name] = _source(ledger, survey, files, draft.start)
     _ask_about_overlaps(draft)
     return draft
@@ -49,20 +50,6 @@ def propose(ledger: Ledger, survey: Survey, fleet: str, start: str | None) -> Dr
 def _months(learned: list[Recognised]) -> list[str]:
     ends = [end for one in learned for end in (one.first_month, one.last_month)]
     return sorted(end for end in ends if end and re.fullmatch(MONTH_PATTERN, end))
-
-
-def _groups(survey: Survey) -> dict[str, list[Path]]:
-    """Files of one kind part ways only where they need different settings."""
-    alike: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for path, found in sorted(survey.found.items()):
-        alike[found.kind.source_name or found.kind.name][digest_of(found.learned.settings)].append(
-            path
-        )
-    return {
-        name if number == 1 else f"{name}-{number}": files
-        for name, groups in sorted(alike.items())
-        for number, files in enumerate(groups.values(), 1)
-    }
 
 
 def _source(ledger: Ledger, survey: Survey, files: list[Path], start: str) -> DraftSource:

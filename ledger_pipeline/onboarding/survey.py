@@ -1,17 +1,24 @@
 """Telling by their content what the files under some paths are."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.errors import LedgerError, located
+from ledger_pipeline.files.archives import is_workbook
+from ledger_pipeline.files.saved import SavedFile
+from ledger_pipeline.files.text import folded, head_text
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.onboarding.trial import try_reading
 from ledger_pipeline.settings.kinds import KINDS, SourceKind
 from ledger_pipeline.sources.bills import manifests
 from ledger_pipeline.sources.local import find_files
 from ledger_pipeline.sources.registry import Recognised, reader_for
 from ledger_pipeline.sources.stores.folder import LocalStore
+
+EMPTY = "it is empty"
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,20 @@ class Survey:
     roots: list[Path]
     """The files and folders that the user named."""
     found: dict[Path, Found] = field(default_factory=dict)
-    unrecognised: list[Path] = field(default_factory=list)
+    left_out: dict[Path, str] = field(default_factory=dict)
+    """Each with the reason."""
+
+    def groups(self) -> dict[str, list[Path]]:
+        """The files of each source. Those of one kind part ways only for different settings."""
+        alike: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+        for path, found in sorted(self.found.items()):
+            name = found.kind.source_name or found.kind.name
+            alike[name][digest_of(found.learned.settings)].append(path)
+        return {
+            name if number == 1 else f"{name}-{number}": files
+            for name, groups in sorted(alike.items())
+            for number, files in enumerate(groups.values(), 1)
+        }
 
 
 def take_survey(ledger: Ledger, paths: list[Path]) -> Survey:
@@ -37,12 +57,12 @@ def take_survey(ledger: Ledger, paths: list[Path]) -> Survey:
         if found := _identify(path, previous):
             survey.found[path], previous = found, (path, found)
         else:
-            survey.unrecognised.append(path)
+            survey.left_out[path] = _why_unknown(path)
     for manifest, named in parts.items():
         if kind := _kind_delivered(survey, manifest, named):
             survey.found[manifest] = Found(kind, Recognised(None, None))
         else:
-            survey.unrecognised.append(manifest)
+            survey.left_out[manifest] = "it is a manifest, but of no bill that was found"
     return survey
 
 
@@ -73,6 +93,29 @@ def _identify(path: Path, previous: tuple[Path, Found] | None) -> Found | None:
             if learned := reader_for(kind.name).recognise(path):
                 return Found(kind, learned)
     return None
+
+
+def _why_unknown(path: Path) -> str:
+    """If it has a heading of some kind of source, that reader says what is amiss."""
+    try:
+        head = None if is_workbook(path) else head_text(SavedFile.at(path))
+    except LedgerError as error:
+        return error.cause
+    except OSError as error:
+        return f"it cannot be opened: {error.strerror}"
+    if head is not None and not head.strip():
+        return EMPTY
+    top = folded((head or "")[:4096])
+    for kind in KINDS.values():
+        signs = getattr(reader_for(kind.name), "SIGNS", {})
+        is_alike = kind.name == "sheet" if head is None else any(folded(s) in top for s in signs)
+        if is_alike and (refusal := try_reading(kind, {}, [path]).refusal):
+            return reason_of(kind, refusal)
+    return "its content is of no kind of source"
+
+
+def reason_of(kind: SourceKind, refusal: LedgerError) -> str:
+    return f"as `{kind.name}`, {located(refusal.cause, line=refusal.line)}"
 
 
 def _is_next_part(path: Path, last: Path, found: Found) -> bool:

@@ -10,8 +10,6 @@ from ledger_pipeline.onboarding.folder import cron_line
 from ledger_pipeline.render.display import one_line
 from ledger_pipeline.render.document import Document, Lines, Listing, Part, Table
 
-_MOST_FILES_LISTED = 20
-
 
 def welcome(ledger: Ledger, draft: Draft, folder: Path) -> Document:
     """`folder` is as it was typed, so that the commands shown can be copied."""
@@ -26,10 +24,9 @@ def _findings(draft: Draft) -> Iterator[Part]:
             for name, source in draft.sources.items()
         ]
         yield Table(["Source", "Kind", "Found", "Path"], rows, figures=())
-    if files := draft.unrecognised:
-        rest = ["... --json lists them all"] if files[_MOST_FILES_LISTED:] else []
-        names = [*map(one_line, files[:_MOST_FILES_LISTED]), *rest]
-        yield Listing(f"Not recognised, and left out ({len(files):,}):", names)
+    if draft.left_out:
+        lines = [one_line(f"{name}: {why}") for name, why in draft.left_out.items()]
+        yield Listing(f"Left out ({len(lines):,}):", lines)
         yield "A vendor's usage download can be added as a `sheet` source with a `map`."
     if questions := draft.questions():
         yield Listing(

@@ -30,8 +30,7 @@ def is_rebased(settings: Settings, journal: Journal, name: str) -> bool:
 
 def reading_of(settings: Settings, name: str) -> str:
     """A digest of the settings that the source's reader looks at, and of its revision."""
-    revision = getattr(reader_for(settings.sources[name].kind), "REVISION", 0)
-    return _reading(settings.figure_settings(), name, revision)
+    return _reading(settings.figure_settings(), name, _revision(settings, name))
 
 
 def posted_reading(journal: Journal, name: str) -> str | None:
@@ -44,6 +43,17 @@ def posted_reading(journal: Journal, name: str) -> str | None:
 
 def needs_rereading(settings: Settings, journal: Journal, name: str) -> bool:
     return posted_reading(journal, name) not in (None, reading_of(settings, name))
+
+
+def is_revised(settings: Settings, journal: Journal, name: str) -> bool:
+    """Whether the source needs rereading for more than a change of its settings."""
+    if not (needs_rereading(settings, journal, name) and (last := journal.last(SettingsChange))):
+        return False
+    return posted_reading(journal, name) != _reading(last.settings, name, _revision(settings, name))
+
+
+def _revision(settings: Settings, name: str) -> int:
+    return getattr(reader_for(settings.sources[name].kind), "REVISION", 0)
 
 
 def _reading(figures: dict[str, Any], name: str, revision: int) -> str:

@@ -16,7 +16,7 @@ from ledger_pipeline.journal.records import Attestation, Facts
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.journal.workspace import scratch_folder
 from ledger_pipeline.posting import inbox
-from ledger_pipeline.posting.basis import needs_rereading, reading_of
+from ledger_pipeline.posting.basis import is_revised, needs_rereading, reading_of
 from ledger_pipeline.posting.inbox import Batch
 from ledger_pipeline.posting.state import posted_coverage, present_journal
 from ledger_pipeline.settings.secrets import expand, redact
@@ -51,6 +51,7 @@ def collect(
         try:
             with open_collection(ledger, journal, name, months) as collection:
                 collection.memory.known = recall(ledger, journal, name, batch.reading)
+                collection.is_revised = is_revised(settings, journal, name)
                 if not collection.window.is_empty:
                     reader_for(collection.source.kind).collect(collection)
                 pack(collection, batch, files)

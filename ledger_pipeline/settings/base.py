@@ -81,6 +81,7 @@ Currency = Annotated[str, BeforeValidator(_currency)]
 Texts = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
 Amount = Annotated[Decimal, Field(ge=0, lt=10**15)]
 Positive = Annotated[Decimal, Field(gt=0, lt=10**15)]
+GpusPerUnit = dict[str, Annotated[Decimal, Field(ge=0, le=1000)]]
 Ownership = Annotated[Literal["owned", "rented"], BeforeValidator(lowered)]
 
 

@@ -5,13 +5,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ledger_pipeline.settings.base import Source
+from ledger_pipeline.settings.base import GpusPerUnit, Source
 
 PerGpu = Annotated[Decimal, Field(ge=1, le=100_000)]
 
 
 class Scheduler(Source):
     family = "scheduler"
+
+    gpus_per_unit: GpusPerUnit | None = None
+    """For a resource of the site's own, how many GPUs one unit is; 0 if it is no accelerator."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

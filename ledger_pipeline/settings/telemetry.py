@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ledger_pipeline.settings.base import Positive, Source, lowered
+from ledger_pipeline.settings.base import GpusPerUnit, Positive, Source, lowered
 
 _MATCHER = re.compile(
     r"""\s*([A-Za-z_]\w*)\s*(=~|!~|!=|=)\s*("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')\s*(?:,|$)""",
@@ -114,11 +114,16 @@ class Dcgm(PrometheusSource):
         return *super().series(), self.metric
 
 
+GPU_RESOURCES = "nvidia_com_(gpu|gpu_shared|mig_.+)|amd_com_gpu"
+
+
 class Kubernetes(PrometheusSource):
-    resources: str = Field(default="nvidia_com_(gpu|gpu_shared|mig_.+)|amd_com_gpu", min_length=1)
+    resources: str = Field(default=GPU_RESOURCES, min_length=1)
     """A regular expression for the resources that are GPUs, as kube-state-metrics spells them."""
     shares_per_gpu: Positive | None = None
     """How many time-sliced shares make one GPU, on nodes whose labels do not say."""
+    gpus_per_unit: GpusPerUnit | None = None
+    """For any other resource, how many GPUs one unit is; 0 if it is no accelerator."""
 
     @model_validator(mode="after")
     def _check_role(self) -> "Kubernetes":

@@ -40,6 +40,8 @@ class Collection(Generic[S]):
     """Which inputs are already in the journal, so that they are not read again."""
     is_restating: bool = False
     """The user asked for this month to be read again, whatever was collected before."""
+    is_revised: bool = False
+    """The stored facts may be those of an earlier `REVISION` of the reader."""
 
     tables: dict[str, FactTable] = field(default_factory=dict)
     replacements: list[dict[str, Any]] = field(default_factory=list)

@@ -80,6 +80,10 @@ def test_each_gpu_counts_once_whatever_its_labels(lab, server):
     _check_another_run_writes_nothing(lab)
 
 
+def test_slices_shares_and_unknown_resources_are_sized_or_named(lab, server):
+    scenarios.check_odd_clusters(lab, server)
+
+
 def test_pods_and_their_busy_time_share_a_row(lab, server):
     scenarios.check_cluster(lab, server)
     _check_another_run_writes_nothing(lab)

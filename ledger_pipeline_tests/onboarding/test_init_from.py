@@ -1,5 +1,7 @@
 """`init --from` on synthetic exports."""
 
+import gzip
+
 import pytest
 
 from ledger_pipeline.sources.local import find_files
@@ -163,3 +165,40 @@ def test_nothing_is_written_without_anything_to_read(lab):
     assert "notes.txt" in init(lab, status=1).err
     assert "no such file" in init(lab, "elsewhere", status=1).err
     assert not lab.ledger.settings_file.exists()
+
+
+def test_what_a_run_would_refuse_is_left_out_with_the_readers_reason(lab):
+    write_all(
+        lab,
+        {
+            "sacct-1.txt": slurm(),
+            "sacct-2.txt": "JobID|JobName|State\n1|train|COMPLETED\n",
+            "sacct-3.txt.gz": gzip.compress(slurm().encode())[:-20],
+            "rows.csv": sheet("much"),
+            "bill.csv": bills.as_csv([bills.cur(P4D, 1, "much")]),
+            "notes.txt": "Ask about the hours.\n",
+            "pbs/20260311": pbs().replace("03/11/2026 11:00:00", "11 March 2026 11:00"),
+            "pbs/20260312": "",
+        },
+    )
+    found = lab.ok("init", lab.folder, "--from", lab.folder / "exports", "--json").json
+    reasons = {name.removeprefix("exports/"): why for name, why in found["left_out"].items()}
+    assert found["unrecognised"] == list(found["left_out"])
+    assert reasons.pop("sacct-3.txt.gz")
+    words = {
+        "sacct-2.txt": "no start times",
+        "rows.csv": "line 2",
+        "bill.csv": "much",
+        "notes.txt": "no kind of source",
+        "pbs/20260312": "empty",
+    }
+    assert {name: words[name] in why for name, why in reasons.items()} == dict.fromkeys(words, True)
+    assert paths_of(lab) == {"pbs": ["exports/pbs"], "slurm": ["exports/sacct-1.txt"]}
+    assert list(found["to_check"]) == ["sources.slurm.timezone"]
+    lab.run()
+    assert lab.query("select sum(device_hours) from ledger_rows") == [(12 + 10,)]
+
+
+def test_files_that_are_sound_alone_but_disagree_are_pointed_out(lab):
+    write_all(lab, {"a.txt": slurm(), "b.txt": slurm().replace("gpu=2", "gpu=4")})
+    assert "disagree on job 1" in " ".join(init(lab).out.split())

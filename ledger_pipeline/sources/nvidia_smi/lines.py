@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ledger_pipeline.core.duck import Connection, literal
+from ledger_pipeline.core.clock import horizon
+from ledger_pipeline.core.duck import Connection, insert_rows, literal
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.dates import date_order_of
+from ledger_pipeline.files.dates import date_order_of, has_time_of_day
 from ledger_pipeline.files.spelling import logged_times
 from ledger_pipeline.settings.telemetry import NvidiaSmi
 from ledger_pipeline.sources.nvidia_smi.layout import Layout, delimiter_of, headers_in
@@ -15,14 +16,20 @@ from ledger_pipeline.sources.samples import FULLY_BUSY
 
 LINES = """
     log integer, line bigint, written_at timestamp, is_zoned boolean, uuid varchar,
-    position varchar, device_model varchar, host varchar, busy integer, problem varchar
+    position varchar, device_model varchar, host varchar, busy integer, problem varchar,
+    odd_time varchar
 """
 MOST_LAYOUT_CHANGES = 1000
 NO_READING = "the driver gave no reading"
 
+_NO_TIME = "its time cannot be read"
 _CHUNK_CHARACTERS = 8 * 2**20
 _DATED_LINE = re.compile(r"\d[-/.]\d\d?[-/.]\d{1,4},?[ T]+\d\d?:\d\d")
 _YEAR_LAST = re.compile(r"(?<![\d/.-])\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)(?=,? +\d\d?:\d\d)")
+# A spreadsheet quotes a time that has commas, such as "March 2, 2026 8:00".
+_QUOTED_DAY = re.compile(
+    r'"(?:[^\W\d]+\.?,? ){0,2}(?:\d+[-/.]\d+[-/.]\d+|\d\d?[^\d,"\n]{0,14},? \d{4}),?(?= [^,"\n]{4,30}")'
+)
 _DRIVER_FAILURE = (
     "^(NVIDIA-SMI has failed|Failed to initialize NVML|Unable to determine the device handle"
     "|No devices were found|NVML library version)"
@@ -58,9 +65,36 @@ def parse_log(db: Connection, source: NvidiaSmi, plain: Path, name: str, log: in
             f"insert into lines {_lines_sql(layout, log, part.first_line)}",
             {"text": text, "header": part.header, "ended_lines": text.count("\n")},
         )
+    _read_odd_times(db, order, name, log)
     # Empty files, a first line still being written and the driver's complaints are all natural.
     if not has_layout and "\n" in title.lstrip() and not re.match(_DRIVER_FAILURE, title.lstrip()):
         raise LedgerError("no line of this file is a reading. Move it out of `path`", file=name)
+
+
+def _read_odd_times(db: Connection, order: str | None, name: str, log: int) -> None:
+    """Times that DuckDB did not take, in any spelling that a sheet may have."""
+    odd = db.execute(f"""
+        select odd_time, min(line) from lines where log = {log} and odd_time is not null group by 1
+    """).fetchall()
+    texts = {
+        text: line for text, line in odd if has_time_of_day(text) or re.fullmatch(r"\d{10}", text)
+    }
+    if moments := logged_times(texts, order, name):
+        db.execute("create or replace table odd (text varchar, moment timestamp, is_zoned boolean)")
+        rows = [
+            {"text": text, "moment": moment.replace(tzinfo=None), "is_zoned": bool(moment.tzinfo)}
+            for text, moment in moments.items()
+        ]
+        insert_rows(db, "odd", rows)
+        db.execute(f"""
+            update lines
+            set written_at = moment, is_zoned = odd.is_zoned, problem = nullif(problem, '{_NO_TIME}')
+            from odd where log = {log} and odd_time = text
+        """)
+    db.execute(f"""
+        update lines set written_at = null, problem = 'its time is in the future'
+        where log = {log} and written_at > '{horizon(is_local=True)}'
+    """)
 
 
 def _parts(plain: Path, name: str) -> Iterator[_Part]:
@@ -87,6 +121,8 @@ def _parts(plain: Path, name: str) -> Iterator[_Part]:
 
 def _without_litter(text: str) -> str:
     """A power cut leaves zeros where the last writes should be, and a spreadsheet adds quotes."""
+    if '"' in text:
+        text = _QUOTED_DAY.sub(lambda day: day[0].replace(",", ""), text)
     return text.replace("\0", "").replace('"', "").replace("\xa0", " ").replace("\u202f", " ")
 
 
@@ -99,6 +135,10 @@ def _first_dated_line(text: str) -> str:
 
 def _declared_layout(source: NvidiaSmi, part: _Part, dated: str, name: str) -> Layout | None:
     """For the lines above the first header. Without readings they are a title."""
+    if source.columns and not dated:
+        first = part.text.lstrip()[:65_536].partition("\n")[0]
+        is_reading = first.count(delimiter_of(first)) + 1 == len(source.columns)
+        dated = first if is_reading and re.search(r"\d{4}", first) else ""
     if not dated or dated.count(delimiter_of(dated)) == 0:
         return None
     if not source.columns:
@@ -153,15 +193,16 @@ def _lines_sql(layout: Layout, log: int, first_line: int) -> str:
                     when len(cells) > {count}
                         and regexp_matches(array_to_string(cells[{count + 1}:], ''), '\S')
                         then 'more than the {count} fields expected'
-                    when written_at is null then 'the time is not YYYY/MM/DD HH:MM:SS'
                     when percent is not null and coalesce(share > 100, true)
                         then 'utilization.gpu is not a percentage'
+                    when written_at is null then '{_NO_TIME}'
                 end as problem
             from parsed
         )
         select
             {log}, {first_line - 1} + place, written_at, is_zoned, lower(uuid), lower(position),
-            model, lower(host), (share * {FULLY_BUSY // 100})::integer, problem
+            model, lower(host), (share * {FULLY_BUSY // 100})::integer, problem,
+            case when written_at is null and len(cells) >= {count} then time end
         from judged
         -- A last line without its end is still being written.
         where problem is null or not is_unended
@@ -181,7 +222,9 @@ def _fields_sql(layout: Layout) -> str:
 
 _WRITTEN_AT = r"""
     case
-        when not regexp_matches(time, '^2\d{3}[-/]\d\d?[-/]\d\d?[ T]+\d\d?:\d\d') then null
+        when not regexp_matches(time,
+            '^2\d{3}[-/]\d\d?[-/]\d\d?[ T]+\d\d?:\d\d[\d:.,]* ?([AaPp][Mm]|Z|UTC|[-+][\d:]+)?\s*$')
+            then null
         when ends_with(upper(time), 'M') then try_strptime(
             replace(time, '/', '-'),
             ['%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M:%S.%g %p', '%Y-%m-%d %I:%M %p']

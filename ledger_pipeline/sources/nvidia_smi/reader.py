@@ -29,6 +29,7 @@ MONTHS = FactTable(
     key=("period", "finding"),
 )
 TABLES = (STRETCHES, PROBLEMS, MONTHS)
+REVISION = 1
 
 _STAMP = re.compile(r"\b(2\d{3})/(0[1-9]|1[0-2])/\d\d \d\d:\d\d:\d\d")
 _HEADERLESS_LINE = re.compile(r"^2\d{3}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, \S", re.MULTILINE)

@@ -5,8 +5,10 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from ledger_pipeline.core.clock import horizon
 from ledger_pipeline.core.duck import Connection, fetch_dicts, file_literal
 from ledger_pipeline.files.text import RAW_CSV, ends_with_line_break
+from ledger_pipeline.sources.pbs import gpus
 from ledger_pipeline.sources.schedulers.jobs import (
     EARLIEST,
     LATEST,
@@ -16,7 +18,6 @@ from ledger_pipeline.sources.schedulers.jobs import (
 )
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
 
-LINE = re.compile(r"(?m)^(\d\d)/\d\d/(\d{4}) \d\d:\d\d:\d\d(?:\.\d+)?;[A-Za-z];[^;\n]*;")
 _ATTRIBUTES = {
     "user": "user",
     "group": "group",
@@ -38,31 +39,14 @@ _MACROS = r"""
             lambda pair: replace(pair, ' ', chr(2))), ' ')
         else message
     end;
-    -- Chunks such as 2:ngpus=4+host:gpus=1 give a count, or a host, and then the GPUs of each.
-    create or replace macro gpus_in(chunks) as case when contains(chunks, 'gpu') then
-        nullif(list_sum(list_transform(string_split(trim(chunks, '"'), '+'), lambda chunk:
-            coalesce(try_cast(split_part(chunk, ':', 1) as uinteger), 1)::double
-            * try_cast(regexp_extract(chunk, '(?:^|:)n?gpus?=(\d+)', 1) as double))), 0)
-    end;
-    create or replace macro count_of(message, key) as
-        nullif(try_cast(value_of(message, key) as double), 0);
+    create or replace macro seconds_of(span) as try_cast(split_part(span, ':', 1) as uinteger)::bigint * 3600
+        + try_cast(split_part(span, ':', 2) as utinyint)::bigint * 60
+        + try_cast(split_part(span, ':', 3) as utinyint);
 """
-# Each of these states the whole job's GPUs, so the first that has any is taken.
-_GPUS = """coalesce(
-    count_of(message, 'Resource_List.ngpus'),
-    gpus_in(value_of(message, 'exec_vnode')),
-    gpus_in(value_of(message, 'Resource_List.select')),
-    len(string_split(value_of(message, 'exec_gpus'), '+')),
-    count_of(message, 'Resource_List.gpus'),
-    count_of(message, 'Resource_List.gpu'),
-    gpus_in(value_of(message, 'Resource_List.nodes')),
-    gpus_in(value_of(message, 'Resource_List.neednodes')),
-    gpus_in(value_of(message, 'Resource_List.nodect'))
-)"""
 
 
 def start_entries(db: Connection, attributes: frozenset[str]) -> None:
-    db.execute(_MACROS)
+    db.execute(_MACROS + gpus.MACROS)
     db.execute(f"""
         create or replace table entries as
         {_entries_sql("(select null::varchar as text, 0 as file_number where false)", attributes)}
@@ -116,13 +100,19 @@ def _entries_sql(lines: str, attributes: frozenset[str]) -> str:
         ), valued as (
             select *, try_strptime(left(stamp, 19), '%m/%d/%Y %H:%M:%S') as logged_at,
                 split_part(id, '.', 1) as own_id, {texts},
-                case when contains(message, 'gpu') then {_GPUS} end as gpus
+                {gpus.GPUS} as gpus
             from headed
+        ), doubting as (
+            select *, {gpus.DOUBTED} as doubted from valued
+        ), named as (
+            select *, {gpus.UNKNOWN} as unknown from doubting
         ), timed as (
             select *, {times}, case
                 when logged_at is null or logged_at not between '{EARLIEST}' and '{LATEST}'
-                    or strlen(kind) != 1 or not starts_with(text, stamp || ';' || kind || ';' || id || ';')
+                    or stamp[20] not in ('', '.') or strlen(kind) != 1
+                    or not starts_with(text, stamp || ';' || kind || ';' || id || ';')
                     then 'it is not an accounting record'
+                when logged_at > '{horizon(is_local=True)}' then 'it is dated in the future'
                 -- An array's parent repeats what its tasks hold.
                 when not has_values or ends_with(own_id, '[]') then null
                 when own_id = '' then 'it has no job id'
@@ -131,26 +121,31 @@ def _entries_sql(lines: str, attributes: frozenset[str]) -> str:
                 when kind in ('S', 'E') and start_at is null and contains(message, ' exec_host=')
                     and not contains(message, ' start=0') then 'it has no start'
                 when end_at < start_at then 'it ends before it starts'
+                when greatest(submit_at, start_at, end_at) > '{horizon(is_local=False)}'
+                    then 'job ' || own_id || ' has a time in the future'
                 when end_at > start_at + to_seconds({LONGEST_JOB_SECONDS})
                     then 'it ran for over eight years'
                 when not gpus between 0 and {MOST_DEVICES} or gpus != floor(gpus)
-                    or (gpus is null and regexp_matches(value_of(message, 'Resource_List.ngpus'), '\D'))
-                    then 'its GPUs are not a count'
+                    or {gpus.IS_UNCOUNTED} then 'the GPUs of job ' || own_id || ' are not a count'
             end as fault
-            from valued
+            from named
         )
         select file_number, logged_at, fault, case when fault is not null then text end as bad_text,
             case when not (ends_with(own_id, '[]') or contains(coalesce(message, ''), ' array_indices='))
+                -- A site may let a suspended job keep its GPUs.
+                and not case when kind = 'z' then contains(text, 'resources_released=')
+                    and not regexp_matches(text, 'gpus?=') else false end
                 then kind end as kind,
             replace(replace(own_id, '[', '_'), ']', '') as job_id,
             nullif(lower(split_part(id, '.', 2)), '') as cluster,
             coalesce(submit_at, queued_at) as submit_at, queued_at, eligible_at, start_at, end_at,
             contains(message, ' etime=') as has_eligible,
-            gpus is not null or (contains(message, 'gpu') and regexp_matches(message, '[.:=]n?gpus?='))
-                as names_gpus,
-            'gpu=' || try_cast(gpus as bigint) as gres,
+            gpus is not null or unknown is not null
+                or (contains(message, 'gpu') and regexp_matches(message, '[.:=]n?gpus?=')) as names_gpus,
+            {gpus.GRES} as gres,
             try_cast(value_of(message, 'Exit_status') as integer) as exit_status,
-            {_for_gpus("value_of(message, 'Resource_List.walltime')")} as walltime,
+            {_for_gpus("seconds_of(value_of(message, 'Resource_List.walltime'))")} as limit_seconds,
+            {_for_gpus("seconds_of(value_of(message, 'resources_used.walltime'))")} as used_seconds,
             {_for_gpus("value_of(message, 'exec_host')")} as exec_host,
             {_for_gpus("coalesce(text_of(message, 'account'), text_of(message, 'project'))")} as account,
             {_for_gpus("text_of(message, 'queue')")} as "partition",
@@ -160,7 +155,7 @@ def _entries_sql(lines: str, attributes: frozenset[str]) -> str:
 
 
 def _for_gpus(value: str) -> str:
-    return f"case when gpus is not null then {value} end"
+    return f"case when gpus is not null or unknown is not null then {value} end"
 
 
 def _cut_last_line(path: Path) -> str | None:

@@ -7,9 +7,10 @@ closes it.
 
 from datetime import datetime
 
-from ledger_pipeline.core.duck import literal
+from ledger_pipeline.core.duck import Connection, literal
 from ledger_pipeline.settings.schedulers import Pbs
 from ledger_pipeline.sources.collection import Collection
+from ledger_pipeline.sources.schedulers.conflicts import OFFERED
 from ledger_pipeline.sources.schedulers.jobs import offer_jobs
 from ledger_pipeline.sources.schedulers.tables import JOBS, STOPS
 
@@ -50,7 +51,7 @@ def make_records(collection: Collection[Pbs]) -> None:
             entries.logged_at + to_seconds(coalesce(earlier.shift, later.shift)),
             timezone({zone}, entries.logged_at)::timestamp) as stop_at
         from (
-            select *, kind in ('D', 'A', 'M') or (kind = 'R' and end_at is null) as is_stop
+            select *, kind in ('D', 'A', 'M', 'z', 'r') or (kind = 'R' and end_at is null) as is_stop
             from entries
             where is_stop or logged_at = (
                 select max(logged_at) from entries
@@ -60,8 +61,9 @@ def make_records(collection: Collection[Pbs]) -> None:
         asof left join shifts as later on entries.logged_at < later.logged_at;
 
         create table stops as
-        select cluster, job_id, stop_at, if(kind = 'R', 'REQUEUED', 'CANCELLED') as state,
-            strftime(stop_at, '%Y-%m') as period
+        select cluster, job_id, stop_at, strftime(stop_at, '%Y-%m') as period,
+            case kind when 'R' then 'REQUEUED' when 'z' then 'SUSPENDED' when 'r' then 'RESUMED'
+                else 'CANCELLED' end as state
         from stamped where is_stop;
 
         create table finished as
@@ -83,10 +85,7 @@ def make_records(collection: Collection[Pbs]) -> None:
             ) = 1
         )
         select *, true as is_valid, false as is_local, null::bigint as elapsed_seconds,
-            null::bigint as suspended_seconds,
-            try_cast(split_part(walltime, ':', 1) as uinteger)::bigint * 3600
-                + try_cast(split_part(walltime, ':', 2) as utinyint)::bigint * 60
-                + try_cast(split_part(walltime, ':', 3) as utinyint) as limit_seconds
+            null::bigint as suspended_seconds
         from (from finished union all from running union all from queued)
     """)
 
@@ -100,13 +99,33 @@ def offer_pbs_jobs(collection: Collection[Pbs], latest_at: datetime) -> None:
             case when contains(exec_host, '+') then array_to_string(list_sort(list_distinct(
                 string_split(regexp_replace(lower(exec_host), '/[^+]*', '', 'g'), '+'))), ',')
                 else split_part(lower(exec_host), '/', 1) end as hosts,
-            account, "partition", attributes, false as is_clipped, {latest} as exported_at
+            account, "partition", attributes, false as is_clipped, {latest} as exported_at,
+            -- Prologues and polling make the two differ a little in every job.
+            case when abs(date_diff('second', start_at, end_at) - used_seconds) > 3600
+                and used_seconds > 0 and kind = 'E' then used_seconds end as elapsed_seconds
         from records where gres is not null
     """)
     stored = f"(select * from {collection.stored(JOBS)} where {_is_kept(collection)})"
     collection.add(STOPS, "select * from stops")
     offer_jobs(collection, _ended_sql(stored))
     offer_jobs(collection, _open_sql(stored, collection.stored(STOPS), latest))
+
+
+def files_showing(db: Connection, names: list[str], places: list[int]) -> dict[int, list[str]]:
+    """The logs with the entry that each of these offered jobs was made from."""
+    found = db.execute(
+        f"""
+        select open.rowid, list(distinct other.file_number)
+        from {OFFERED} as open
+        join entries as other on {_SAME_JOB} and open.start_at = other.start_at
+            and open.end_at = other.end_at and open.gres = other.gres
+            and open.account is not distinct from other.account
+        where open.rowid in (select unnest(?::bigint[]))
+        group by all
+        """,
+        [places],
+    )
+    return {place: [names[number] for number in numbers] for place, numbers in found.fetchall()}
 
 
 def _is_kept(collection: Collection[Pbs]) -> str:
@@ -117,8 +136,7 @@ def _is_kept(collection: Collection[Pbs]) -> str:
 def _ended_sql(stored: str) -> str:
     """A job deleted while it waits to be rerun gets an `E` with the start of its last attempt."""
     return f"""
-        select *, null::timestamp as pending_until, null::bigint as elapsed_seconds,
-            null::bigint as suspended_seconds
+        select *, null::timestamp as pending_until, null::bigint as suspended_seconds
         from fresh as open
         where end_at is not null and not exists (
             select 1 from (
@@ -141,13 +159,13 @@ def _open_sql(stored: str, stored_stops: str, latest: str) -> str:
                 select * exclude (period) from {stored} where end_at is null
             )
         ), closings as (
-            select cluster, job_id, stop_at, state, false as is_start from stops
+            select cluster, job_id, stop_at, state, false as is_start
+            from (from stops union all by name from {stored_stops})
+            where state in ('CANCELLED', 'REQUEUED')
             union all
-            select cluster, job_id, stop_at, state, false from {stored_stops}
+            select cluster, job_id, start_at, 'RESTARTED', true from records
             union all
-            select cluster, job_id, start_at, 'REQUEUED', true from records
-            union all
-            select cluster, job_id, start_at, 'REQUEUED', true from {stored}
+            select cluster, job_id, start_at, 'RESTARTED', true from {stored}
         ), closed as (
             select open.number, min({{'at': other.stop_at, 'state': other.state}}) as closing
             from unended as open

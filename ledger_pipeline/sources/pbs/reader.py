@@ -11,9 +11,11 @@ from ledger_pipeline.files.saved import SavedFile, changed_files
 from ledger_pipeline.files.text import head_text, scan_text
 from ledger_pipeline.settings.schedulers import Pbs
 from ledger_pipeline.sources.collection import Collection
-from ledger_pipeline.sources.pbs.entries import LINE, scan_entries, start_entries
-from ledger_pipeline.sources.pbs.jobs import make_records, offer_pbs_jobs
+from ledger_pipeline.sources.pbs.entries import scan_entries, start_entries
+from ledger_pipeline.sources.pbs.jobs import files_showing, make_records, offer_pbs_jobs
+from ledger_pipeline.sources.pbs.stamps import is_respelled, own_months, restore_stamps, stamps_in
 from ledger_pipeline.sources.registry import Recognised
+from ledger_pipeline.sources.schedulers.conflicts import settle
 from ledger_pipeline.sources.schedulers.set_aside import BadLine, Export, SetAside
 from ledger_pipeline.sources.schedulers.sightings import (
     Stretch,
@@ -25,6 +27,7 @@ from ledger_pipeline.sources.schedulers.tables import JOBS, SET_ASIDE, SIGHTINGS
 from ledger_pipeline.sources.stores import list_objects, saved_files
 
 TABLES = (JOBS, SIGHTINGS, SET_ASIDE, STOPS)
+REVISION = 1
 
 
 def collect(collection: Collection[Pbs]) -> None:
@@ -32,20 +35,17 @@ def collect(collection: Collection[Pbs]) -> None:
     start_entries(collection.db, collection.attributes)
     read: list[tuple[str, list[BadLine]]] = []
     for file in saved_files(collection, changed_files(files, collection.memory), may_grow=True):
-        _check(file)
-        scan = partial(
-            scan_entries, collection.db, number=len(read), attributes=collection.attributes
-        )
-        read.append((file.name, scan_text(file, collection.scratch, scan)))
+        read.append((file.name, _scan(collection, file, len(read))))
     if read:
         _set_aside(collection, read, frozenset(file.name for file in files))
         _offer(collection)
+        settle(collection, partial(files_showing, collection.db, [name for name, _ in read]))
 
 
 def probe(collection: Collection[Pbs]) -> str:
     files = list_objects(collection)
     for file in saved_files(collection, files, may_grow=True):
-        _check(file)
+        _checked_head(file)
     return f"{len(files):,} PBS accounting log{'s' * (len(files) != 1)}"
 
 
@@ -54,22 +54,36 @@ def recognise(path: Path) -> Recognised | None:
         head = head_text(SavedFile.at(path))
     except LedgerError:
         return None
-    stamps = LINE.findall(head)
-    months = [f"{year}-{month}" for month, year in stamps if "01" <= month <= "12"]
-    is_log = months and len(stamps) * 2 >= head.count("\n")
-    return Recognised(min(months), max(months)) if is_log else None
+    stamps = stamps_in(head)
+    if not stamps or len(stamps) * 2 < len([line for line in head.splitlines() if line.strip()]):
+        return None
+    months = [] if is_respelled(head, None) else own_months(stamps)
+    return Recognised(min(months, default=None), max(months, default=None))
 
 
-def _check(file: SavedFile) -> None:
+def _scan(collection: Collection[Pbs], file: SavedFile, number: int) -> list[BadLine]:
+    needs_copy = is_respelled(_checked_head(file), collection.source.date_order)
+
+    def scan(path: Path) -> list[BadLine]:
+        if needs_copy:
+            copy = collection.scratch / "restored-stamps.txt"
+            path = restore_stamps(path, collection.source, file.name, copy)
+        return scan_entries(collection.db, path, number, collection.attributes)
+
+    return scan_text(file, collection.scratch, scan)
+
+
+def _checked_head(file: SavedFile) -> str:
     """A day without jobs leaves an empty file, and a file just begun may hold part of a line."""
     head = head_text(file)
-    if "\n" in head.lstrip() and not LINE.search(head):
+    if "\n" in head.lstrip() and not stamps_in(head):
         raise LedgerError(
             "this is not a PBS accounting log, whose lines begin like `03/31/2025 10:59:35;E;`. "
             "Point `path` at the files in server_priv/accounting",
             file=file.name,
             line=1,
         )
+    return head
 
 
 def _set_aside(

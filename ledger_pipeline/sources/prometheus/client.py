@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 LARGEST_REPLY_BYTES = 96 * 2**20
 RETRIES = 3
 BACKOFF_SECONDS = 1.25
-_PASSING = {408, 429, 500, *range(502, 600)}
+_GATEWAY_TIMEOUTS = {504, 524}
+_PASSING = {408, 429, 500, *range(502, 600)} - _GATEWAY_TIMEOUTS
 _LONGEST_GET = 2000
 _LONGEST_RETRY_AFTER_SECONDS = 30
 _TOO_MUCH = re.compile(
@@ -53,6 +54,7 @@ class Prometheus:
         self._suffix = f"?{parts.query}" if parts.query else ""
         self._reply = scratch / "reply.json"
         self._timeout = source.timeout_seconds
+        self._has_index = True
         self._session = requests.Session()
         retry = Retry(
             total=RETRIES,
@@ -80,10 +82,16 @@ class Prometheus:
 
     def may_hold(self, selectors: list[str], start: int, end: int) -> bool:
         """False if the server's index shows no such series in the range. It reads no samples."""
+        if not self._has_index:
+            return True
         for selector in selectors:
             ask = {"match[]": selector, "start": as_time(start), "end": as_time(end)}
             reply = self._small("label/__name__/values", ask)
-            if reply.get("status") != "success" or reply.get("data") or reply.get("warnings"):
+            if reply.get("status") != "success":
+                # One that fails even for a day or two is not worth waiting for again.
+                self._has_index = end - start > 2 * DAY
+                return True
+            if reply.get("data") or reply.get("warnings"):
                 return True
         return False
 
@@ -186,7 +194,9 @@ class Prometheus:
             return Refused(f"{said}. Check `token`, or `username` and `password`")
         if 300 <= status < 400:
             return Refused(f"{said}, a redirect, which is not followed. Set `url` to its target")
-        if status in (413, 422) or (status in (400, 503) and _TOO_MUCH.search(words)):
+        if status in (413, 422, *_GATEWAY_TIMEOUTS) or (
+            status in (400, 503) and _TOO_MUCH.search(words)
+        ):
             return TooMuch(said)
         if status in _PASSING:
             return LedgerError(f"{said}. The next run tries again")

@@ -36,9 +36,42 @@ DEVICE_HOURS = FactTable(
     span=("hour_at::date", "hour_at::date"),
 )
 TABLES = (DEVICE_HOURS, HOURS)
+REVISION = 1
 
+# Every GPU and MIG instance has this, so it shows those whose utilisation is not exported.
+_MEMORY = "DCGM_FI_DEV_FB_USED"
 # Saturated MIG instances read a little above full. Far above it lie DCGM's "no reading" codes.
 _HIGHEST_CREDIBLE = 1.5
+# A workload's part in a shared device's busy time.
+_WEIGHT = "coalesce(whole, engine, 1)"
+
+_DEVICES = f"""
+    select
+        *,
+        {label_sql("Hostname", "kubernetes_node", "node")} as host,
+        coalesce(host, {label_sql("instance")}) || '/' || {label_sql("gpu")} as place,
+        coalesce({label_sql("UUID")}, place) as device,
+        {label_sql("GPU_I_ID")} as mig_instance
+    from series
+"""
+_UNMEASURED = f"""
+    with devices as materialized ({_DEVICES}),
+    measured as (
+        select unnest([device, place]) as name, mig_instance as part
+        from devices
+        where role in ('whole', 'engine')
+    ),
+    names as (
+        select name from measured where name is not null
+        union select name || '#' || part from measured where name || part is not null
+    )
+    select series_id
+    from devices
+    where role in ('listed', 'present')
+        and device is not null
+        and concat_ws('#', device, mig_instance) not in (from names)
+        and concat_ws('#', coalesce(place, device), mig_instance) not in (from names)
+"""
 
 
 def collect(collection: Collection[Dcgm]) -> None:
@@ -46,7 +79,7 @@ def collect(collection: Collection[Dcgm]) -> None:
 
 
 def probe(collection: Collection[Dcgm]) -> str:
-    if count := recent_series(collection, _Exporter(collection)):
+    if count := recent_series(collection, _Exporter(collection).measures):
         return f"{count:,} GPU utilisation series in the last 15 minutes"
     raise SourceMissing(
         f"Prometheus has no sample of {collection.source.metric} from the last 15 minutes. Check "
@@ -62,12 +95,18 @@ class _Exporter:
     def __init__(self, collection: Collection[Dcgm]) -> None:
         self.collection, self.source = collection, collection.source
 
-    def selectors(self, series: Series) -> list[str]:
+    def measures(self, series: Series) -> list[str]:
         return [series.selector(self.source.metric), series.selector(self.source.engine_metric)]
 
+    def selectors(self, series: Series) -> list[str]:
+        return [*self.measures(series), series.selector(_MEMORY)]
+
     def load(self, series: Series, start: int, end: int) -> None:
-        for role, selector in zip(("whole", "engine"), self.selectors(series), strict=True):
+        for role, selector in zip(("whole", "engine"), self.measures(series), strict=True):
             series.load_raw(role, selector, start, end)
+        series.load_highest("listed", series.selector(_MEMORY), start, end)
+        if fetch_value(series.db, f"select count(*) from ({_UNMEASURED})"):
+            series.load_raw("present", series.selector(_MEMORY), start, end)
 
     def reduce(self, series: Series, block: Block) -> str:
         self._identify()
@@ -83,19 +122,15 @@ class _Exporter:
             with labelled as (
                 select
                     *,
-                    {label_sql("Hostname", "hostname", "kubernetes_node", "node")} as host,
-                    coalesce(
-                        {label_sql("UUID", "uuid")},
-                        coalesce(host, {label_sql("instance")}) || '/' || {label_sql("gpu")}
-                    ) as device,
-                    {label_sql("GPU_I_ID")} as mig_instance,
                     {label_sql("GPU_I_PROFILE")} as mig_profile,
                     {label_sql("modelName")} as device_model,
                     {_workload_sql("namespace")} as namespace,
                     {_workload_sql("pod")} as pod,
                     {_workload_sql("container")} as container,
                     {label_sql("hpc_job")} as hpc_job
-                from series
+                from ({_DEVICES})
+                where role in ('whole', 'engine')
+                    or (role = 'present' and series_id in ({_UNMEASURED}))
             )
             select
                 *,
@@ -130,8 +165,8 @@ class _Exporter:
             with instants as (
                 select
                     board, unit, is_slice, moment,
-                    coalesce(max(whole), max(engine)) as busy,
-                    greatest(count(workload), 1) as sharers
+                    coalesce({_busy_sql("whole")}, {_busy_sql("engine")}) as busy,
+                    sum({_WEIGHT}) filter (workload is not null)::bigint as total_weight
                 from claims
                 group by all
             ),
@@ -140,10 +175,20 @@ class _Exporter:
                 anti join (select board, moment from claims where is_slice) as sliced
                     on own.board = sliced.board and own.moment = sliced.moment and not own.is_slice
             )
-            select unit, moment, busy, sharers, slot, slot // {HOUR} * {HOUR} as hour, piece_length
+            select
+                unit, moment, busy, total_weight, slot, slot // {HOUR} * {HOUR} as hour, piece_length
             from ({pieces_sql("readings", SLOT)})
             where {block.has_sql("slot")}
         """)
+
+
+def _busy_sql(share: str) -> str:
+    """Pods that share a device each repeat its reading, or each have their own part of it."""
+    return f"""case
+        when min({share}) < max({share}) and count({share}) filter (workload is null) = 0
+            then least(sum({share}), {FULLY_BUSY})::bigint
+        else coalesce(max({share}) filter (workload is null), max({share}))
+    end"""
 
 
 def _share_sql(scale: object) -> str:
@@ -171,9 +216,13 @@ def _attributes_sql(wanted: frozenset[str]) -> str:
 
 _DEVICE_HOURS = f"""
     with by_workload as (
-        select pieces.unit, hour, workload, sum(busy * piece_length // sharers) as busy
+        select
+            pieces.unit, hour, workload,
+            sum(coalesce(busy * piece_length * weight // total_weight, busy * piece_length)) as busy
         from pieces
-        left join (from claims where workload is not null) using (unit, moment)
+        left join (
+            select *, {_WEIGHT} as weight from claims where workload is not null and weight > 0
+        ) using (unit, moment)
         where busy > 0
         group by all
     ),

@@ -1,6 +1,6 @@
 """Which hours to ask Prometheus for, and the record of what each one showed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
@@ -104,12 +104,12 @@ def collect_hours(collection: Collection[Any], exporter: Exporter) -> None:
     _mind_what_is_missing(collection, selectors[0])
 
 
-def recent_series(collection: Collection[Any], exporter: Exporter) -> int:
-    """For `doctor`: how many of the exporter's series had a sample in the last quarter hour."""
+def recent_series(collection: Collection[Any], selectors: Callable[[Series], list[str]]) -> int:
+    """For `doctor`: how many of these series had a sample in the last quarter hour."""
     now = _now()
     with closing(Prometheus(collection.source, collection.scratch)) as server:
         series = Series(collection, server)
-        for selector in exporter.selectors(series):
+        for selector in selectors(series):
             series.load_highest("probe", selector, now - 15 * MINUTE, now)
             if count := series.sample_count():
                 return count
@@ -156,7 +156,7 @@ def _wanted_ranges(collection: Collection[Any]) -> list[Range]:
         from (
             select hour, hour - {HOUR} * row_number() over (order by hour) as island
             from range({_midnight(window.start_day)}, {end}, {HOUR}) as hours (hour)
-            where {collection.is_restating} or hour not in (
+            where {collection.is_restating or collection.is_revised} or hour not in (
                 select epoch_ms(hour_at) from {collection.stored(HOURS)}
                 where seen_seconds = 3600 and is_settled and not is_partial
                     and asked_with = '{_asked_with(collection)}'

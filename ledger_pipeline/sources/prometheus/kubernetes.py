@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ledger_pipeline.core.errors import SourceMissing
 from ledger_pipeline.settings.telemetry import Kubernetes
 from ledger_pipeline.sources.collection import Collection
-from ledger_pipeline.sources.prometheus import pods
+from ledger_pipeline.sources.prometheus import pods, resources
 from ledger_pipeline.sources.prometheus.hours import (
     HOURS,
     SLOT,
@@ -18,6 +19,7 @@ from ledger_pipeline.sources.prometheus.hours import (
 from ledger_pipeline.sources.prometheus.series import Series, label_sql
 
 TABLES = (pods.POD_HOURS, pods.POD_EVENTS, HOURS)
+REVISION = 1
 
 _REQUESTS = "kube_pod_container_resource_requests"
 _INIT_REQUESTS = "kube_pod_init_container_resource_requests"
@@ -33,7 +35,8 @@ _POD_CONSTANTS = {
 }
 _NOT_ON_NODES = ("namespace", "exported_namespace", "pod", "uid", "container", "resource")
 _NOT_ON_PODS = ("node", "container", "resource")
-_PODS_PER_REQUEST = 500
+# VictoriaMetrics refuses a query of over 16 KiB.
+_LONGEST_TEST_BYTES = 8000
 
 
 def collect(collection: Collection[Kubernetes]) -> None:
@@ -41,7 +44,7 @@ def collect(collection: Collection[Kubernetes]) -> None:
 
 
 def probe(collection: Collection[Kubernetes]) -> str:
-    if count := recent_series(collection, _Exporter(collection)):
+    if count := recent_series(collection, _Exporter(collection).selectors):
         return f"kube-state-metrics is scraped ({count:,} series tried in the last 15 minutes)"
     raise SourceMissing(
         "Prometheus has no sample from kube-state-metrics in the last 15 minutes. Check "
@@ -56,7 +59,7 @@ def recognise(path: Path) -> None:
 class _Exporter:
     def __init__(self, collection: Collection[Kubernetes]) -> None:
         self.collection = collection
-        self.is_gpu = f"resource=~{json.dumps(collection.source.resources)}"
+        self.is_gpu = f"resource=~{json.dumps(resources.wanted_resources(collection.source))}"
 
     def selectors(self, series: Series) -> list[str]:
         """Any of these shows that the exporter was up, even while no pod wanted a GPU."""
@@ -70,6 +73,7 @@ class _Exporter:
     def load(self, series: Series, start: int, end: int) -> None:
         series.load_raw("request", series.selector(_REQUESTS, self.is_gpu), start, end)
         series.load_raw("init", series.selector(_INIT_REQUESTS, self.is_gpu), start, end)
+        resources.drop_other_resources(series.db, self.collection.source)
         constants = dict(_POD_CONSTANTS)
         if any(name.startswith("tag:") for name in self.collection.attributes):
             constants["labels"] = "kube_pod_labels"
@@ -84,6 +88,7 @@ class _Exporter:
         for metric in (_ALLOCATABLE, _CAPACITY):
             offered = series.selector(metric, self.is_gpu, without=_NOT_ON_NODES)
             series.load_highest("offer", offered, start, end)
+        resources.drop_other_resources(series.db, self.collection.source)
 
     def reduce(self, series: Series, block: Block) -> str:
         is_up = " or ".join(f"count({selector})" for selector in self.selectors(series))
@@ -100,8 +105,17 @@ def _pod_tests(series: Series) -> list[str]:
     ):
         rows = series.db.execute(f"select distinct {label_sql(label)} from series where {others}")
         names = sorted(re.sub(r"[^\w-]", r"\\\g<0>", name) for (name,) in rows.fetchall() if name)
-        tests += [
-            f"{label}=~{json.dumps('|'.join(names[first : first + _PODS_PER_REQUEST]))}"
-            for first in range(0, len(names), _PODS_PER_REQUEST)
-        ]
+        tests += [f"{label}=~{json.dumps('|'.join(batch))}" for batch in _batches(names)]
     return tests
+
+
+def _batches(names: list[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for name in names:
+        if (size := size + len(json.dumps(name))) > _LONGEST_TEST_BYTES and batch:
+            yield batch
+            batch, size = [], len(json.dumps(name))
+        batch.append(name)
+    if batch:
+        yield batch

@@ -1,14 +1,15 @@
 """Reduces kube-state-metrics samples to each pod's hours and the moments it started and ended."""
 
 import re
-from typing import Any
 
 from ledger_pipeline.core.duck import literal
 from ledger_pipeline.journal.fact_tables import FactTable
+from ledger_pipeline.settings.telemetry import Kubernetes
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.prometheus.hours import SLOT, Block
+from ledger_pipeline.sources.prometheus.resources import is_gpu_sql
 from ledger_pipeline.sources.prometheus.series import label_sql
-from ledger_pipeline.sources.samples import HOUR, month_sql, pieces_sql, seconds_sql
+from ledger_pipeline.sources.samples import DAY, HOUR, month_sql, pieces_sql, seconds_sql
 
 POD_HOURS = FactTable(
     name="kubernetes_pod_hours",
@@ -27,6 +28,15 @@ POD_HOURS = FactTable(
         "held_seconds": "DECIMAL(18,6)",
         "first_held_at": "TIMESTAMP",
         "last_held_at": "TIMESTAMP",
+        # The rest are null for a pod that holds whole GPUs of a known kind.
+        "is_unknown": "BOOLEAN",
+        # The MIG profile that the node offers as a plain GPU.
+        "mig_profile": "VARCHAR",
+        # Whether the pod's or the node's labels show a share, and its size if the pod states it.
+        "is_shared": "BOOLEAN",
+        "share": "DECIMAL(18,15)",
+        # When it was created, if it has waited for over a day.
+        "waiting_since": "TIMESTAMP",
     },
     key=("hour_at", "pod_id", "resource"),
     rank="queued_seconds + held_seconds",
@@ -47,12 +57,12 @@ POD_EVENTS = FactTable(
 )
 
 
-def reduce(collection: Collection[Any], block: Block) -> str:
+def reduce(collection: Collection[Kubernetes], block: Block) -> str:
     """Offer the facts of the loaded block, and return a query for its seen hours."""
     collection.db.execute(_SIGHTINGS)
     collection.db.execute(_pods_sql(collection.attributes))
     collection.db.execute(_pieces_sql(block))
-    collection.add(POD_HOURS, _POD_HOURS)
+    collection.add(POD_HOURS, _pod_hours_sql(collection.source))
     window = collection.window
     collection.add(
         POD_EVENTS,
@@ -77,7 +87,11 @@ _SIGHTINGS = f"""
             as pod_id,
         {_own("node")} as host,
         {label_sql("resource")} as resource,
-        {label_sql("phase")} as phase
+        {label_sql("phase")} as phase,
+        -- A phase has no node of its own, so there the label is the exporter's. A request that has
+        -- no node yet takes that one too.
+        {label_sql("exported_node")} is not null
+            or not bool_or(phase is not null) over (partition by pod_id, host) as is_own_host
     from series
     join (
         select series_id, min(moment) as first_seen, max(reading) as highest
@@ -104,8 +118,10 @@ def _pods_sql(wanted: frozenset[str]) -> str:
         select
             pod_id,
             json_merge_patch('{{}}', json_object({pairs}))::varchar as attributes,
-            max(host) filter (role in ('request', 'init')) as host,
-            min(first_seen) filter (role in ('request', 'init') and host is not null) as placed,
+            arg_max(host, (is_own_host, host))
+                filter (role in ('request', 'init') and host is not null) as host,
+            min(first_seen) filter (role in ('request', 'init') and host is not null and is_own_host)
+                as placed,
             bool_or(role = 'phase') as has_phase,
             min(lower(phase)) filter (phase in ('Failed', 'Succeeded') and highest = 1) as outcome,
             {times}
@@ -134,13 +150,14 @@ def _pieces_sql(block: Block) -> str:
                 case
                     when not has_phase then 'unread'
                     when bool_or(phase = 'Running' and reading = 1) then 'held'
-                    when bool_or(reading = 1) then if(moment >= placed, 'held', 'queued')
+                    when bool_or(reading = 1) then
+                        if(moment >= coalesce(placed, scheduled), 'held', 'queued')
                 end as state
             from samples
             join sightings using (series_id)
             join pods using (pod_id)
             where moment < {block.now} and if(has_phase, role = 'live', role in ('request', 'init'))
-            group by pod_id, moment, has_phase, placed
+            group by pod_id, moment, has_phase, placed, scheduled
         ),
         readings as materialized (select *, {block.held_sql("pod_id")} as held from instants)
         select *, slot // {HOUR} * {HOUR} as hour
@@ -158,42 +175,98 @@ _REPLICAS = label_sql(
     "label_nvidia_com_gpu_replicas", "label_cloud_google_com_gke_max_shared_clients_per_gpu"
 )
 
-_POD_HOURS = f"""
-    with containers as (
-        select pod_id, resource, role, {_own("container")} as container,
-            max(highest) as requested
+_MIG_PROFILE = f"""coalesce(
+    {label_sql("label_cloud_google_com_gke_gpu_partition_size")},
+    case when {label_sql("label_nvidia_com_mig_strategy")} = 'single' and {_PRODUCT} is null
+        then nullif({label_sql("label_nvidia_com_mig_config")}, 'all-disabled') end
+)"""
+_SHARING = label_sql(
+    "label_nvidia_com_gpu_sharing_strategy", "label_cloud_google_com_gke_gpu_sharing_strategy"
+)
+# Under HAMi these stand beside `nvidia.com/gpu`, and say how much of each GPU a container has.
+_CORES, _MEMORY_PERCENT, _MEMORY = (
+    f"'nvidia_com_{name}'" for name in ("gpucores", "gpumem_percentage", "gpumem")
+)
+
+_REQUESTS = f"""
+    with asked as (
+        select pod_id, resource, role, {_own("container")} as container, max(highest) as requested
         from sightings
         where role in ('request', 'init') and highest > 0
         group by all
     ),
-    -- Init containers run one at a time, and before the others.
-    requests as (
-        select pod_id, resource, greatest(
-            sum(requested) filter (role = 'request'), max(requested) filter (role = 'init')
-        ) as requested
-        from containers
-        group by all
-    ),
-    hosts as (
+    parts as (
         select
-            host,
-            max({_PRODUCT}) as product,
-            max(try_cast({_REPLICAS} as integer)) as replicas,
-            coalesce(
-                max(try_cast({label_sql("label_nvidia_com_gpu_count")} as integer)),
-                try_cast(max(highest) filter (role = 'offer' and highest > 0) as integer)
-            ) as host_devices
-        from sightings
-        where role in ('node', 'offer')
-        group by host
+            pod_id, role, container,
+            max(requested) filter (resource = {_CORES}) / 100 as cores,
+            max(requested) filter (resource = {_MEMORY_PERCENT}) / 100 as memory,
+            max(requested) filter (resource = {_MEMORY}) as mebibytes
+        from asked
+        group by all
+        having bool_or(resource = 'nvidia_com_gpu')
+            and coalesce(cores, memory, mebibytes) is not null
     ),
+    containers as (
+        select
+            asked.*,
+            parts.pod_id is not null and resource = 'nvidia_com_gpu' as is_part,
+            if(is_part, coalesce(cores, memory, mebibytes / host_mebibytes), 1) as share
+        from asked
+        left join parts
+            on asked.pod_id = parts.pod_id and asked.role = parts.role
+            and asked.container is not distinct from parts.container
+        join pods on asked.pod_id = pods.pod_id
+        left join hosts using (host)
+        where parts.pod_id is null or resource not in ({_CORES}, {_MEMORY_PERCENT}, {_MEMORY})
+    )
+    -- Init containers run one at a time, and before the others.
+    select
+        pod_id,
+        resource,
+        greatest(sum(requested) filter (role = 'request'), max(requested) filter (role = 'init'))
+            as units,
+        bool_or(is_part) as is_part,
+        case when bool_or(is_part) and count(share) = count(*) then greatest(
+            sum(requested * least(share, 1)) filter (role = 'request'),
+            max(requested * least(share, 1)) filter (role = 'init')
+        ) / units end as share
+    from containers
+    group by pod_id, resource
+"""
+
+_HOSTS = f"""
+    select
+        host,
+        max({_PRODUCT}) as product,
+        max(try_cast({_REPLICAS} as integer)) as replicas,
+        max({_MIG_PROFILE}) as mig_profile,
+        bool_or({_SHARING} <> 'none') as is_shared,
+        nullif(max(try_cast({label_sql("label_nvidia_com_gpu_memory")} as uinteger)), 0)
+            as host_mebibytes,
+        coalesce(
+            max(try_cast({label_sql("label_nvidia_com_gpu_count")} as integer)),
+            try_cast(max(highest) filter (
+                role = 'offer' and highest > 0
+                and resource not in ({_CORES}, {_MEMORY_PERCENT}, {_MEMORY})
+            ) as integer)
+        ) as host_devices
+    from sightings
+    where role in ('node', 'offer')
+    group by host
+"""
+
+
+def _pod_hours_sql(source: Kubernetes) -> str:
+    return f"""
+    with hosts as ({_HOSTS}),
+    requests as ({_REQUESTS}),
     -- A pod that waits has no node yet, but where all nodes are alike it will get one like them.
     only_kind as (
-        select max(product) as product, max(replicas) as replicas
+        select max(product) as product, max(replicas) as replicas, max(mig_profile) as mig_profile
         from (
-            select distinct product, replicas
+            select distinct product, replicas, mig_profile
             from hosts
-            where product is not null or host_devices is not null
+            where coalesce(product, mig_profile) is not null or host_devices is not null
         )
         having count(*) = 1
     ),
@@ -210,7 +283,12 @@ _POD_HOURS = f"""
         group by all
     ),
     placed as (
-        select hours.*, attributes, case when held_seconds > 0 then host end as host
+        select
+            hours.*,
+            attributes,
+            case when held_seconds > 0 then host end as host,
+            case when queued_seconds > 0 and created < hour - {DAY} then epoch_ms(created) end
+                as waiting_since
         from hours join pods using (pod_id)
     )
     select
@@ -218,7 +296,11 @@ _POD_HOURS = f"""
         epoch_ms(hour) as hour_at,
         placed.* exclude (hour),
         resource,
-        requested,
+        units as requested,
+        share,
+        nullif(not {is_gpu_sql(source, "resource")}, false) as is_unknown,
+        nullif(is_part or hosts.is_shared, false) as is_shared,
+        if(host is null, only_kind.mig_profile, hosts.mig_profile) as mig_profile,
         if(host is null, only_kind.product, hosts.product) as product,
         if(host is null, only_kind.replicas, hosts.replicas) as replicas,
         host_devices
@@ -226,7 +308,8 @@ _POD_HOURS = f"""
     join requests using (pod_id)
     left join hosts using (host)
     left join only_kind on true
-"""
+    """
+
 
 _EVENTS = """
     with lives as (

@@ -26,6 +26,11 @@ _REPLY_COLUMNS = """{
     status: 'varchar', error: 'varchar', warnings: 'varchar[]', isPartial: 'boolean',
     data: 'struct(result struct(metric json, "values" varchar[][], "value" varchar[])[])'
 }"""
+# Of names that differ only in their letter case, the first with a value is found.
+_WITH_LOWER_CASE_NAMES = """'{' || coalesce(array_to_string([
+    to_json(lower(label.key)) || ':' || to_json(label.value)
+    for label in map_entries(item.metric::map(varchar, varchar)) if label.value <> ''
+], ','), '') || '}'"""
 
 
 class Series:
@@ -142,7 +147,7 @@ class Series:
                 create or replace table listed as
                 select
                     (select count(*) from series) + row_number() over () as series_id,
-                    item.metric as labels,
+                    {_WITH_LOWER_CASE_NAMES} as labels,
                     list_transform(
                         coalesce(item.values, [item.value]),
                         lambda pair: {{
@@ -170,9 +175,9 @@ class Series:
 
 
 def label_sql(*names: str) -> str:
-    """The first of these labels that a series has. To Prometheus an empty label is none."""
-    paths = (json.dumps(name).replace("'", "''") for name in names)
-    return "coalesce(" + ", ".join(f"nullif(labels ->> '$.{path}', '')" for path in paths) + ")"
+    """The first of these labels that a series has, in any letter case. An empty one is none."""
+    paths = (json.dumps(name.lower()).replace("'", "''") for name in names)
+    return "coalesce(" + ", ".join(f"labels ->> '$.{path}'" for path in paths) + ")"
 
 
 def _foreign_reply() -> LedgerError:

@@ -1,7 +1,7 @@
 """Lines of a log that could not be read, and the months that they leave in doubt."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -96,6 +96,11 @@ class SetAside:
             self.collection.warn(f"{name}: {len(lines) - _MOST_NAMED:,} more lines set aside")
 
     def _months(self, line: BadLine, whole: Stretch | None) -> list[str]:
+        limit = clock.horizon(is_local=False)
+        if line.first_at and line.first_at > limit:
+            line = replace(line, first_at=None)
+        if line.last_at and line.last_at > limit:
+            line = replace(line, last_at=None)
         if whole is None:
             if not line.first_at:
                 return self.collection.window.months()

@@ -33,9 +33,10 @@ JOBS = FactTable(
         "has_eligible": "BOOLEAN",
         # `sacct --truncate` may have moved the start to the edge of its window.
         "is_clipped": "BOOLEAN",
-        # Slurm's name for it, without the reason.
+        # Slurm's name for it, without the reason. RESTARTED: only its next start shows that it ended.
         "state": "VARCHAR",
-        # What it held, or asked for if it never started: `gpu=2,gpu:a100=2`, `shard=1`, `mps=50`.
+        # What it held, or asked for if it never started: `gpu=2,gpu:a100=2`, `shard=1`, `mps=50`,
+        # or `unknown:tpu=4` for another resource that looks like an accelerator.
         "gres": "VARCHAR",
         # Of an unstarted array: how many tasks, and how many may run at once.
         "task_count": "INTEGER",
@@ -107,8 +108,8 @@ SET_ASIDE = FactTable(
 
 STOPS = FactTable(
     name="scheduler_stops",
-    # PBS records that end a wait or a run but name only the job, whose other records may be in a
-    # file that is read on another day. The reader pairs them; no model reads this table.
+    # PBS records that name only the job, whose other records may be in a file that is read on
+    # another day. CANCELLED and REQUEUED end a wait or a run; SUSPENDED and RESUMED bound a pause.
     columns={
         "period": "VARCHAR",
         "cluster": "VARCHAR",

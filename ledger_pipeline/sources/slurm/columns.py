@@ -38,17 +38,18 @@ _OTHERS = {"alloccpus", "ncpus", "nnodes", "exitcode", "dbindex", "reqmem", "max
 KNOWN = READ | FREE_TEXT | {name.lower() for name in ATTRIBUTES.values()} | _OTHERS
 
 JOB_ID = r"\d+(_\d+|_\[[^\]]*\]?|\+\d+)?"
-TRES = r"([\w/:.+-]+=[^,=|]*(,[\w/:.+-]+=[^,=|]*)*)?"
+STEP = r"(\.[\w.+-]+)?"
+TRES = r'([^\s,=|"]+=[^,=|]*(,[^\s,=|"]+=[^,=|]*)*)?'
 _RESPELLED = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},? \d\d?(:\d\d){1,2}( ?[AP]M)?"
 _TIME = r"(?i:|unknown|none|n/a|\d+|\d{4}[-/]\d\d[-/]\d\d[T ][\d:.]+ ?(Z|[+-][\d:]+)?)"
 _DURATION = r"|INVALID|(\d+-)?\d+(:\d+){1,2}(\.\d+)?"
 SHAPES = {
     name: re.compile(pattern, re.ASCII)
     for names, pattern in {
-        ("jobid", "jobidraw"): JOB_ID + r"(\.[\w.+-]+)?",
+        ("jobid", "jobidraw"): JOB_ID + STEP,
         TIMES: f"{_TIME}|{_RESPELLED}",
         ("elapsed", "suspended"): _DURATION,
-        ("elapsedraw", "dbindex", "alloccpus", "ncpus", "uid", "gid"): r"[\d.]*[KM]?",
+        ("elapsedraw", "dbindex", "alloccpus", "ncpus", "uid", "gid"): r"[\d.,]*[KM]?",
         ("alloctres", "reqtres"): TRES,
         ("state",): r"(?i:[A-Z_]*\+?( by \S+)?)",
         ("exitcode",): r"(\d+:\d+)?",

@@ -26,7 +26,7 @@ class Reading:
     """None if it has no job."""
     is_clean: bool = True
     is_settled: bool = True
-    """Whether every job in it has ended."""
+    """Whether every GPU job in it has ended."""
 
 
 def layout_of(head: str, declared: list[str] | None, name: str) -> Layout | None:
@@ -48,10 +48,7 @@ def read_export(
     layout = layout_of(head, collection.source.columns, file.name)
     bad = scan_records(Scanner.of(collection), file, layout)
     if not (survey := Survey.take(collection.db)):
-        if len(bad) > _FEW_LINES:
-            first = min(bad, key=lambda line: line.number)
-            cause = f"no job can be read: {first.message}. {ADVICE}"
-            raise LedgerError(cause, file=file.name, line=first.line)
+        refuse_other_format(bad, file.name)
         set_aside.record(Export(file.name), bad)
         return Reading(is_clean=not bad)
     # A query for a month is the same export each time, whatever it returns.
@@ -60,8 +57,20 @@ def read_export(
     columns = layout.columns if layout else json_export.COLUMNS
     _warn_of_missing(collection, columns, file.name)
     _offer(collection, survey, columns, file.name, asked)
-    unended = fetch_value(collection.db, "select count(*) from records where end_at is null")
+    unended = fetch_value(
+        collection.db,
+        """select count(*) from records join resources using (tres)
+        where end_at is null and gres is not null""",
+    )
     return Reading(survey, not bad, not unended)
+
+
+def refuse_other_format(bad: list[BadLine], name: str) -> None:
+    """For a file in which no job could be read."""
+    if len(bad) > _FEW_LINES:
+        first = min(bad, key=lambda line: line.number)
+        cause = f"no job can be read: {first.message}. {ADVICE}"
+        raise LedgerError(cause, file=name, line=first.line)
 
 
 def scan_records(scanner: Scanner, file: SavedFile, layout: Layout | None) -> list[BadLine]:

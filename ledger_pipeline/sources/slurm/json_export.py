@@ -11,7 +11,8 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.limits import LINE_BYTES, MEBIBYTE
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
 from ledger_pipeline.sources.slurm.columns import ADVICE, wanted_columns
-from ledger_pipeline.sources.slurm.records import Scanner, read_resources, records_sql
+from ledger_pipeline.sources.slurm.records import Scanner, records_sql
+from ledger_pipeline.sources.slurm.resources import read_resources
 
 # A login banner may come before the document.
 _OPENING = r'(?m)^\s*\{\s*"(?:meta|jobs|errors|warnings)"\s*:'
@@ -44,7 +45,7 @@ _MACROS = f"""
     create or replace macro index_in(value) as nullif(number_in(value), '4294967294');
     create or replace macro tres_text(items) as coalesce(array_to_string(list_transform(
         list_filter(items, lambda item: item.type in ('gres', 'cpu')),
-        lambda item: concat_ws('/', item.type, nullif(item.name, '')) || '=' || item.count
+        lambda item: concat_ws('/', item.type, nullif(item.name, '')) || '=' || coalesce(item.count, '')
     ), ','), '');
     -- From 23.11 on, the state is a list. The text output shows these flags in its place.
     create or replace macro state_in(states) as coalesce(

@@ -10,9 +10,9 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.grids import Grid
 from ledger_pipeline.files.header import Search
 from ledger_pipeline.files.limits import ROWS_ABOVE_HEADER
-from ledger_pipeline.sources.slurm.columns import ADVICE, KNOWN, SHAPES, plain_name
+from ledger_pipeline.sources.slurm.columns import ADVICE, KNOWN, SHAPES, TIMES, plain_name
 
-# Only a spreadsheet quotes values, and these are the delimiters that it writes.
+# The delimiters that a spreadsheet writes, which quotes values where it must.
 _QUOTED = (",", ";", "\t")
 
 
@@ -25,10 +25,11 @@ class Layout:
     delimiter: str = "|"
     spans: tuple[tuple[int, int], ...] = ()
     """Where each column starts and stops, if the output is of fixed width."""
+    quotes_all: bool = False
 
     @property
     def is_quoted(self) -> bool:
-        return self.delimiter in _QUOTED and not self.spans
+        return self.quotes_all or (self.delimiter in _QUOTED and not self.spans)
 
     @property
     def id_column(self) -> str:
@@ -36,7 +37,7 @@ class Layout:
 
     def split(self, line: str) -> list[str]:
         if not self.spans:
-            return _split(line, self.delimiter)
+            return _unquoted(line, self.delimiter) if self.is_quoted else line.split(self.delimiter)
         # sacct pads by bytes; an editor that saved the file again may have padded by letters.
         for text in (line.encode(), line):
             if not any(text[stop : stop + 1].strip() for _, stop in self.spans):
@@ -66,7 +67,17 @@ def find_header(head: str) -> Layout | None:
         return None
     layout = next(layout for layout, grid in readings.items() if grid is header.grid)
     columns = tuple(map(plain_name, header.cells))
-    return replace(layout, columns=columns, skip=header.line + bool(layout.spans))
+    layout = replace(layout, columns=columns, skip=header.line + bool(layout.spans))
+    # Sorting a file, or joining two, leaves jobs above the header.
+    above = (at for at, line in enumerate(lines[: header.line - 1]) if _is_job(layout, line))
+    return replace(layout, skip=next(above, layout.skip))
+
+
+def _is_job(layout: Layout, line: str) -> bool:
+    row = dict(zip(layout.columns, fields := layout.split(line), strict=False))
+    return (
+        len(fields) >= len(layout.columns) and row.get(layout.id_column, "").strip()[:1].isdigit()
+    )
 
 
 def _top(head: str) -> list[str]:
@@ -79,7 +90,11 @@ def _possible(lines: list[str]) -> Iterator[Layout]:
         if re.fullmatch(r"-+( -+)+ *", line):
             yield Layout((), number, spans=tuple(rule.span() for rule in re.finditer("-+", line)))
         elif delimiter := re.search(r'[^\w "%]+', line):
-            yield Layout((), 0, delimiter[0])
+            yield Layout((), 0, delimiter[0], quotes_all=_quotes_all(line, delimiter[0]))
+
+
+def _quotes_all(line: str, delimiter: str) -> bool:
+    return delimiter == "|" and line.lstrip("\ufeff").startswith('"') and '"|' in line
 
 
 def _grid(layout: Layout, lines: list[str]) -> Grid:
@@ -106,7 +121,7 @@ def find_layout(head: str, declared: list[str] | None, file: str) -> Layout:
         )
     columns = tuple(plain_name(name) for names in declared for name in names.split(","))
     layouts = [
-        Layout(names, 0, delimiter)
+        Layout(names, 0, delimiter, quotes_all=_quotes_all(lines[0], delimiter))
         for delimiter in ("|", ";|;", *_QUOTED)
         for names in (columns, (*columns, ""))
     ]
@@ -122,12 +137,14 @@ def find_layout(head: str, declared: list[str] | None, file: str) -> Layout:
 
 
 def _fitting(layout: Layout, lines: list[str]) -> int:
+    """Times are left out of it, since they may be spelled in any way."""
     rows = map(layout.split, lines)
-    return sum(layout.fits(row) and (layout.columns[-1] != "" or not row[-1]) for row in rows)
+    timeless = replace(layout, columns=tuple("-" if c in TIMES else c for c in layout.columns))
+    return sum(timeless.fits(row) and (layout.columns[-1] != "" or not row[-1]) for row in rows)
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter not in _QUOTED or '"' not in line:
+def _unquoted(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
         return line.split(delimiter)
     with suppress(csv.Error):
         return next(csv.reader([line], delimiter=delimiter))

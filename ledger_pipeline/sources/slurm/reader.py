@@ -11,16 +11,18 @@ from ledger_pipeline.files.text import head_text
 from ledger_pipeline.settings.schedulers import Slurm
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.registry import Recognised
-from ledger_pipeline.sources.schedulers.conflicts import Exports
+from ledger_pipeline.sources.schedulers.conflicts import Exports, settle
 from ledger_pipeline.sources.schedulers.set_aside import SetAside
 from ledger_pipeline.sources.schedulers.tables import JOBS, SET_ASIDE, SIGHTINGS
+from ledger_pipeline.sources.slurm.command import Sacct
 from ledger_pipeline.sources.slurm.export import layout_of, read_export, scan_records
-from ledger_pipeline.sources.slurm.live import ask, collect_live
+from ledger_pipeline.sources.slurm.live import collect_live
 from ledger_pipeline.sources.slurm.recognition import recognise_export
 from ledger_pipeline.sources.slurm.records import Scanner
 from ledger_pipeline.sources.stores import list_objects, saved_files
 
 TABLES = (JOBS, SIGHTINGS, SET_ASIDE)
+REVISION = 1
 SIGNS = {"AllocTRES": "Slurm's accounting output. Use `kind: slurm`"}
 
 
@@ -36,7 +38,7 @@ def collect(collection: Collection[Slurm]) -> None:
     if collection.source.command:
         collect_live(collection)
         exports.finish("sacct's own reply")
-    exports.settle()
+    settle(collection, exports.names_of)
 
 
 def probe(collection: Collection[Slurm]) -> str:
@@ -54,7 +56,7 @@ def probe(collection: Collection[Slurm]) -> str:
 
 def _probe_command(collection: Collection[Slurm]) -> str:
     now = clock.now().replace(tzinfo=None)
-    path = ask(collection, now - timedelta(days=1), now + timedelta(days=1))
+    path = Sacct(collection).ask(now - timedelta(days=1), now + timedelta(days=1))
     reply = collection.saved("sacct", path)
     if not (head := head_text(reply)).strip():
         raise LedgerError("the command printed nothing, not even a header. Check `command`")

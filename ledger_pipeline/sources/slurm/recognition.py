@@ -29,7 +29,8 @@ def recognise_export(path: Path) -> Recognised | None:
         return _surveyed(path, head) if is_sacct else None
     header = find_header(head)
     if header and header.id_column in header.columns:
-        is_sacct = bool(header.spans) or "|" in header.delimiter or "alloctres" in header.columns
+        has_gpus = not {"alloctres", "allocgres"}.isdisjoint(header.columns)
+        is_sacct = bool(header.spans) or "|" in header.delimiter or has_gpus
         return _surveyed(path, head) if is_sacct else None
     return _headerless(head) if re.search(r"\|(billing=\d+,)?cpu=\d+,[\w/:.]+=", head) else None
 
@@ -40,7 +41,7 @@ def _surveyed(path: Path, head: str) -> Recognised:
         try:
             scan_records(Scanner(db, Path(folder)), file, layout_of(head, None, file.name))
         except LedgerError:
-            # It is sacct's all the same, and a run says what is wrong with it.
+            # It is sacct's all the same, and reading it says what is wrong with it.
             return Recognised(None, None)
         survey = Survey.take(db)
     if not survey:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ledger_pipeline.core.duck import Connection, fetch_value, insert_rows
+from ledger_pipeline.core.clock import horizon
+from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.core.hosts import expand_hosts
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.schedulers.jobs import (
@@ -18,14 +19,14 @@ from ledger_pipeline.sources.schedulers.jobs import (
     offer_jobs,
 )
 from ledger_pipeline.sources.schedulers.sightings import Survey
-from ledger_pipeline.sources.slurm.columns import ATTRIBUTES, JOB_ID, TIMES, TRES
+from ledger_pipeline.sources.slurm.columns import ATTRIBUTES, JOB_ID, STEP, TIMES
+from ledger_pipeline.sources.slurm.resources import held_sql
 
 # JSON gives the last three for a time that is not set.
 _NO_TIME = "('', 'Unknown', 'None', 'unknown', 'none', 'UNKNOWN', 'NONE', 'N/A', '0', '4294967294', '4294967295')"
 _OPEN_STATES = "('RUNNING', 'SUSPENDED', 'PENDING')"
-_GPU_ENTRY = r"(?:^|,)gres/((?:gpu|shard|mps)(?::[^=,]*)?=[^,]*)"
 
-_MACROS = f"""
+_MACROS = rf"""
     create or replace macro trimmed(text) as
         case when starts_with(text, ' ') or ends_with(text, ' ') then trim(text) else text end;
     create or replace macro is_wall_time(text) as case
@@ -39,8 +40,17 @@ _MACROS = f"""
         when strlen(text) <= 10 then
             case when not is_local then make_timestamp(try_cast(text as uinteger) * 1000000::bigint) end
         when strlen(text) <= 19 then try_cast(text as timestamp)
+        when regexp_matches(text[20:], '[A-Ya-y]') then null
         when is_local then try_cast(text[:19] as timestamp)
         else try_cast(text as timestamptz)::timestamp
+    end;
+    -- Counts are whole, so marks group their digits; only `36.000` may be either number.
+    create or replace macro count_in(text) as case
+        when not (contains(text, '.') or contains(text, ',')) then try_cast(text as uinteger)
+        when regexp_full_match(text, '[1-9]\d{{0,2}}[.,]000') then null
+        when regexp_full_match(text, '[1-9]\d{{0,2}}([.,]\d{{3}})+')
+            then try_cast(translate(text, '.,', '') as uinteger)
+        when regexp_full_match(text, '\d+[.,]0+') then try_cast(regexp_extract(text, '\d+') as uinteger)
     end;
     create or replace macro seconds_in(text) as case
         when text = '00:00:00' then 0
@@ -75,8 +85,10 @@ def define_macros(db: Connection) -> None:
     db.execute(_MACROS)
 
 
-def records_sql(fields: str, columns: Names[str], attributes: frozenset[str]) -> str:
-    """A query for one row per allocation in `fields`, which has `columns`, `line` and `is_whole`.
+def records_sql(
+    fields: str, columns: Names[str], attributes: frozenset[str], skipped: str = "false"
+) -> str:
+    """A query for one row per line of `fields`, which has `columns`, `line` and `is_whole`.
 
     A row that cannot be read has `is_valid` false, and `fault` says why.
     """
@@ -96,7 +108,7 @@ def records_sql(fields: str, columns: Names[str], attributes: frozenset[str]) ->
         with trimmed as (
             select line, is_whole, {", ".join(f'trimmed("{name}") as "{name}"' for name in columns)}
             from {fields}
-            where not is_whole or not contains({text("jobid", "jobidraw")}, '.')
+            where not is_whole or not {skipped}
         ), allocations as (
             select *, {" or ".join(f'is_wall_time("{name}")' for name in times)} as is_local
             from trimmed
@@ -115,7 +127,7 @@ def records_sql(fields: str, columns: Names[str], attributes: frozenset[str]) ->
                 seconds_in({text("suspended")}) as suspended_seconds,
                 {_seconds(text("timelimitraw"), 60, text("timelimit"))} as limit_seconds,
                 {text("nodelist")} as node_list,
-                {text("alloctres") if "alloctres" in columns else _old_gres()} as held,
+                {held_sql({*columns})} as held,
                 {text("reqtres")} as requested
             from allocations
         ), judged as (
@@ -130,15 +142,21 @@ def records_sql(fields: str, columns: Names[str], attributes: frozenset[str]) ->
                 case
                     when not is_whole then 'the fields do not line up with the columns'
                     when try_cast(job_id as ubigint) is null
-                        and not regexp_full_match(job_id, '{JOB_ID}') then 'JobID is not a job id'
+                        and not regexp_full_match(job_id, '{JOB_ID}{STEP}') then 'JobID is not a job id'
                     {bad_times}
                     when end_at < start_at - to_hours(is_local::int) then 'End is before Start'
+                    when greatest(submit_at, case when not is_open then end_at end,
+                        case when has_started then if(end_at is null or is_open,
+                            coalesce(run_until, end_at, start_at), start_at) end)
+                        > if(is_local, timestamp '{horizon(is_local=True)}',
+                            timestamp '{horizon(is_local=False)}')
+                        then 'job ' || job_id || ' has a time in the future'
                     when end_at > start_at + to_seconds({LONGEST_JOB_SECONDS})
                         or elapsed_seconds > {LONGEST_JOB_SECONDS} then 'it ran for over eight years'
                     when start_at is null and elapsed_seconds > 0 then 'it ran but has no Start'
                     when end_at is null and start_at is not null and elapsed_seconds is null
                         and (elapsed_text is not null or state not in {_OPEN_STATES})
-                        then 'it has neither End nor Elapsed'
+                        then 'it has no End, and no Elapsed that can be read in only one way'
                 end as fault
             from typed
         )
@@ -169,36 +187,7 @@ def _state(column: str) -> str:
 
 
 def _seconds(raw: str, factor: int, spelled: str) -> str:
-    return f"coalesce(try_cast({raw} as uinteger)::bigint * {factor}, seconds_in({spelled}))"
-
-
-def _old_gres() -> str:
-    """AllocGRES, which Slurm had until 20.11, in the spelling of AllocTRES."""
-    return r"""array_to_string(list_transform(
-        regexp_extract_all("allocgres", '(?:^|,)(gpu(?::[^,:(]+)?:\d+)', 1),
-        lambda entry: 'gres/' || regexp_replace(entry, ':(\d+)$', '=\1')), ',')"""
-
-
-def read_resources(db: Connection) -> None:
-    """Parse each distinct TRES of `records` once, and mark the records with a damaged one."""
-    db.execute(rf"""
-        create or replace table resources as
-        with listed as (
-            select tres, list_sort(regexp_extract_all(lower(tres), '{_GPU_ENTRY}', 1)) as entries
-            from (select distinct tres from records where is_valid)
-        )
-        select tres, len(entries) > 0 as names_gpus,
-            nullif(array_to_string(list_filter(entries, lambda e: e not like '%=0'), ','), '') as gres,
-            regexp_full_match(tres, '{TRES}')
-                and len(list_filter(entries, lambda e: not regexp_matches(e, '=\d{{1,6}}$'))) = 0
-                as is_readable
-        from listed
-    """)
-    if fetch_value(db, "select count(*) from resources where not is_readable"):
-        db.execute("""
-            update records set is_valid = false, fault = 'its TRES is not a list of counts'
-            where is_valid and tres in (select tres from resources where not is_readable)
-        """)
+    return f"coalesce(count_in({raw})::bigint * {factor}, seconds_in({spelled}))"
 
 
 def offer_records(

@@ -52,7 +52,7 @@ class Repair:
             self.finish()
         elif self._pending:
             self._join(number, line)
-        elif not "".join(fields).strip() or _CHATTER.match(line):
+        elif not "".join(fields).strip() or (_CHATTER.match(line) and not _times_in(fields)):
             return
         elif self._is_continuation(number, line, fields):
             self.continuations.append(number)

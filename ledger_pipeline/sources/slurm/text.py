@@ -10,8 +10,10 @@ from ledger_pipeline.files.text import RAW_CSV, ends_with_line_break
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
 from ledger_pipeline.sources.slurm.columns import ADVICE, wanted_columns
 from ledger_pipeline.sources.slurm.layout import Layout
-from ledger_pipeline.sources.slurm.records import Scanner, read_resources, records_sql
+from ledger_pipeline.sources.slurm.records import Scanner, records_sql
 from ledger_pipeline.sources.slurm.repair import Repair, bad_line
+from ledger_pipeline.sources.slurm.resources import read_resources
+from ledger_pipeline.sources.slurm.steps import drop_steps, plain_step_sql, restore_ids
 from ledger_pipeline.sources.slurm.times import begins_respelled, restore_times
 
 _TAIL_BYTES = 64 * 1024
@@ -35,6 +37,12 @@ class TextScan:
 
     def run(self) -> list[BadLine]:
         """Fill `records`, and return the lines that could not be read."""
+        bad = self._scan_with_own_times()
+        if restore_ids(self.scanner.db):
+            self.scanner.warn(f"{self.name}: every id is written like 1.0, and is read as a job's")
+        return bad
+
+    def _scan_with_own_times(self) -> list[BadLine]:
         path, layout = self.path, self.layout
         bad = None if begins_respelled(path, layout) else self._scan()
         if bad is not None and not any(line.has_odd_time for line in bad):
@@ -51,8 +59,12 @@ class TextScan:
         fields = self._fixed_fields() if self.layout.spans else self._split_fields()
         if self.layout.spans:
             self._refuse_cut_values(fields)
-        select = records_sql(fields, columns, self.scanner.attributes)
-        db.execute(f"create or replace table records as {select}")
+        # A file of nothing but steps has them named.
+        for skipped in (plain_step_sql(self.layout.id_column, columns), "false"):
+            select = records_sql(fields, columns, self.scanner.attributes, skipped)
+            if fetch_value(db, f"create or replace table records as {select}"):
+                break
+        drop_steps(db)
         read_resources(db)
         cut = self._cut_last_line()
         is_clean = not fetch_value(db, "select count(*) from records where not is_valid")
@@ -195,4 +207,5 @@ class TextScan:
             insert_rows(db, "repaired", batch)
         select = records_sql("repaired", columns, self.scanner.attributes)
         db.execute(f"insert into records {select}")
+        drop_steps(db)
         read_resources(db)

@@ -8,14 +8,14 @@ from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
+from ledger_pipeline.files.dates import has_time_of_day
 from ledger_pipeline.files.spelling import logged_times
 from ledger_pipeline.sources.slurm.columns import TIMES
 from ledger_pipeline.sources.slurm.layout import Layout
 
 _FIRST_LINES = 100
 # sacct's own spelling, whole or damaged, is not for this module to mend.
-_OWN = re.compile(r"\d{4}-\d\d-\d\d(T| \d\d:\d\d:\d\d(?! ?[AaPp]))")
-_CLOCK = re.compile(r"\d:\d\d(:\d\d)?")
+_OWN = re.compile(r"\d{4}-\d\d-\d\d(T| \d\d:\d\d:\d\d)(?![\d:.]* ?\(?[A-Za-z]{2})")
 _DURATION = re.compile(r"(?:(\d{1,4})-)?(\d{1,6}):(\d\d):(\d\d)", re.ASCII)
 
 
@@ -52,11 +52,10 @@ def _lines(path: Path) -> Iterator[str]:
 
 
 def respelled(layout: Layout, fields: list[str]) -> dict[str, str]:
-    """A date without a time of day is left out: it has lost too much."""
     if layout.spans or len(fields) < len(layout.columns):
         return {}
     cells = {c: text.strip() for c, text in zip(layout.columns, fields, strict=False) if c in TIMES}
-    return {c: text for c, text in cells.items() if not _OWN.match(text) and _CLOCK.search(text)}
+    return {c: text for c, text in cells.items() if not _OWN.match(text) and has_time_of_day(text)}
 
 
 def _restore(layout: Layout, fields: list[str], moments: dict[str, datetime]) -> bool:

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline_tests.sources.schedulers.logs import hours, rollup
+from ledger_pipeline_tests.sources.schedulers.logs import epoch, hours, rollup
 from ledger_pipeline_tests.sources.schedulers.trial import trial
 
 # One job, from 23:00 to 01:00 UTC over the end of January, on a machine whose clock is in Tokyo.
@@ -94,3 +94,35 @@ def test_a_command_that_fails_is_named(lab, program, cause):
 def test_a_command_written_as_a_shell_line_is_refused(lab):
     live(lab, "ssh login sacct")
     assert "write it as a list" in " ".join(lab.run(status=1).err.split())
+
+
+# It refuses more than 20 days, grumbles, and prints the jobs that touch the window.
+FUSSY = """
+import calendar, sys, time
+first, last = (
+    calendar.timegm(time.strptime(sys.argv[sys.argv.index(flag) + 1], "%Y-%m-%dT%H:%M:%S"))
+    for flag in ("--starttime", "--endtime")
+)
+if last - first > 20 * 86400:
+    sys.exit("sacct: error: Too wide of a date range in query")
+print("sacct: error: Ignoring ControlMachine since SlurmctldHost is set.", file=sys.stderr)
+print("JobID|State|Start|End|ElapsedRaw|AllocTRES")
+for line in open("jobs"):
+    start, end = line.split("|")[2:4]
+    if int(start) < last and (end == "Unknown" or int(end) >= first):
+        print(line, end="")
+"""
+
+
+def test_windows_narrow_and_a_repaired_runaway_loses_its_hours(lab):
+    live(lab, "[bin/sacct]", sacct=FUSSY)
+    days = (epoch("2026-01-25"), epoch("2026-02-25"))
+    sound = "".join(f"{at}|COMPLETED|{at}|{at + 3600}|3600|gres/gpu=1\n" for at in days)
+    start = epoch("2026-01-10")
+    lab.write("jobs", f"{sound}1|RUNNING|{start}|Unknown|{59 * 86400}|gres/gpu=4\n")
+    assert "ControlMachine" in lab.run().err
+    assert hours(lab) == 2 + 4 * 59 * 24
+    lab.write("jobs", f"{sound}1|COMPLETED|{start}|{start}|0|gres/gpu=4\n")
+    lab.run()
+    assert hours(lab) == 2
+    assert rollup(lab) == {"2026-01": "closed", "2026-02": "closed", "2026-03": "open"}

@@ -19,6 +19,7 @@ class FakePrometheus:
         self.series, self.requests, self.canned = [], [], []
         self.version, self.most_samples, self.kept_since = 2, 10**9, 0
         self.retention, self.warnings, self.authorization = None, [], None
+        self.longest_query = 16_384
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.fake = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -48,6 +49,8 @@ class FakePrometheus:
         if endpoint == "label/__name__/values":
             found = self._select(ask["match[]"], float(ask["start"]), float(ask["end"]))
             return 200, _success(sorted({labels["__name__"] for labels, _ in found}))
+        if len(ask["query"]) > self.longest_query:
+            return 422, {"error": "too long query"}
         if self.canned:
             return self.canned.pop(0)
         found = self._instant(ask) if endpoint == "query" else self._stepped(ask)

@@ -6,7 +6,16 @@ from ledger_pipeline_tests.sources.telemetry.checks import (
     month_notes,
     rows,
 )
-from ledger_pipeline_tests.sources.telemetry.traces import ENGINE, gpu, node, pod, series
+from ledger_pipeline_tests.sources.telemetry.traces import (
+    ENGINE,
+    REQUESTS,
+    UTIL,
+    epoch,
+    gpu,
+    node,
+    pod,
+    series,
+)
 
 DAY = "2026-01-10T"
 
@@ -168,3 +177,120 @@ def check_cluster(lab, server):
         (1, "incomplete")
     ]
     assert "train.1" not in lab.facts()
+
+
+AT = f"{DAY}10:00"
+MEMORY = "DCGM_FI_DEV_FB_USED"
+
+
+def _hour(name, count=1, **labels):
+    return pod(name, AT, 0, 60, [count], lingers=0, **labels)
+
+
+def _with_hami(name, **amounts):
+    own = {"namespace": "vision", "pod": name, "uid": f"{name}-{AT}", "container": "c0"}
+    return _hour(name) + [
+        series(REQUESTS, AT, 60, amount, resource=f"nvidia_com_{resource}", node="gpu01", **own)
+        for resource, amount in amounts.items()
+    ]
+
+
+def _under_a_target_label(found):
+    """Prometheus gives every series the exporter's node, and renames one that has its own."""
+    return [
+        (labels | {"node": "infra", "exported_node": labels.get("node", "")}, points)
+        for labels, points in found
+    ]
+
+
+def _odd_pods():
+    gke = {"label_cloud_google_com_gke_gpu_partition_size": "1g.5gb"}
+    waits = pod("waits", AT, 60, 0, [8], lingers=0)
+    created = epoch("2024-01-10T00:00")
+    return {
+        "gke": node("gpu01", AT, 60, 7, **gke) + _hour("a", 7),
+        "hami": node("gpu01", AT, 60, 10, label_nvidia_com_GPU_memory="24000")
+        + _with_hami("a", gpucores=25, gpumem=12000)
+        + _with_hami("b", gpumem_percentage=50)
+        + _with_hami("c", gpumem=3000)
+        + _hour("d"),
+        "hami-unsized": _with_hami("a", gpumem=3000),
+        "target": _under_a_target_label(_hour("runs") + waits),
+        "gaudi": _hour("a", 8, resource="habana_ai_gaudi") + _hour("b", resource="nvidia_com_rdma"),
+        "declared": _hour("a", 8, resource="example_com_card") + _hour("b", resource="a_io_tpu"),
+        "listed": _hour("a", 2, resource="nvidia_com_mig_1g_24gb"),
+        "unlisted": _hour("a", 2, resource="nvidia_com_mig_1g_24gb"),
+        "stale": [
+            (labels, [(at, created) for at, _ in points])
+            if labels["__name__"] == "kube_pod_created"
+            else (labels, points)
+            for labels, points in waits
+        ],
+    }
+
+
+def _odd_gpus():
+    mig = {"GPU_I_ID": "1", "GPU_I_PROFILE": "1g.24gb", "modelName": ""}
+    return {
+        "per-pod": [
+            gpu("a", AT, 60, 90),
+            gpu("a", AT, 60, 60, namespace="works", pod="a"),
+            gpu("a", AT, 60, 0, namespace="idles", pod="b"),
+            gpu("b", AT, 60, 30, namespace="works", pod="c"),
+            gpu("b", AT, 60, 10, namespace="helps", pod="d"),
+        ],
+        "cased": [
+            series(
+                ENGINE, AT, 60, 1, Uuid="a", gpu_i_id="1", gpu_i_profile="2g.12gb", Namespace="x"
+            )
+        ],
+        "inventoried": [gpu("a", AT, 60, 1, ENGINE, **mig)],
+        "unseen": [
+            gpu("a", AT, 60, 0),
+            gpu("a", AT, 60, 0, MEMORY),
+            gpu("b", AT, 60, 9, MEMORY, **mig),
+        ],
+        "seen": [gpu("a", AT, 60, 50, UTIL), gpu("a", AT, 60, 9, MEMORY)],
+    }
+
+
+def check_odd_clusters(lab, server):
+    kinds = dict.fromkeys(_odd_pods(), "kubernetes") | dict.fromkeys(_odd_gpus(), "dcgm")
+    cases = _odd_pods() | _odd_gpus()
+    server.load([(labels | {"case": c}, points) for c in cases for labels, points in cases[c]])
+    sources = {c: {"kind": kinds[c], "url": server.url, "selector": f'case="{c}"'} for c in cases}
+    sources["declared"]["gpus_per_unit"] = {"example.com/card": 0.5, "a.io/tpu": 0}
+    nodes = [
+        {"class": "big node", "source": "listed", "model": "RTX PRO 6000"},
+        {"class": "big node", "source": "inventoried", "model": "H100"},
+    ]
+    configure(lab, sources, nodes=nodes)
+    lab.at("2026-02-10")
+    lab.run()
+
+    assert rows(
+        lab, "select source, project, sum(device_hours) from ledger_rows group by all order by all"
+    ) == [
+        ("cased", "x", 2 / 4),
+        ("declared", "vision", 8 * 0.5),
+        ("gke", "vision", 7 / 7),
+        ("hami", "vision", 0.25 + 0.5 + 3000 / 24000 + 1),
+        ("inventoried", "unassigned", round(1 / 7, 6)),
+        ("listed", "vision", 2 / 4),
+        ("per-pod", "helps", 0.1),
+        ("per-pod", "works", 0.9 + 0.3),
+        ("seen", "unassigned", 0.5),
+        ("target", "vision", 1),
+    ]
+    queued = "select source, sum(queued_devices) as n from hourly_demand group by 1 having n > 0"
+    assert rows(lab, queued) == [("target", 8)]
+    notes = month_notes(lab, "2026-01")
+    for words in (
+        "(habana_ai_gaudi)",
+        "`shares_per_gpu`",
+        "(nvidia_com_mig_1g_24gb)",
+        "in vision has waited since 2024-01-10",
+        "no usable reading",
+    ):
+        assert notes.count(words) == 1, words
+    assert "rdma" not in notes and "tpu" not in notes

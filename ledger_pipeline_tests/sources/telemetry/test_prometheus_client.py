@@ -89,6 +89,14 @@ def test_metric_and_scale_can_be_set(collect, server):
     assert collect(metric="gpu_ratio", scale=1) == [("a", 900)]
 
 
+def test_a_gateway_time_out_halves_the_range_at_once(collect, server):
+    server.canned = [(504, b"<html>")]
+    assert collect() == [("a", 3600)]
+    asked = [ask["query"] for endpoint, ask in server.requests if endpoint == "query"]
+    first, second = (int(re.search(r"(\d+)s]", query)[1]) for query in asked[:2])
+    assert second <= first / 2
+
+
 def test_passing_faults_are_tried_again(collect, server):
     server.canned = [(502, b"<html>"), (429, {}), (200, CUT_REPLY)]
     assert collect() == [("a", 3600)]
@@ -167,9 +175,8 @@ def test_doctor_says_whether_the_exporter_is_scraped(lab, server):
         kubernetes.probe(collection)
 
 
-def test_many_pods_are_asked_for_in_batches(collect, server, monkeypatch):
-    monkeypatch.setattr(kubernetes, "_PODS_PER_REQUEST", 2)
-    names = [f"{'long' * 300}.{number}" for number in range(3)]
+def test_many_pods_are_asked_for_in_batches(collect, server):
+    names = [f"{'long' * 1500}.{number}" for number in range(3)]
     server.load([one for name in names for one in pod(name, "2026-01-01T00:10", 0, 10, [1])])
     held = "select sum(held_seconds) from offered_kubernetes_pod_hours"
     assert collect(held, kind="kubernetes") == [(1800,)]

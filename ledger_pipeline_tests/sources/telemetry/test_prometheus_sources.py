@@ -22,6 +22,10 @@ def test_pods_hold_gpus_only_while_scheduled_and_unfinished(lab, server):
     scenarios.check_cluster(lab, server)
 
 
+def test_slices_shares_and_unknown_resources_are_sized_or_named(lab, server):
+    scenarios.check_odd_clusters(lab, server)
+
+
 def test_daily_runs_and_expiry_neither_lose_nor_double_an_hour(lab, server):
     server.load([gpu("a", "2026-01-10T00:00", 3 * 1440, 50, step=60)])
     configure(lab, {"gpus": {"kind": "dcgm", "url": server.url}}, start="2021-01")

@@ -47,6 +47,8 @@ FORMS = {
     "twelve-hour clock": re.sub(
         r"2026/01/20 1(\d)(\S+)\.000", lambda m: f'"1/20/2026 {int(m[1]) - 2}{m[2]} PM"', CLEAN
     ),
+    "named month": re.sub(r"2026/01/20 (\S+)\.000", r'"January 20, 2026 \1"', CLEAN),
+    "named zone": CLEAN.replace(".000", " PST"),
     "with a zone": CLEAN.replace("2026/01/20 ", "2026-01-20T").replace(".000", "+05:30"),
     "being written": CLEAN + "2026/01/20 14:03:00.000, GPU-a, 0, NVI",
     "after a power cut": HEADER + "".join(FIRST) + "\0" * 300 + HEADER + "".join(SECOND),
@@ -56,6 +58,11 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_clean_result(lab, form):
     assert totals(lab, FORMS[form]) == (CLEAN_TOTALS, [])
+
+
+def test_a_reading_in_the_future_is_set_aside(lab):
+    found, [warning] = totals(lab, CLEAN + "".join(log_lines("2099-01-01", 1, 100)))
+    assert found == CLEAN_TOTALS and "line 62: its time is in the future" in warning
 
 
 def test_any_bracketed_text_is_a_missing_reading(lab):

@@ -40,6 +40,8 @@ models:
       project, node, model and purpose, except that typed rows stay as they were typed.
   - name: int_usage_priced
     description: Usage with its spend settled. Owned is 0, and rented hours without money take the rate.
+  - name: int_inventory_notices
+    description: The months in which a source used more devices than its inventory lists.
   - name: int_notices
     description: >
       What stands in the way of a source's month. A `fault` stops the source from posting, a `gap`

@@ -22,46 +22,6 @@ against_api_only as (
     where ledger.is_api_only and coalesce(usage.wall_hours, usage.busy_hours) != 0
 ),
 
--- Different models may peak at different moments of an hour, so their peaks are not added.
-hourly_use as (
-    select
-        source,
-        period,
-        hour_at,
-        greatest(sum(mean_devices), max(peak_devices)) as devices
-    from {{ ref('observed_demand') }}
-    group by all
-),
-
-monthly_use as (
-    select
-        source,
-        period,
-        round(max(devices), 2) as devices
-    from hourly_use
-    group by all
-),
-
-over_inventory as (
-    select
-        monthly_use.source,
-        monthly_use.period as month,
-        'over-inventory' as code,
-        'excess' as severity,
-        format(
-            '{:g} devices were in use at once, but the inventory lists {:g}',
-            monthly_use.devices::double,
-            sum(nodes.devices)::double
-        ) as message
-    from monthly_use
-    inner join {{ source('settings', 'nodes') }} as nodes
-        on
-            monthly_use.source = nodes.source
-            and {{ is_in_service('nodes', 'monthly_use.period') }}
-    group by monthly_use.source, monthly_use.period, monthly_use.devices
-    having monthly_use.devices > sum(nodes.devices) and count(nodes.devices) = count(*)
-),
-
 reported as (
     {{ union_of_families('notices', ['bills', 'schedulers', 'telemetry', 'typed']) }}
     union all by name
@@ -69,7 +29,7 @@ reported as (
     union all by name
     select * from against_api_only
     union all by name
-    select * from over_inventory
+    select * from {{ ref('int_inventory_notices') }}
     union all by name
     select * from {{ ref('int_invoice_notices') }}
 )

@@ -31,7 +31,11 @@ with pairs as (
     inner join {{ ref('int_schedulers__ranked') }} as better
         on worse.job_id = better.job_id and worse.standing > better.standing
     where
-        coalesce(worse.cluster = better.cluster, true)
+        (
+            coalesce(worse.cluster = better.cluster, true)
+            -- A federation's job, whose id is at least 2^26, waits on all its clusters at once.
+            or (worse.start_second is null and try_cast(worse.job_id as bigint) >= 67108864)
+        )
         -- Two sources may be two clusters, so their records must agree in all that both say.
         and (
             worse.source = better.source

@@ -10,6 +10,30 @@ with wordings (code, severity, wording) as (
         '{} held GPU shards, left out until `shards_per_gpu` is set'
     ),
     (
+        'unsized-mig', 'unresolved',
+        '{} held MIG slices that GPUs of several sizes have, left out until `nodes` gives the model'
+    ),
+    (
+        'unknown-resource', 'unresolved',
+        '{} held what may be an accelerator ({names}), left out until `gpus_per_unit` says how '
+        || 'many GPUs one is, or 0'
+    ),
+    (
+        'runaway-wait', 'gap',
+        'the wait of {} is over 180 days, and is left out of the queue; repair with '
+        || '`sacctmgr show runawayjobs` or correct the log, or attest the month'
+    ),
+    (
+        'impossible-end', 'gap',
+        'the end of {} contradicts the elapsed time, and the shorter is counted; correct the log '
+        || 'and `restate`, or attest the month'
+    ),
+    (
+        'lost-stop', 'note',
+        '{} started again with no entry for the end of the attempt before, which is taken for a '
+        || 'failed start and not counted'
+    ),
+    (
         'lost-end', 'note',
         'no export shows the end of {}, counted only as far as last seen; one may be missing'
     ),
@@ -38,7 +62,11 @@ jobs_named as (
         findings.month,
         findings.code,
         case when findings.is_earlier then 'note' else wordings.severity end as severity,
-        replace(wordings.wording, '{}', findings.jobs) as message
+        replace(
+            replace(wordings.wording, '{}', findings.jobs),
+            '{names}',
+            coalesce(findings.unknown_names, '')
+        ) as message
     from {{ ref('int_schedulers__findings') }} as findings
     inner join wordings on findings.code = wordings.code
 ),

@@ -1,8 +1,7 @@
 {{ config(materialized='ephemeral') }}
 
 with contested as (
-    select * from {{ ref('stg_schedulers__jobs') }}
-    where job_id in (select job_id from {{ ref('int_schedulers__rivals') }})
+    select * from {{ ref('int_schedulers__contested') }}
 ),
 
 aliases as (

@@ -3,7 +3,8 @@
 with jobs as (
     select
         job_id,
-        raw_id
+        raw_id,
+        state
     from {{ source('evidence', 'scheduler_jobs') }}
 ),
 
@@ -38,3 +39,9 @@ union
 select job_id from aliased
 union
 select job_id from tasks
+union
+select job_id from jobs
+where state = 'RESTARTED'
+union
+select job_id from {{ source('evidence', 'scheduler_stops') }}
+where state = 'SUSPENDED'

@@ -34,16 +34,26 @@ sized as (
         lots.resource,
         lots.unit_count,
         coalesce(inventoried.node_class, 'multi-GPU node') as node_class,
-        coalesce(lots.type_model, inventoried.device_model) as model,
-        {{ mig_share('lots.type_name', 'model') }} as mig_share,
+        coalesce(
+            if(lots.resource = 'unknown', null, lots.type_model), inventoried.device_model
+        ) as model,
+        {{ mig_share('lots.type_name', "concat_ws(' ', model, inventoried.device_model)") }}
+            as mig_share,
+        {{ gpus_per_unit('sources.options', 'lots.type_name') }} as declared_gpus,
+        case
+            when lots.resource = 'unknown' then 'unknown-resource'
+            when {{ is_mig('lots.type_name') }} and mig_share is null then 'unsized-mig'
+            else 'unsized-shards'
+        end as unsized_code,
+        if(lots.resource = 'unknown', lots.type_name, null) as unknown_name,
         coalesce(
             by_type.per_gpu,
             case when mig_share is null then by_partition.per_gpu end,
             case lots.resource
                 when 'shard' then (sources.options ->> 'shards_per_gpu')::double
                 when 'mps' then coalesce((sources.options ->> 'mps_per_gpu')::double, 100)
-                else 1
-            end / coalesce(mig_share, 1)
+                when 'gpu' then 1
+            end / if({{ is_mig('lots.type_name') }}, mig_share, 1)
         ) as units_per_gpu,
         lots.resource = 'gpu'
         and coalesce(by_type.per_gpu, by_partition.per_gpu, mig_share) is null
@@ -75,7 +85,12 @@ select
     coalesce(
         spellings.device_model, regexp_replace(upper(sized.model), '^(NVIDIA|TESLA)[ _-]+', '')
     ) as device_model,
-    (sized.unit_count * {{ parts_per_device() }} / sized.units_per_gpu)::bigint as parts,
+    (
+        sized.unit_count * {{ parts_per_device() }}
+        * if(sized.resource = 'unknown', sized.declared_gpus, 1 / sized.units_per_gpu)
+    )::bigint as parts,
+    sized.unsized_code,
+    sized.unknown_name,
     sized.may_be_sliced
 from sized
 left join spellings on {{ folded_model('sized.model') }} = spellings.folded

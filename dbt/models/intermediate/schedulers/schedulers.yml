@@ -3,6 +3,10 @@ models:
     description: >
       The job ids that more than one record may speak of. Only these need comparing; in most logs
       they are few.
+  - name: int_schedulers__contested
+    description: The records of the rival ids. An attempt whose end no entry shows lasts no time.
+  - name: int_schedulers__resumed
+    description: The merged attempts, with those that PBS suspended cut into the pieces that ran.
   - name: int_schedulers__ranked
     description: >
       The records of the rival ids, each with its `standing`, from the most trusted down.

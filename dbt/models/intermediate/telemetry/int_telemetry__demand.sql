@@ -6,12 +6,16 @@ with models as (
         usage_date,
         host,
         device_model,
+        mig_profile,
+        unit_size,
         ledger_model
     from {{ ref('int_telemetry__device_days') }}
 ),
 
 pods as materialized (
-    select pods.* replace (models.ledger_model as device_model)
+    select
+        pods.* replace (models.ledger_model as device_model),
+        (pods.units::double * models.unit_size)::decimal(24, 15) as devices
     from {{ ref('stg_telemetry__pod_hours') }} as pods
     inner join models
         on
@@ -19,7 +23,8 @@ pods as materialized (
             and pods.hour_at::date = models.usage_date
             and pods.host is not distinct from models.host
             and pods.device_model is not distinct from models.device_model
-    where pods.devices is not null
+            and pods.mig_profile is not distinct from models.mig_profile
+    where pods.units is not null and models.unit_size is not null
 ),
 
 -- A pod counts from its first sample to its last, so a successor never overlaps it.

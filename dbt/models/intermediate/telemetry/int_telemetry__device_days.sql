@@ -53,7 +53,18 @@ listed as (
 )
 
 select
-    days.* exclude (host_devices, one_device, another_device),
+    days.* exclude (
+        host_devices, one_device, another_device, read_seconds, busy_seconds, held_seconds
+    ),
+    -- A slice of unknown size stays null, and int_telemetry__notices says so.
+    if(
+        days.mig_profile is null,
+        1,
+        {{ mig_share('days.mig_profile', "concat_ws(' ', days.device_model, listed.listed_model)") }}
+    )::decimal(16, 15) as unit_size,
+    days.read_seconds::decimal(22, 8) * unit_size as read_seconds,
+    days.busy_seconds::decimal(22, 8) * unit_size as busy_seconds,
+    days.held_seconds::decimal(22, 8) * unit_size as held_seconds,
     coalesce(listed.listed_model, days.device_model) as ledger_model,
     coalesce(
         listed.node_class,

@@ -23,18 +23,42 @@ repeats as (
 
 unsized as (
     select distinct
-        days.source,
-        {{ month_of('days.usage_date') }} as month,
-        if(sources.kind = 'dcgm', 'unsized-mig', 'unsized-shares') as code,
-        if(sources.kind = 'dcgm', 'gap', 'unresolved') as severity,
-        if(
-            sources.kind = 'dcgm',
-            'MIG instances without a GPU_I_PROFILE label are left out, as their size is unknown',
-            'shares of a GPU are left out, as their size is unknown; set `shares_per_gpu`'
+        source,
+        {{ month_of('usage_date') }} as month,
+        if(is_unsized, 'unsized-shares', 'unsized-mig') as code,
+        if(mig_profile like 'instance %', 'gap', 'unresolved') as severity,
+        case
+            when is_unsized
+                then 'shares of a GPU are left out, as their size is unknown; set `shares_per_gpu`'
+            when severity = 'gap'
+                then
+                    'MIG instances without a GPU_I_PROFILE label are left out, as their size is '
+                    || 'unknown'
+            else
+                'MIG slices (' || mig_profile || ') are left out, as their size is unknown; give '
+                || 'the model under `nodes`, or for Kubernetes set `gpus_per_unit`'
+        end as message
+    from {{ ref('int_telemetry__device_days') }}
+    where is_unsized or unit_size is null
+),
+
+odd_pods as (
+    select distinct
+        source,
+        {{ month_of('hour_at') }} as month,
+        if(unknown_resource is null, 'runaway-wait', 'unknown-resource') as code,
+        if(unknown_resource is null, 'gap', 'unresolved') as severity,
+        coalesce(
+            'pods asked for what may be an accelerator (' || unknown_resource || '), left out '
+            || 'until `gpus_per_unit` says how many GPUs one is, or 0',
+            concat(
+                'a pod', ' in ' || (attributes ->> 'namespace'), ' has waited since ',
+                runaway_since, ', over 180 days, and is left out of the queue; delete it, and '
+                || 'attest the month'
+            )
         ) as message
-    from {{ ref('int_telemetry__device_days') }} as days
-    inner join {{ source('settings', 'sources') }} as sources on days.source = sources.source
-    where days.is_unsized
+    from {{ ref('stg_telemetry__pod_hours') }}
+    where unknown_resource is not null or runaway_since is not null
 ),
 
 held_days as (
@@ -72,5 +96,7 @@ union all
 select * from repeats
 union all
 select * from unsized
+union all
+select * from odd_pods
 union all
 select * from uncarried

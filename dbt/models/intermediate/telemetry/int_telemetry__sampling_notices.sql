@@ -5,17 +5,26 @@ with months as (
         source,
         {{ month_of('hour_at') }} as month,
         bool_or(is_partial) as is_partial,
-        sum(unread_seconds) * 100 > sum(device_seconds) as is_unread
+        sum(unread_seconds) * 100 > sum(device_seconds) as is_unread,
+        sum(unread_seconds) >= 3600 as has_unread_hours
     from {{ ref('int_telemetry__hours') }}
     group by all
 ),
 
+used as (
+    select distinct
+        source,
+        {{ month_of('usage_date') }} as month
+    from {{ ref('int_telemetry__usage') }}
+),
+
+-- A few unknown readings do not cost a month, unless it would otherwise pass for idle.
 unread as (
     select
         months.source,
         months.month,
         'unread-devices' as code,
-        'gap' as severity,
+        if(months.is_unread or used.month is null, 'gap', 'note') as severity,
         case sources.kind
             when 'kubernetes'
                 then 'some GPU pods have no kube_pod_status_phase, so their hours are unknown'
@@ -27,7 +36,8 @@ unread as (
         end as message
     from months
     inner join {{ source('settings', 'sources') }} as sources on months.source = sources.source
-    where months.is_unread
+    left join used on months.source = used.source and months.month = used.month
+    where months.is_unread or months.has_unread_hours
 ),
 
 warned as (

@@ -1,11 +1,7 @@
 {{ config(materialized='ephemeral') }}
 
 with sampled as (
-    select
-        *,
-        -- A slice of unknown size stays null, and int_telemetry__notices says so.
-        if(mig_instance is null, 1, {{ mig_share('mig_profile', 'device_model') }})
-        ::decimal(18, 15) as size
+    select * replace (coalesce(mig_profile, 'instance ' || mig_instance) as mig_profile)
     from {{ source('evidence', 'dcgm_device_hours') }}
 ),
 
@@ -23,8 +19,8 @@ amounts as (
         host,
         device_model,
         device,
-        size is null as is_unsized,
-        read_seconds::decimal(20, 6) * size as read_seconds
+        mig_profile,
+        read_seconds
     from sampled
     union all by name
     select
@@ -32,8 +28,9 @@ amounts as (
         hour_at::date as usage_date,
         host,
         device_model,
+        mig_profile,
         struct_extract(workload, 'attributes') as attributes,
-        struct_extract(workload, 'busy_seconds')::decimal(20, 6) * size as busy_seconds
+        struct_extract(workload, 'busy_seconds') as busy_seconds
     from workloads
     union all by name
     select
@@ -53,8 +50,9 @@ amounts as (
         device_model,
         attributes,
         host_devices,
-        devices is null as is_unsized,
-        held_seconds * devices as held_seconds
+        mig_profile,
+        units is null and unknown_resource is null as is_unsized,
+        held_seconds * units as held_seconds
     from {{ ref('stg_telemetry__pod_hours') }}
 )
 
@@ -63,6 +61,7 @@ select
     usage_date,
     host,
     device_model,
+    mig_profile,
     nullif(attributes, '{}') as attributes,
     max(host_devices) as host_devices,
     min(device) as one_device,

@@ -1,8 +1,8 @@
 models:
   - name: int_telemetry__seconds
     description: >
-      Seconds read, busy and held in whole devices, from every kind of telemetry, per source, UTC
-      day, host, model and workload.
+      Seconds read, busy and held, from every kind of telemetry, per source, UTC day, host, model,
+      MIG profile and workload.
   - name: int_telemetry__device_days
     description: >
       Seconds read, busy and held in whole devices, per source, UTC day, host, model and workload,
@@ -26,7 +26,7 @@ models:
     description: GPU pods started, succeeded and failed per UTC day, and their wait for a node.
 
 unit_tests:
-  - name: slices_and_shares_are_fractions_of_a_gpu
+  - name: shares_are_fractions_and_slices_keep_their_profile
     model: stg_telemetry__pod_hours
     given:
       - input: source('settings', 'sources')
@@ -43,12 +43,12 @@ unit_tests:
     expect:
       format: csv
       rows: |
-        host,device_model,devices
-        whole,NVIDIA-A100,2
-        mixed,NVIDIA-A100,1
-        single,NVIDIA-A30,0.5
-        sliced,Tesla-T4,0.1
-        unknown,Tesla-T4,
+        host,device_model,units,mig_profile
+        whole,NVIDIA-A100,2,
+        mixed,NVIDIA-A100,7,nvidia_com_mig_1g_5gb
+        single,NVIDIA-A30,1,NVIDIA-A30-MIG-2g.12gb
+        sliced,Tesla-T4,0.1,
+        unknown,Tesla-T4,,
 
   - name: samples_must_reach_the_end_of_the_month_and_nearly_fill_it
     model: int_telemetry__coverage

@@ -9,6 +9,8 @@ sources:
         description: What each export shows about months, from jobs of any kind.
       - name: scheduler_set_aside
         description: One row per export and month that has unreadable lines.
+      - name: scheduler_stops
+        description: When PBS deleted, requeued, suspended or resumed a job.
 
 models:
   - name: stg_schedulers__timed

@@ -30,6 +30,15 @@ select
         false
     ) as is_runaway,
     coalesce(abs(end_second - start_second - run_seconds) > 300, false) as disagrees_with_elapsed,
+    -- A wrong zone explains an hour, and a suspension that the log does not show explains a day.
+    -- PBS polls a job's nodes for its elapsed time, so theirs being down explains another.
+    case
+        when
+            run_seconds > end_second - start_second + 3900
+            or end_second - start_second > run_seconds + if(is_pbs, 2, 1) * 86400
+            or (suspended_seconds is not null and end_second - start_second > 2 * run_seconds + 3900)
+            then least(end_second, start_second + run_seconds)
+    end as sure_until,
     has_eligible,
     is_clipped,
     state,
@@ -45,3 +54,5 @@ select
     attributes,
     exported_at
 from {{ ref('stg_schedulers__timed') }}
+-- Each cluster of a federation that did not get a job keeps a copy of its wait.
+where start_at is not null or state is distinct from 'REVOKED'

@@ -4,6 +4,7 @@ with jobs as not materialized (
     select
         jobs.*,
         sources.timezone,
+        sources.kind = 'pbs' as is_pbs,
         least(jobs.submit_at, jobs.eligible_at, jobs.start_at, jobs.end_at)::date as first_day,
         jobs.elapsed_seconds + coalesce(jobs.suspended_seconds, 0) as run_seconds,
         -- Host names matter only where the inventory lists some.

@@ -23,5 +23,5 @@ models:
     description: nvidia-smi stretches in UTC, one row per quarter of an hour that they touch.
   - name: stg_telemetry__pod_hours
     description: >
-      Pod hours with the request as a number of whole devices: MIG instances and time-sliced shares
-      are fractions, and a share of unknown size is null.
+      Pod hours with the request in `units`: whole GPUs, or MIG instances of `mig_profile`. Shares
+      are fractions, and an unknown resource or a share of unknown size is null.
