@@ -27,9 +27,9 @@ monthly_use as (
     select
         source,
         period,
-        round(max(devices), 2) as devices,
-        round(max(mean_devices), 2) as mean_devices,
-        {{ to_second('first(hour_at order by levels.devices desc, levels.mean_devices desc, hour_at)') }}
+        round(max(devices), 2) as most_devices,
+        round(max(mean_devices), 2) as most_for_an_hour,
+        {{ to_second('first(hour_at order by devices desc, mean_devices desc, hour_at asc)') }}
             as fullest_second
     from levels
     group by all
@@ -45,7 +45,7 @@ excesses as (
             monthly_use.source = nodes.source
             and {{ is_in_service('nodes', 'monthly_use.period') }}
     group by all
-    having monthly_use.devices > sum(nodes.devices) and count(nodes.devices) = count(*)
+    having monthly_use.most_devices > sum(nodes.devices) and count(nodes.devices) = count(*)
 ),
 
 holders as (
@@ -83,7 +83,7 @@ select
     excesses.period as month,
     'over-inventory' as code,
     if(
-        greatest(excesses.mean_devices, largest.devices) > excesses.listed
+        greatest(excesses.most_for_an_hour, largest.devices) > excesses.listed
         and sources.family in ('scheduler', 'telemetry'),
         'gap',
         'excess'
@@ -91,7 +91,7 @@ select
     concat(
         format(
             '{:g} devices were in use at once, but the inventory lists {:g}',
-            excesses.devices::double,
+            excesses.most_devices::double,
             excesses.listed::double
         ),
         ' (the largest: job ' || largest.jobs || ')',

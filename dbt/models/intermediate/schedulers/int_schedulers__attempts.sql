@@ -25,20 +25,20 @@ select
     case
         when
             not (is_continuation or is_clipped)
-            and coalesce(start_second, until_second) - attempts.wait_second
+            and coalesce(start_second, until_second) - wait_second
             > {{ longest_wait_seconds() }}
-            then attempts.wait_second
+            then wait_second
     end as runaway_wait_second,
     case
         when
             not (is_continuation or is_clipped)
-            and coalesce(start_second, until_second) - attempts.wait_second
+            and coalesce(start_second, until_second) - wait_second
             <= {{ longest_wait_seconds() }}
             then least(wait_second, coalesce(start_second, until_second))
     end as wait_second,
     start_second,
     coalesce(sure_until, until_second) as until_second,
-    case when sure_until is not null then attempts.until_second end as doubted_until,
+    case when sure_until is not null then until_second end as doubted_until,
     coalesce(least(task_count, task_limit), 1) as waiting_tasks,
     start_second is not null and not (is_continuation or is_clipped) as is_start,
     has_ended,

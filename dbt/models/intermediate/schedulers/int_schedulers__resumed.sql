@@ -38,7 +38,8 @@ stretches as (
         job_id,
         start_second,
         generate_subscripts(changes, 1) as place,
-        unnest(changes, recursive := true)
+        struct_extract(unnest(changes), 'at_second') as at_second,
+        struct_extract(unnest(changes), 'is_held') as is_held
     from paused
 ),
 

@@ -60,7 +60,7 @@ select
     if(
         days.mig_profile is null,
         1,
-        {{ mig_share('days.mig_profile', "concat_ws(' ', days.device_model, listed.listed_model)") }}
+        {{ mig_share('days.mig_profile', "concat_ws(' ', days.device_model, listed_model)") }}
     )::decimal(16, 15) as unit_size,
     days.read_seconds::decimal(22, 8) * unit_size as read_seconds,
     days.busy_seconds::decimal(22, 8) * unit_size as busy_seconds,

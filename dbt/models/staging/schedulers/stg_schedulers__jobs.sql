@@ -36,7 +36,7 @@ select
         when
             run_seconds > end_second - start_second + 3900
             or end_second - start_second > run_seconds + if(is_pbs, 2, 1) * 86400
-            or (suspended_seconds is not null and end_second - start_second > 2 * run_seconds + 3900)
+            or (suspended_seconds >= 0 and end_second - start_second > 2 * run_seconds + 3900)
             then least(end_second, start_second + run_seconds)
     end as sure_until,
     has_eligible,

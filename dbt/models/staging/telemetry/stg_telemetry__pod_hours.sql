@@ -24,8 +24,8 @@ sized as (
             else pods.mig_profile
         end as mig_profile,
         case
-            when pods.is_unknown and declared.is_listed is not true and declared.declared_gpus is null
-                then pods.resource
+            when declared.is_listed or declared.declared_gpus is not null then null
+            when pods.is_unknown then pods.resource
         end as unknown_resource,
         coalesce(
             declared.declared_gpus,
