@@ -1,0 +1,1 @@
+"""What other sizes of a cluster would do to its queue."""
