@@ -5,7 +5,8 @@ flags:
   send_anonymous_usage_stats: false
 
 # A run builds the project in two stages, with the journal between them: `model` turns evidence
-# into observed rows, and `rollup` reads the journal and nothing else.
+# into observed rows, and `rollup` reads the journal and nothing else. `jobs` is built,
+# with the models behind it, only when a queue is replayed.
 models:
   compute_ledger:
     +materialized: view
@@ -24,6 +25,7 @@ models:
       typed: {+tags: model}
       observed: {+tags: model}
       rollup: {+tags: rollup}
+      queue: {+tags: jobs}
     marts:
       +tags: rollup
       +materialized: table

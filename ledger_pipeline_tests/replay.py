@@ -92,6 +92,15 @@ def _with_steps(node, steps):
     return node | {"sql": sql, "parents": parents - set(steps), "sources": sources}
 
 
+def _nodes_of(stage):
+    wanted = set()
+    for name, node in reversed(nodes().items()):
+        owner = nodes()[min(node["parents"])] if node["is_test"] else node
+        if owner["tags"] == stage or name in wanted:
+            wanted |= {name, *(node["parents"] if stage == "jobs" else ())}
+    return {name: node for name, node in nodes().items() if name in wanted}
+
+
 def build(stage, database):
     results = []
     with connect(database) as db:
@@ -99,10 +108,7 @@ def build(stage, database):
         families = [name for name, node in nodes().items() if node["is_of_a_family"]]
         unfed = unfed_models(parents, families, filled_tables(db))
         db.begin()
-        for name, node in nodes().items():
-            owner = nodes()[min(node["parents"])] if node["is_test"] else node
-            if owner["tags"] != stage:
-                continue
+        for name, node in _nodes_of(stage).items():
             try:
                 results.append((_run_unfed if name in unfed else _run)(db, name, node))
             except duckdb.Error as error:

@@ -15,6 +15,7 @@ from ledger_pipeline.core.errors import UsageError
 
 if TYPE_CHECKING:
     from ledger_pipeline.journal.ledger import Ledger
+    from ledger_pipeline.render.document import Document
 
 app = typer.Typer()
 
@@ -69,7 +70,7 @@ def forecast(
     if as_json:
         print_json(answer.as_json())
     else:
-        show(answer.document(ledger.settings.currency if ledger else None, _stamp(ledger)))
+        show(answer.document(ledger.settings.currency if ledger else None, stamp_of(ledger)))
 
 
 @app.command()
@@ -97,8 +98,7 @@ def advise(
     from ledger_pipeline.planning.advice.wording import Wording
     from ledger_pipeline.settings.load import load_terms
 
-    if page and page.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"--page writes a web page; name it like {page.stem or 'memo'}.html")
+    require_page(page)
     if owner and not draft:
         raise UsageError("--owner goes with --draft")
     if draft and demand:
@@ -109,18 +109,14 @@ def advise(
     ledger = ledger_if_any(context) if file else open_ledger(context)
     terms = load_terms(terms_file, ledger.settings if ledger else None)
     advice = Advice.on(read_situation(ledger, file, terms, on))
-    words, stamp = Wording(advice, ledger.settings.currency if ledger else None), _stamp(ledger)
+    words, stamp = Wording(advice, ledger.settings.currency if ledger else None), stamp_of(ledger)
     stamp = "; ".join(filter(None, [stamp, f"Demand from {demand.name}" if demand else ""]))
     if as_json:
         print_json(advice_json(words))
     else:
         show(advice_document(words, stamp))
     if page:
-        from ledger_pipeline.core.disk import write_atomically
-        from ledger_pipeline.render import html
-
-        write_atomically(page, html.write(advice_document(words, stamp, is_page=True)).encode())
-        print(f"Wrote {page}", file=sys.stderr)
+        write_page(page, advice_document(words, stamp, is_page=True))
     if draft and ledger:
         from ledger_pipeline.decisions.advised import draft_advice
 
@@ -131,7 +127,20 @@ def advise(
                 show(started.document())
 
 
-def _stamp(ledger: "Ledger | None") -> str:
+def require_page(page: Path | None) -> None:
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"--page writes a web page; name it like {page.stem or 'memo'}.html")
+
+
+def write_page(page: Path, document: "Document") -> None:
+    from ledger_pipeline.core.disk import write_atomically
+    from ledger_pipeline.render import html
+
+    write_atomically(page, html.write(document).encode())
+    print(f"Wrote {page}", file=sys.stderr)
+
+
+def stamp_of(ledger: "Ledger | None") -> str:
     if ledger is None:
         return ""
     label = " (synthetic data)" if ledger.settings.synthetic else ""

@@ -61,6 +61,7 @@ COMMAND_MODULES = [
     "reports",
     "decision",
     "advice",
+    "queue",
     "plans",
     "alerts",
     "checks",

@@ -50,6 +50,23 @@ def day(text: str) -> date:
         raise typer.BadParameter(f"{text!r} is not a date; write it as YYYY-MM-DD") from None
 
 
+def _objective(text: str) -> Decimal:
+    if (hours := number(text)) < 0:
+        raise typer.BadParameter("a wait cannot be negative")
+    return hours
+
+
+TargetOption = Annotated[
+    Decimal | None,
+    typer.Option(
+        "--target-p95",
+        parser=_objective,
+        metavar="HOURS",
+        help="The wait within which 95% of jobs should start. Default: `target_p95_hours`.",
+    ),
+]
+
+
 def reason_text(text: str) -> str:
     """A `parser` for `--reason`, which goes into the journal for good."""
     if not text.strip():

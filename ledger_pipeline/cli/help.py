@@ -11,6 +11,7 @@ TASKS = {
     "Buy, reserve or rent": [
         "advise",
         "forecast",
+        "queue",
         "trigger",
         "breakeven",
         "plan",

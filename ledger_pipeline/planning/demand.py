@@ -68,6 +68,7 @@ def warehouse_demand(
     settings: Settings,
     window: Window | None = None,
     choice: ModelChoice | None = None,
+    source: str | None = None,
 ) -> Demand:
     rollup = fetch_dicts(db, "select month, state, queued_hours from monthly_rollup order by 1")
     rollup = [line for line in rollup if window is None or line["month"] in window]
@@ -75,6 +76,7 @@ def warehouse_demand(
     left_out = _months_left_out(rollup, usage, settings)
     months = [line["month"] for line in rollup if line["month"] not in left_out]
     rows = db.execute(_HOURLY_ROWS, [months]).df()
+    rows = rows[rows["source"] == source] if source else rows
     if not rows["devices"].gt(0).any():
         raise NoHourlyDemand(_why_nothing(left_out))
     summed, weights = weigh(rows, choice or ModelChoice())

@@ -45,8 +45,8 @@ def read_owned(
     use, found = {m: use_of_nodes(db, settings, m) for m in months}, []
     for place, node in enumerate(settings.nodes):
         devices = (node.devices or ZERO) - set_aside.get(place, ZERO)
-        if devices > 0 and _is_in_service(node, month):
-            own = {m: use[m][place] for m in months if _is_in_service(node, m)}
+        if devices > 0 and is_in_service(node, month):
+            own = {m: use[m][place] for m in months if is_in_service(node, m)}
             hours = sum((sum(by_model.values(), ZERO) for by_model in own.values()), ZERO)
             busy = hours / (sum(Window(m, m).days for m in own) * 24 or 1)
             seen = {model for by_model in own.values() for model in by_model}
@@ -61,7 +61,7 @@ def use_of_nodes(db: Connection, settings: Settings, month: str) -> list[dict[st
     nodes = {
         place: node
         for place, node in enumerate(settings.nodes)
-        if node.devices and _is_in_service(node, month)
+        if node.devices and is_in_service(node, month)
     }
     used: list[dict[str, Decimal]] = [defaultdict(Decimal) for _ in settings.nodes]
     for line in fetch_dicts(db, _OWNED_USE, [month]) if nodes else []:
@@ -78,7 +78,7 @@ def work_moved(rented: pd.Series, committed: Decimal, room: pd.Series | float) -
     return np.minimum((rented - float(committed)).clip(lower=0), np.maximum(room, 0))
 
 
-def _is_in_service(node: Node, month: str) -> bool:
+def is_in_service(node: Node, month: str) -> bool:
     return (node.since or month) <= month <= (node.until or month)
 
 

@@ -254,6 +254,8 @@ class Terms(Section):
     """What a device of each model is worth, by benchmark; 0 leaves a model out."""
     review_months: int = Field(default=3, ge=1, le=36)
     """When the next chance to sign comes."""
+    target_p95_hours: Hours | None = None
+    """The objective for a queue: 95% of jobs start within this many hours."""
 
     def on_demand_offer(self, model: str) -> Offer | None:
         """What carrying on costs: the one marked `status_quo`, else the first that fits."""

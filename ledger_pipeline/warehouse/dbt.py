@@ -23,7 +23,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.warehouse import project
 from ledger_pipeline.warehouse.unfed import Shapes, filled_tables, is_of_a_family, unfed_models
 
-Stage = Literal["model", "rollup"]
+Stage = Literal["model", "rollup", "jobs"]
 DATABASE_NAME = "ledger.duckdb"
 
 
@@ -46,7 +46,7 @@ class NodeResult:
 
 def build(stage: Stage, database: Path) -> list[NodeResult]:
     """Build and test one stage's models in a database that already holds their sources."""
-    if stage == "rollup":
+    if stage != "model":
         return _build(stage, database, [])
     manifest = _manifest(parsed_project())
     parents = {key: node.depends_on_nodes for key, node in manifest.nodes.items()}
@@ -68,6 +68,9 @@ def build(stage: Stage, database: Path) -> list[NodeResult]:
 
 def _build(stage: Stage, database: Path, excluded: list[str]) -> list[NodeResult]:
     arguments = ["build", "--select", f"tag:{stage}", "--exclude-resource-type", "unit_test"]
+    if stage == "jobs":
+        # The models behind it were tested when their facts were posted.
+        arguments = ["run", "--select", "+tag:jobs"]
     # An ephemeral model is compiled with the model that reads it, and needs no turn of its own.
     arguments += ["--exclude", "config.materialized:ephemeral", *excluded]
     outcome = invoke([*arguments, "--no-write-json"], database, _uncompiled_manifest())
