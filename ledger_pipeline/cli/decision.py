@@ -8,6 +8,7 @@ import typer
 
 from ledger_pipeline.cli.common import (
     JsonFlag,
+    TargetOption,
     day,
     open_ledger,
     print_json,
@@ -57,16 +58,21 @@ def new(
         str | None, _text("The months to measure. Default: the last six closed.", "A..B")
     ] = None,
     supersedes: Annotated[str | None, _text("The accepted record that it replaces.", "ID")] = None,
+    target_p95: TargetOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Start a page, filled in with what the ledger knows."""
     from ledger_pipeline.core.months import Window
     from ledger_pipeline.decisions.draft import new_draft
+    from ledger_pipeline.decisions.prefill import Given
 
     window = Window.parse(months) if months else None
     kinds = [kind.value for kind in option or []]
     ledger = open_ledger(context)
-    draft = new_draft(ledger, title, owner=owner, kinds=kinds, window=window, supersedes=supersedes)
+    given = Given(target_p95_hours=target_p95)
+    draft = new_draft(
+        ledger, title, owner=owner, kinds=kinds, window=window, supersedes=supersedes, given=given
+    )
     for note in draft.measured.demand.notes:
         warn(note)
     if as_json:

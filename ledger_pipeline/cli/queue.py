@@ -35,7 +35,9 @@ def queue(
     ] = None,
     node_size: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Devices in a node. Default: by `nodes` or an offer."),
+        typer.Option(
+            min=1, metavar="N", help="Devices in a node. Default: by `nodes` or an offer."
+        ),
     ] = None,
     terms_file: TermsOption = None,
     on: OnOption = None,

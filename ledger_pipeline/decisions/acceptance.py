@@ -66,8 +66,9 @@ class Acceptance:
 def inspect(ledger: Ledger, journal: Journal, page: Page) -> Inspection:
     """All that `decision check` reports and `decision accept` enforces."""
     record, faults = check_record(page.document)
+    figures = record or check_figures(page.document)[0]
     with open_warehouse(ledger) as db:
-        bundle = gather(ledger, db, _sound_evidence(page))
+        bundle = gather(ledger, db, _sound_evidence(page), figures)
         gate = Gate.read(db, journal, ledger.settings)
     faults += [
         (page.document.line_of(("evidence", name)), f"`evidence.{name}`: {cause}")
@@ -77,7 +78,7 @@ def inspect(ledger: Ledger, journal: Journal, page: Page) -> Inspection:
     found = Inspection(page, record, bundle, gate, sorted(faults))
     if record:
         found.unmet, found.warnings = gate.unmet(record), _warnings(found, record)
-    if figures := record or check_figures(page.document)[0]:
+    if figures:
         before = status_quo_of(compare(figures, bundle.demand))
         if before and before.gap_reasons:
             found.warnings.append(before.sentence(display.Money(ledger.settings.currency)))

@@ -124,6 +124,9 @@ def _given(ledger: Ledger, words: Wording, chosen: Holding | None, frozen: Data)
         last_month=max(last, month_of(clock.today())),
         review_date=advice.review_on,
         limitations=PAST_ALONE,
+        target_p95_hours=advice.situation.terms.target_p95_hours
+        if advice.situation.queues
+        else None,
         rationale="\n\n".join(escape(text) for text in told if text),
     )
 

@@ -9,7 +9,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.decisions.grounding import grounded
 from ledger_pipeline.decisions.log import Decision
-from ledger_pipeline.decisions.record import Evidence
+from ledger_pipeline.decisions.record import Evidence, Figures
 from ledger_pipeline.decisions.traces import (
     Trace,
     demand_trace,
@@ -17,6 +17,7 @@ from ledger_pipeline.decisions.traces import (
     has_operations,
     operations_trace,
 )
+from ledger_pipeline.decisions.waits import with_waits
 from ledger_pipeline.files.limits import MEBIBYTE
 from ledger_pipeline.journal.evidence import evidence_path, freeze
 from ledger_pipeline.journal.ledger import Ledger
@@ -55,7 +56,9 @@ def frozen_bundle(ledger: Ledger, decision: Decision) -> Bundle:
     return Bundle({n: Trace(evidence_path(ledger, sha).read_bytes()) for n, sha in hashes.items()})
 
 
-def gather(ledger: Ledger, db: Connection, evidence: dict[str, Evidence]) -> Bundle:
+def gather(
+    ledger: Ledger, db: Connection, evidence: dict[str, Evidence], figures: Figures | None
+) -> Bundle:
     bundle = Bundle()
     for name, item in evidence.items():
         try:
@@ -70,6 +73,8 @@ def gather(ledger: Ledger, db: Connection, evidence: dict[str, Evidence]) -> Bun
             bundle.faults[name] = error.cause
     model = evidence["demand"].model if "demand" in evidence else None
     bundle.traces["demand"] = grounded(bundle.demand, db, ledger, model)
+    if figures:
+        bundle.traces["demand"] = with_waits(bundle.demand, db, ledger, figures)
     return bundle
 
 

@@ -12,6 +12,7 @@ from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.shapes import REPLAYED
 from ledger_pipeline.decisions.status_quo import status_quo_of
 from ledger_pipeline.decisions.traces import Trace, has_operations
+from ledger_pipeline.decisions.waits import predicted_waits
 from ledger_pipeline.planning.costs import settled
 from ledger_pipeline.planning.signed import describe, doubts_about
 from ledger_pipeline.render import display
@@ -31,6 +32,7 @@ def comparison_parts(
         basis_sentence(comparison),
         cost_table(comparison, day, money),
         *filter(None, [advice]),
+        *(wait["message"] for wait in predicted_waits(comparison.shape.trace).values()),
         *grounding_sentences(comparison, money),
         *_monthly_totals(comparison, money),
         Heading("Month by month, base case"),

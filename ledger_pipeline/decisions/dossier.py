@@ -24,6 +24,7 @@ from ledger_pipeline.decisions.metrics import BUILT_IN
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.record import Assumption, Evidence, Record
 from ledger_pipeline.decisions.status_quo import status_quo_of
+from ledger_pipeline.decisions.waits import predicted_waits
 from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.render.display import Money, figure
@@ -83,7 +84,8 @@ class Costed:
             | {
                 "is_hypothetical": None
                 if option.unavailable
-                else bool(option.quote_fault(self.day))
+                else bool(option.quote_fault(self.day)),
+                "predicted_wait": predicted_waits(self.bundle.demand).get(option.name),
             }
             for option in figures.options
         ]
@@ -115,7 +117,7 @@ def cost_record(ledger: Ledger, wanted: str) -> Costed:
     if figures is None:
         raise refusal(page.name, faults)
     with open_warehouse(ledger) as db:
-        bundle = gather(ledger, db, figures.evidence)
+        bundle = gather(ledger, db, figures.evidence, figures)
     return Costed(compare(figures, bundle.demand), bundle, None, bundle.files.get("advice"))
 
 

@@ -15,6 +15,7 @@ from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.metrics import MONTHLY
 from ledger_pipeline.decisions.pages import Page, page_files, parse_page, read_pages
 from ledger_pipeline.decisions.prefill import (
+    SLOW_QUEUE,
     Data,
     Given,
     Measured,
@@ -123,7 +124,7 @@ def new_draft(
         )
         hints = _HINTS | ({"demand_cases": _FORECAST_HINT} if given.cases else {})
         hints |= {} if owner else {"owner": "type a name after &owner; it is used below"}
-        header = front_matter(_carried_over(data, old) if old else data, hints)
+        header = front_matter(_carried_over(data, old, given) if old else data, hints)
         text = f"{header}\n\n# {escape(title)}\n\n{given.rationale or _BODY}\n"
         path = ledger.decisions_folder / f"{decision_id}-{_slug(title)}.md"
         write_atomically(path, text.encode())
@@ -138,7 +139,7 @@ def _standing(decisions: dict[str, Decision], wanted: str) -> Record:
     return decision.in_force
 
 
-def _carried_over(fresh: Data, old: Record) -> Data:
+def _carried_over(fresh: Data, old: Record, given: Given) -> Data:
     """What people wrote stays; what the ledger measures is measured again. The choice and the
     confidence in it are left blank, to be made anew."""
     written = old.as_data()
@@ -155,6 +156,8 @@ def _carried_over(fresh: Data, old: Record) -> Data:
         if fresh["capacity"][key] is not None
     }
     watched = [t for t in written["review_triggers"] if t.get("metric") not in MONTHLY]
+    if given.target_p95_hours is not None:
+        watched = [t for t in watched if t["name"] != SLOW_QUEUE]
     data["review_triggers"] = by_name(fresh["review_triggers"], watched)
     constraints = [
         _renewed(item) for item in written["assumptions"] if item["kind"] == "constraint"

@@ -34,6 +34,8 @@ Data = dict[str, Any]
 
 MONTHS_MEASURED = 6
 MONTHS_AHEAD = 6
+SLOW_QUEUE = "slow-queue"
+_P95 = "queue_delay_p95_seconds"
 _MOST_WORKLOADS = 8
 _UNIT = "GPU-hours/month"
 _MOST_USED = """
@@ -116,6 +118,8 @@ class Given:
     limitations: str | None = None
     rationale: str | None = None
     """Markdown, for the page's body."""
+    target_p95_hours: Decimal | None = None
+    """In place of the settings' objective, and of the bound in a record that is superseded."""
 
     @property
     def period_end(self) -> str:
@@ -208,6 +212,7 @@ def prefill(
     chosen = next((option for option in given.options if option["name"] == given.chosen), {})
     # Who rents devices out says nothing of who sells them.
     provider = KINDS[source.kind].provider if source and chosen.get("kind") != "dedicated" else None
+    triggers = _triggers(measured, forecast, _longest_wait(measured, settings, given))
     return {
         "review_date": given.review_date or first_day(add_months(last, 1)) + timedelta(14),
         "reviewers": {"workload": None, "budget": None},
@@ -235,7 +240,7 @@ def prefill(
         ),
         "options": _options(measured, kinds, sizing, given),
         "review_triggers": by_name(
-            [item | {"owner": owner} for item in (*_triggers(measured, forecast), *given.triggers)]
+            [item | {"owner": owner} for item in (*triggers, *given.triggers)]
         ),
     }
 
@@ -345,7 +350,19 @@ def _committed(measured: Measured) -> Decimal:
     )
 
 
-def _triggers(measured: Measured, forecast: DemandCases | None) -> list[Data]:
+def _longest_wait(measured: Measured, settings: Settings, given: Given) -> int | None:
+    """In seconds: the objective, or else what has been usual."""
+    if given.target_p95_hours is not None:
+        return round(given.target_p95_hours * 3600)
+    days = [row[_P95] for row in measured.operations.rows("days") if row[_P95] is not None]
+    if days and settings.target_p95_hours is not None:
+        return round(settings.target_p95_hours * 3600)
+    waits = sorted(Decimal(wait) for wait in days if wait)
+    # Nine days in ten were better than this, so a week of it is a real change.
+    return max(round(waits[len(waits) * 9 // 10]), 60) if waits else None
+
+
+def _triggers(measured: Measured, forecast: DemandCases | None, wait: int | None) -> list[Data]:
     found: list[Data] = []
     for name, side in (("low", "below"), ("high", "above")):
         if forecast and (bound := bounds_of(forecast)[side]):
@@ -354,12 +371,6 @@ def _triggers(measured: Measured, forecast: DemandCases | None) -> list[Data]:
     found.append(
         {"name": "forecast-miss", "metric": "forecast_error", "above": "0.15", "closes": 2}
     )
-    metric = "queue_delay_p95_seconds"
-    waits = sorted(Decimal(r[metric]) for r in measured.operations.rows("days") if r[metric])
-    if waits:
-        # Nine days in ten were better than this, so a week of it is a real change.
-        seconds = max(round(waits[len(waits) * 9 // 10]), 60)
-        found.append(
-            {"name": "slow-queue", "metric": metric, "above": seconds, "consecutive_days": 7}
-        )
+    if wait is not None:
+        found.append({"name": SLOW_QUEUE, "metric": _P95, "above": wait, "consecutive_days": 7})
     return [*found, {"name": "provider-change", "event": "provider_change"}]

@@ -16,6 +16,7 @@ from ledger_pipeline.planning.advice.status_quo import Move, StatusQuo, moves, s
 from ledger_pipeline.planning.advice.track_record import Replayed, replay_advice
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.demand_file import DemandFile
+from ledger_pipeline.planning.queue.saturated import saturated_queues
 from ledger_pipeline.planning.standing import Standing, read_standing
 from ledger_pipeline.planning.usage import file_usage, ledger_usage
 from ledger_pipeline.settings.terms import Offer, Terms
@@ -50,7 +51,8 @@ def read_situation(
                 "least one, or --demand FILE; `status` shows what each month lacks"
             )
         rented, owned = (ledger_usage(db, settings, day, side) for side in ("rented", "owned"))
-    return Situation(terms, standing, rented, owned, licence)
+        queues, unreplayed = saturated_queues(db, ledger, terms, standing)
+    return Situation(terms, standing, rented, owned, licence, queues=queues, unreplayed=unreplayed)
 
 
 @dataclass(frozen=True)

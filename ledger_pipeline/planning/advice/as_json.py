@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger_pipeline.planning.advice.answer import Advice
 from ledger_pipeline.planning.advice.choices import Outcome
+from ledger_pipeline.planning.advice.queues import queue_sentences, queues_json
 from ledger_pipeline.planning.advice.wording import Wording, by_shape
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.render.display import rounded
@@ -35,7 +36,9 @@ def advice_json(words: Wording) -> dict[str, Any]:
         ],
         "track_record": {"reviews": 0} | replayed | {"message": words.track_record},
         "trigger": advice.situation.licence.as_json(),
+        "queues": queues_json(advice.situation, words.currency),
         "notes": [
+            *queue_sentences(advice.situation, words.currency),
             *words.what_would_change_it(),
             *words.better_unsigned(),
             *[words.carrying_on] * bool(now.gap_reasons),

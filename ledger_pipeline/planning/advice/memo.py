@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ledger_pipeline.forecast.backtest import LEVEL
 from ledger_pipeline.planning.advice.choices import Outcome
 from ledger_pipeline.planning.advice.picture import demand_figure
+from ledger_pipeline.planning.advice.queues import queue_parts, queue_sentences
 from ledger_pipeline.planning.advice.wording import Wording, chance
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.render import display
@@ -25,6 +26,7 @@ def _parts(words: Wording, is_page: bool) -> Iterator[Part]:
         yield Heading("What you would approve")
         yield from (Bullet(_terms(words, held)) for held in advice.outcome.holdings)
     yield from words.better_unsigned()
+    yield from queue_sentences(advice.situation, words.currency)
     yield Heading("Where things stand")
     yield f"{words.carrying_on} {words.signed_already}".strip()
     if is_page:
@@ -34,6 +36,7 @@ def _parts(words: Wording, is_page: bool) -> Iterator[Part]:
         yield _choices(words)
     if any(contract.is_purchase for one in advice.pools for contract in one.pool.contracts):
         yield advice.situation.licence.message
+    yield from queue_parts(advice.situation, words.currency)
     yield Heading("How far to trust this")
     yield words.track_record
     yield from map(Bullet, words.notes())

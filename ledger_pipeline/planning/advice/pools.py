@@ -11,6 +11,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.forecast.outlook import RECENT_DAYS, RentedModels
 from ledger_pipeline.planning.advice.futures import Futures, Strand
 from ledger_pipeline.planning.costs import Contract, Holding, contract_of
+from ledger_pipeline.planning.queue.answer import QueueAnswer
 from ledger_pipeline.planning.replay import ONE
 from ledger_pipeline.planning.signed import (
     holdings_of,
@@ -37,6 +38,10 @@ class Situation:
     owned: dict[str, Usage] = field(default_factory=dict)
     licence: Licence = NO_LEDGER
     is_from_file: bool = False
+    queues: list[QueueAnswer] = field(default_factory=list)
+    """Of the owned clusters that are saturated."""
+    unreplayed: list[str] = field(default_factory=list)
+    """Why each other saturated cluster has none."""
 
     @property
     def day(self) -> date:

@@ -208,7 +208,7 @@ class Wording:
         advice, situation = self.advice, self.advice.situation
         found = [*self._shapes(), *self._history(), *self._prices()]
         found += [self.move(m) for m in advice.moves if m.ratio is None or m.saving_per_month >= 1]
-        found += [*situation.notes, *advice.left_out, *self._outlook()]
+        found += [*situation.notes, *situation.unreplayed, *advice.left_out, *self._outlook()]
         return list(dict.fromkeys([*found, PAST_ALONE]))
 
     def _shapes(self) -> Iterator[str]:

@@ -69,7 +69,9 @@ def _panel(words: QueueWording, title: str, bars: list[Bar], mark: float | None 
     for row, (devices, (lengths, label)) in enumerate(zip(words.answer.sizes, bars, strict=True)):
         y, x = row * _ROW + _ROW // 2, float(_LEFT)
         own = ' class="today"' * (devices == words.answer.study.size_today)
-        drawn += f'<text{own} x="{x - 2}%" y="{y}" text-anchor="end">{display.figure(devices)}</text>'
+        drawn += (
+            f'<text{own} x="{x - 2}%" y="{y}" text-anchor="end">{display.figure(devices)}</text>'
+        )
         for style, length in lengths.items():
             box = f'x="{x:.2f}%" y="{y - 9}" width="{length * unit:.2f}%" height="16"'
             drawn += f'<rect class="{style}" {box}/>'
@@ -77,6 +79,8 @@ def _panel(words: QueueWording, title: str, bars: list[Bar], mark: float | None 
         drawn += f'<text{own} x="{x + 1.5:.2f}%" y="{y}">{escape(label)}</text>'
     styles = {style for lengths, _ in bars for style in lengths}
     styles |= set() if mark is None else {"objective"}
-    keys = "".join(f'<span><i class="{k}"></i>{name}</span>' for k, name in _KEYS.items() if k in styles)
+    keys = "".join(
+        f'<span><i class="{k}"></i>{name}</span>' for k, name in _KEYS.items() if k in styles
+    )
     svg = f'<svg role="img" aria-label="{title}" style="height:{height}px">{drawn}</svg>'
     return f'<div><p>{title}</p>{svg}<div class="legend">{keys}</div></div>'

@@ -47,7 +47,9 @@ def prices_for(model: str, terms: Terms, standing: Standing) -> Prices:
     day, rented = standing.day, [name for name in standing.models if name != UNKNOWN_MODEL]
 
     def fits(offer: Offer) -> bool:
-        return all(is_same_model(name, model) for name in ([offer.model] if offer.model else rented))
+        return all(
+            is_same_model(name, model) for name in ([offer.model] if offer.model else rented)
+        )
 
     offers = [offer for offer in terms.offers if not offer.unavailable]
     fitting = [offer for offer in offers if fits(offer)]

@@ -9,7 +9,12 @@ from ledger_pipeline.planning.demand import NoHourlyDemand, warehouse_demand
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.planning.inventory import inventory_for, saturated_months
 from ledger_pipeline.planning.queue.answer import Question, QueueAnswer, study_of
-from ledger_pipeline.planning.queue.cluster import NothingToReplay, clusters_of, models_held, schedulers
+from ledger_pipeline.planning.queue.cluster import (
+    NothingToReplay,
+    clusters_of,
+    models_held,
+    schedulers,
+)
 from ledger_pipeline.planning.queue.prices import prices_for
 from ledger_pipeline.planning.standing import Standing
 from ledger_pipeline.settings.model import Settings

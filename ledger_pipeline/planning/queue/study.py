@@ -89,7 +89,10 @@ class Study:
     def _scales(self) -> tuple[Scale, Scale]:
         """Waits that were observed on another size say nothing of the replay on this one."""
         months, size = self.cluster.months_at_last_size, self.size_then
-        seen, told = self.observed_in(months), self.workload.waits(self._replayed(size), size, months)
+        seen, told = (
+            self.observed_in(months),
+            self.workload.waits(self._replayed(size), size, months),
+        )
         return (
             Scale(seen.mean_wait_seconds or 0, told.mean_wait_seconds or 0),
             Scale(seen.p95_wait_seconds or 0, told.p95_wait_seconds or 0),
@@ -112,7 +115,9 @@ class Study:
     def meets(self, devices: Decimal, objective: float) -> bool:
         """Never by leaving jobs out."""
         wait = self.scaled_p95(devices)
-        return wait is not None and round(wait, 3) <= objective and not self.at(devices).jobs_too_large
+        return (
+            wait is not None and round(wait, 3) <= objective and not self.at(devices).jobs_too_large
+        )
 
     def smallest(self, objective: float, node: Decimal) -> Decimal | None:
         """Whole nodes more or fewer than today's, found by bisection. None if no size will do."""

@@ -14,6 +14,8 @@ from ledger_pipeline.render import display
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 
 MORE_IS_SUBMITTED = "People submit more to an emptier cluster, which no replay shows."
+_MOMENT = 60
+"""The seconds that a scheduler may take to start any job."""
 _FAR_OFF = 4
 _BUSIER = 1.5
 _LEFT_OUT = {
@@ -58,15 +60,15 @@ def doubts(study: Study) -> Iterator[str]:
         )
     elif study.peak > study.size_then:
         yield f"Jobs held {display.devices(study.peak)} at once, but `nodes` lists {size}."
-    ratio = study.p95_scale.ratio
-    if ratio is None or not 1 / _FAR_OFF <= ratio <= _FAR_OFF:
+    shorter, longer = sorted([study.p95_scale.observed, study.p95_scale.replayed])
+    if longer > _FAR_OFF * max(shorter, _MOMENT):
         yield (
             "The replay is far from the observed waits, so the cluster's size explains little of "
             "them. Look at quotas, priorities, downtime and `nodes` before spending on this."
         )
     recent = cluster.months[-RECENT_MONTHS:]
     lately = study.observed_in(recent).p95_wait_seconds or 0
-    if lately > _BUSIER * max(study.observed.p95_wait_seconds or 0, 60):
+    if lately > _BUSIER * max(study.observed.p95_wait_seconds or 0, _MOMENT):
         yield (
             f"The p95 wait has lately been longer, at {wait(lately)}. To size for that load, give "
             f"`--months {display.span(recent)}`."
@@ -118,8 +120,12 @@ class QueueWording:
         study = self.answer.study
 
         def told(name: str, observed: float, replayed: float, ratio: float | None) -> str:
-            effect = f"a ratio of {display.figure(ratio)}" if ratio else "no ratio, so the difference"
-            return f"a {name} wait of {wait(replayed)} where {wait(observed)} was observed ({effect})"
+            effect = (
+                f"a ratio of {display.figure(ratio)}" if ratio else "no ratio, so the difference"
+            )
+            return (
+                f"a {name} wait of {wait(replayed)} where {wait(observed)} was observed ({effect})"
+            )
 
         mean, p95 = (
             told(name, scale.observed, scale.replayed, scale.ratio)
