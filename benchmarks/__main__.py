@@ -15,6 +15,7 @@ import duckdb
 from benchmarks import peers
 from benchmarks.inputs import TERMS, ZONE, Trace, repeat_parts, write_cur, write_demand
 from benchmarks.measuring import Bench, Timing, timed
+from benchmarks.queueing import replay_seconds
 
 SLURM, CUR = f"kind: slurm, timezone: {ZONE}", "kind: aws-cur"
 MOST_MEGABYTES = 2048
@@ -79,6 +80,35 @@ class Suite:
         report("plan on three years", measured, long.seconds / short.seconds, most=2)
         advice = on(years, "advise", "--terms", str(terms))
         report("advise on three years", advice, advice.seconds / self.small_run.seconds, most=0.5)
+
+    def queue(self) -> None:
+        """The command's times include modelling the jobs, which a second call does not repeat."""
+        eight = self._queue(100_000)
+        report(
+            "queue, 100,000 jobs at eight sizes",
+            eight,
+            eight.seconds / self.small_run.seconds,
+            most=1,
+        )
+        large = self._queue(1_000_000)
+        report("queue, a million jobs", large, large.seconds / eight.seconds, most=11)
+        normal, overloaded = (replay_seconds(100_000, share, self.repeats) for share in (1.1, 0.5))
+        measured = f"{overloaded:.2f} s of CPU; a normal size {normal:.2f} s"
+        report("the replay alone, overloaded", measured, overloaded / normal, most=5)
+
+    def _queue(self, jobs: int) -> Timing:
+        bench = Bench(self.folder / f"queue-{jobs}", "2025-01", SLURM)
+        trace = Trace(jobs * 5 // 4, has_steps=False, models=("a100",))
+        trace.write(bench.data / "sacct.txt")
+        bench.first_run(1)
+        shares = (0.9, 1, 1.02, 1.05, 1.1, 1.15, 1.25, 1.5)
+        sizes = ",".join(str(round(trace.mean_devices * share)) for share in shares)
+        command, cached = bench.command("queue", "--devices", sizes), bench.folder / ".cache"
+        timing = timed(
+            command, self.repeats, lambda: (cached / "jobs.json").unlink(missing_ok=True)
+        )
+        shutil.rmtree(bench.folder)
+        return timing
 
     def _large(self, name: str, bench: Bench, bare: list[str], scale: int, most: float) -> Timing:
         repeats = self.repeats if scale == 1 else 1
@@ -175,7 +205,7 @@ class Suite:
 
 
 def main() -> None:
-    names = ["small", "advice", "slurm", "cur", "tenfold", "day", "growth"]
+    names = ["small", "advice", "queue", "slurm", "cur", "tenfold", "day", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=names, help=f"any of {', '.join(names)}")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")

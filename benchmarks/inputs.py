@@ -28,6 +28,11 @@ class Trace:
     days: int = 365
     projects: int = 50
     has_steps: bool = True
+    models: tuple[str, ...] = ("a100", "h100")
+
+    @property
+    def mean_devices(self) -> float:
+        return self.jobs * 3.8 * 36_060 / (self.days * 86400)
 
     def select(self, where: str = "true") -> str:
         """Rows of sacct output. `where` may name the UTC times `submit_at` and `end_at`."""
@@ -36,7 +41,7 @@ class Trace:
         return f"""
             with jobs as (
                 select i, hash(i) as h, [0, 1, 2, 8, 8][(h % 5)::int + 1] as gpus,
-                    ['a100', 'h100'][(h // 5 % 2)::int + 1] as model,
+                    {list(self.models)}[(h // 5 % {len(self.models)})::int + 1] as model,
                     epoch(date '{self.first_day}')::bigint + i * {self.days} * 86400 // {self.jobs} as submit,
                     submit + (h // 10 % 1800)::int as start, (60 + h // 18000 % 72000)::int as elapsed,
                     to_timestamp(submit) as submit_at, to_timestamp(start + elapsed) as end_at

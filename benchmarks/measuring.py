@@ -18,9 +18,10 @@ class Timing:
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} of CPU), {self.megabytes:,.0f} MB"
 
 
 def timed(
@@ -41,7 +42,8 @@ def timed(
             output.seek(0), errors.seek(0)
             if status:
                 raise RuntimeError(f"{command[0]} failed: {errors.read()[-1500:]}")
-            timings.append(Timing(seconds, usage.ru_maxrss / 1024, output.read()))
+            cpu = usage.ru_utime + usage.ru_stime
+            timings.append(Timing(seconds, usage.ru_maxrss / 1024, output.read(), cpu))
     return sorted(timings, key=lambda timing: timing.seconds)[repeats // 2]
 
 

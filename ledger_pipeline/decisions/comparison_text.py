@@ -32,7 +32,7 @@ def comparison_parts(
         basis_sentence(comparison),
         cost_table(comparison, day, money),
         *filter(None, [advice]),
-        *(wait["message"] for wait in predicted_waits(comparison.shape.trace).values()),
+        *(wait.message for wait in predicted_waits(comparison.shape.trace).values()),
         *grounding_sentences(comparison, money),
         *_monthly_totals(comparison, money),
         Heading("Month by month, base case"),

@@ -79,13 +79,14 @@ class Costed:
 
     def as_json(self) -> dict[str, Any]:
         figures = self.comparison.figures
+        waits = {name: vars(one) for name, one in predicted_waits(self.bundle.demand).items()}
         options = [
             option.model_dump(include={"name", "kind", "status_quo", "unavailable"})
             | {
                 "is_hypothetical": None
                 if option.unavailable
                 else bool(option.quote_fault(self.day)),
-                "predicted_wait": predicted_waits(self.bundle.demand).get(option.name),
+                "predicted_wait": waits.get(option.name),
             }
             for option in figures.options
         ]

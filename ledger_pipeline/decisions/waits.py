@@ -2,7 +2,8 @@
 
 from dataclasses import asdict, dataclass
 from decimal import Decimal
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import Connection, fetch_value
@@ -39,9 +40,9 @@ class Prediction:
     p95_wait_seconds: Decimal | None = None
 
 
-def predicted_waits(trace: Trace) -> dict[str, dict[str, Any]]:
-    """A `Prediction` for each option that has one, by its name."""
-    return trace.data.get("waits", {})
+def predicted_waits(trace: Trace) -> dict[str, Prediction]:
+    """By the option's name."""
+    return TypeAdapter(dict[str, Prediction]).validate_python(trace.data.get("waits", {}))
 
 
 def with_waits(trace: Trace, db: Connection, ledger: Ledger, figures: Figures) -> Trace:

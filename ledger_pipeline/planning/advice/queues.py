@@ -12,7 +12,7 @@ from ledger_pipeline.render.document import Bullet, Heading, Part
 
 def queue_sentences(situation: Situation, currency: str | None) -> Iterator[str]:
     for answer in situation.queues:
-        told = [f"{name_of(answer.study.cluster)} is saturated."]
+        told = ["An owned cluster is saturated."]
         told += QueueWording(answer, currency).verdict()
         if answer.objective is None:
             told.append("Set `target_p95_hours` to have it sized.")

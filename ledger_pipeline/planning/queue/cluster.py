@@ -17,9 +17,9 @@ from ledger_pipeline.settings.terms import ZERO
 from ledger_pipeline.settings.yamltext import suggestion
 
 _MODELS = f"""
-select distinct coalesce(device_model, '{UNKNOWN_MODEL}') from hourly_demand
-where source = ? and peak_devices > 0 and list_contains(?::varchar[], strftime(hour_at, '%Y-%m'))
-order by 1
+select coalesce(device_model, '{UNKNOWN_MODEL}'), strftime(min(hour_at), '%Y-%m') from hourly_demand
+where source = ? and list_contains(?::varchar[], strftime(hour_at, '%Y-%m'))
+group by 1 having max(peak_devices) > 0 order by 1
 """
 
 
@@ -63,14 +63,15 @@ def schedulers(settings: Settings) -> list[str]:
     return [name for name, source in settings.sources.items() if source.family == "scheduler"]
 
 
-def models_held(db: Connection, source: str, months: list[str]) -> list[str]:
-    return [name for (name,) in db.execute(_MODELS, [source, months]).fetchall()]
+def models_held(db: Connection, source: str, months: list[str]) -> dict[str, str]:
+    """Each with the first of these months in which it was asked for."""
+    return dict(db.execute(_MODELS, [source, months]).fetchall())
 
 
 def clusters_of(
     db: Connection, settings: Settings, source: str, window: Window | None, day: date
 ) -> list[Cluster]:
-    """One for each model that the source's jobs held."""
+    """One for each model that the source's jobs held, from its first month."""
     months, left_out = _months(db, source, window, day)
     models = models_held(db, source, months)
     nodes = [node for node in settings.nodes if node.source == source]
@@ -81,8 +82,15 @@ def clusters_of(
         return (meant_by(node.model, models) if node.model else [UNKNOWN_MODEL]) == [model]
 
     return [
-        Cluster(source, model, months, day, [n for n in nodes if holds(n, model)], left_out)
-        for model in models
+        Cluster(
+            source,
+            model,
+            months[months.index(first) :],
+            day,
+            [n for n in nodes if holds(n, model)],
+            left_out,
+        )
+        for model, first in models.items()
     ]
 
 

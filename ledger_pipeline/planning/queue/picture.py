@@ -52,11 +52,11 @@ def sizes_figure(words: QueueWording) -> Figure:
         known = {style: amount for style, amount in amounts.items() if amount is not None}
         total = words.money(sum(known.values(), ZERO) if known == amounts else None)
         costs.append(({style: float(amount) for style, amount in known.items()}, total))
-    panels = _panel(words, "p95 wait, scaled, by devices", waits, objective)
+    panels = _panel(words, "Scaled p95 wait, without renting", waits, objective)
     if words.costs:
         named = [_KEYS[style] for style in costs[0][0] | costs[-1][0]]
         panels += _panel(words, f"Cost a month: {' and '.join(named)}", costs)
-    caption = f"Wait{' and cost' * bool(words.costs)} against size"
+    caption = f"Wait{' and cost' * bool(words.costs)} against size, in devices"
     return Figure(f'<div class="panels">{panels}</div>', caption, _STYLE)
 
 
@@ -77,7 +77,7 @@ def _panel(words: QueueWording, title: str, bars: list[Bar], mark: float | None 
             drawn += f'<rect class="{style}" {box}/>'
             x += length * unit
         drawn += f'<text{own} x="{x + 1.5:.2f}%" y="{y}">{escape(label)}</text>'
-    styles = {style for lengths, _ in bars for style in lengths}
+    styles = {style for lengths, _ in bars for style in lengths if lengths[style]}
     styles |= set() if mark is None else {"objective"}
     keys = "".join(
         f'<span><i class="{k}"></i>{name}</span>' for k, name in _KEYS.items() if k in styles

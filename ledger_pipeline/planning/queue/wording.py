@@ -19,8 +19,8 @@ _MOMENT = 60
 _FAR_OFF = 4
 _BUSIER = 1.5
 _LEFT_OUT = {
-    "never_started": "that had not started, so that their length is unknown",
-    "without_a_model": "that name no model, though they may have held these devices",
+    "never_started": "that had not started",
+    "without_a_model": "that name no model",
     "unmeasured": "whose devices or end the log does not give",
 }
 
@@ -47,7 +47,7 @@ def doubts(study: Study) -> Iterator[str]:
         yield f"Months left out: {name_months(cluster.months_left_out)}."
     for reason, which in _LEFT_OUT.items():
         if count := study.workload.left_out.get(reason):
-            yield f"Jobs {which}, are left out: {count:,}."
+            yield f"Jobs {which} are left out: {count:,}."
     if not cluster.size_in(cluster.months[-1]):
         yield (
             f"`nodes` gives no size for {name_of(cluster)}, so it is taken to be the most that "
@@ -113,7 +113,9 @@ class QueueWording:
     def _for(self, devices: Decimal) -> str:
         if not (addition := self.answer.sizes[devices].addition):
             return ""
-        return f", for {self.money(addition.cost_per_month)} a month with {addition.offer}"
+        return (
+            f", for {self.money(addition.cost_per_month)} a month with the offer {addition.offer}"
+        )
 
     @property
     def calibration(self) -> str:
@@ -147,7 +149,8 @@ class QueueWording:
             when = f"has waited {wait(answer.objective)}" if answer.objective else when
             told += (
                 f"The overflow is each job that {when}, rented for at "
-                f"{display.Money(self.currency).rate(rate)} a device-hour as if any could move."
+                f"{display.Money(self.currency).rate(rate)} a device-hour as if any could move. "
+                "The waits are without that renting."
             )
         return told.strip()
 

@@ -39,6 +39,7 @@ select
     start_second,
     coalesce(sure_until, until_second) as until_second,
     case when sure_until is not null then until_second end as doubted_until,
+    limit_seconds,
     coalesce(least(task_count, task_limit), 1) as waiting_tasks,
     start_second is not null and not (is_continuation or is_clipped) as is_start,
     has_ended,

@@ -39,6 +39,7 @@ select
             or (suspended_seconds >= 0 and end_second - start_second > 2 * run_seconds + 3900)
             then least(end_second, start_second + run_seconds)
     end as sure_until,
+    limit_seconds,
     has_eligible,
     is_clipped,
     state,
