@@ -4,11 +4,18 @@ simple model of the rules."""
 import shutil
 import tempfile
 from collections import Counter
+from itertools import count
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from ledger_pipeline_tests.inputs import configure, cur, log_line, sacct, sheet
 from ledger_pipeline_tests.lab import Lab
@@ -19,13 +26,12 @@ amounts = st.integers(1, 20)
 
 
 class LedgerMachine(RuleBasedStateMachine):
-    runs = 0
-
     def __init__(self):
         super().__init__()
         self.lab = Lab(Path(tempfile.mkdtemp()))
         self.lab.at("2026-05-01")
         configure(self.lab, "aws", "cluster", "typed")
+        self.steps = count(1)
         self.record, self.logged, self.job_count = {}, {}, 0
         # What is on disk, and what the ledger has taken from it.
         self.dumps, self.jobs = {}, set()
@@ -85,7 +91,12 @@ class LedgerMachine(RuleBasedStateMachine):
     def delete_cache(self):
         shutil.rmtree(self.lab.folder / ".cache", ignore_errors=True)
 
-    @rule()
+    @invariant()
+    def run_now_and_then(self):
+        """As a rule, a run could be left out of a whole example."""
+        if next(self.steps) % 8 == 0:
+            self.run()
+
     def run(self):
         """A bill that comes back with fewer lines is held until it is restated."""
         held = [m for m, lines in self.bills.items() if len(lines) < len(self.billed.get(m, []))]
@@ -98,7 +109,6 @@ class LedgerMachine(RuleBasedStateMachine):
             self.lab.ok(f"restate {month} --source aws --reason r")
             self.billed[month] = self.bills[month]
             self.check()
-        LedgerMachine.runs += 1
 
     def check(self):
         expected = Counter()
@@ -139,4 +149,3 @@ def test_the_ledger_agrees_with_a_simple_model(lab):
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(seed(3)(LedgerMachine), settings=options)
-    assert LedgerMachine.runs > 2

@@ -143,8 +143,10 @@ def _outside(old: Rows, new: Rows) -> Rows:
 
 def _not_redated(rows: Rows, old: Rows, new: Rows) -> Rows:
     """Without those whose line now holds the same row under another date. Rows that were
-    alike, as a standing rental's are from day to day, show no corrected date."""
-    alike = Counter(map(_undated, old.values()))
+    alike, as a standing rental's are from day to day, show a corrected date only in a file that
+    has at least half of the old rows on their old lines."""
+    unmoved = sum(old[key]["line"] == new[key]["line"] for key in old.keys() & new.keys())
+    alike = Counter(map(_undated, old.values() if unmoved * 2 < len(old) else ()))
     gained = {(fact["line"], _undated(fact)) for key, fact in new.items() if key not in old}
     return {
         key: fact

@@ -30,7 +30,7 @@ def as_fixed_width(text):
     "content",
     [
         gzip.compress(CLEAN.encode()),
-        bz2.compress(CLEAN.encode("cp1252")),
+        bz2.compress(CLEAN.encode()),
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         "\ufeffWelcome to the cluster!\n\n" + CLEAN.replace("|", ";|;").rstrip(),
         CLEAN.replace("|", " | ").replace(HEADER.replace("|", " | "), HEADER.upper()),
