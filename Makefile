@@ -23,10 +23,10 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/sqlfluff lint --processes 0 dbt/models dbt/tests
 
-# Installs Debian and npm packages, and starts real servers and a browser on loopback.
+# Installs Debian and npm packages, starts real servers and a browser on loopback, and plays long stories.
 test-integration: $(READY)
 	for script in .ci/install/*.sh; do bash $$script || exit; done
-	PATH="$(BIN):$$PATH" $(BIN)/pytest -q -m integration
+	PATH="$(BIN):$$PATH" $(BIN)/pytest -q -m integration -n auto --maxprocesses 4 --dist loadfile
 
 benchmark: $(READY)
 	PATH="$(BIN):$$PATH" $(BIN)/python -m benchmarks

@@ -102,6 +102,7 @@ def test_the_schedules(definitions, name, moment, months):
     assert schedule.cron_schedule in ("30 0 * * *", "30 6 6 * *")
 
 
+@pytest.mark.integration
 def test_the_sensor_launches_when_an_alert_is_due_and_retries_at_its_pace(tmp_path):
     with Webhook() as hook, dg.instance_for_test() as instance:
         lab = fill(Lab(tmp_path), extra=f"alerts: {{targets: ['{hook.url}']}}")

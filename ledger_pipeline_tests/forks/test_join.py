@@ -100,6 +100,7 @@ def test_the_same_correction_on_both_sides_is_one_and_can_be_corrected_further(l
     assert spend(lab) == {"log": 10}
 
 
+@pytest.mark.integration
 def test_clones_that_each_joined_the_other_count_nothing_twice(lab):
     other = clone(lab)
     lab.ok(log_line("2026-01-01", 1, 10)), other.ok(log_line("2026-01-01", 1, 100))
@@ -132,6 +133,7 @@ def test_a_join_that_was_stopped_goes_on(lab, monkeypatch, steps):
     assert "not forked" in lab.ok("join-fork").out
 
 
+@pytest.mark.integration
 def test_facts_count_once_even_those_whose_files_only_the_other_clone_had(lab):
     configure(lab, "typed", "cluster", "aws")
     lab.at("2026-04-10")
@@ -164,6 +166,7 @@ def test_facts_count_once_even_those_whose_files_only_the_other_clone_had(lab):
     lab.ok("verify")
 
 
+@pytest.mark.integration
 def test_the_later_trigger_is_in_force_and_no_alert_is_sent_again(lab):
     with Webhook() as hook:
         configure(lab, extra=f"alerts: {{targets: ['{hook.url}']}}")
@@ -188,6 +191,7 @@ def test_the_later_trigger_is_in_force_and_no_alert_is_sent_again(lab):
     ]
 
 
+@pytest.mark.integration
 def test_two_decisions_with_one_id_both_stand_with_their_reviews(lab):
     shutil.rmtree(lab.folder / "journal")
     records.start_lab(lab)
@@ -225,6 +229,7 @@ def test_the_way_out_after_a_run_under_a_clock_that_was_ahead(lab):
     assert lab.query("from alerts") == []
 
 
+@pytest.mark.integration
 def test_a_serving_commitment_of_the_other_side_fires_once(lab):
     lab.ok("trigger commit --months 2 --device-hours 500")
     other = clone(lab)
@@ -283,6 +288,7 @@ def test_a_source_that_either_side_renamed_counts_once(lab, ours, theirs, kept):
     assert spend(lab) == {"log": 1, kept: 70}
 
 
+@pytest.mark.integration
 def test_a_closed_month_that_a_join_moves_is_told_though_the_other_side_raised_alerts(lab):
     lab.at("2026-03-10")
     other = clone(lab)

@@ -232,11 +232,6 @@ class Machine:
         self.keeper.command("join-fork")
 
 
-def test_a_short_walk(lab):
-    machine = Machine(lab, 0)
-    machine.walk([machine.prune, machine.overwrite, machine.rename_source, machine.interrupt])
-
-
 @pytest.mark.integration
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 def test_a_walk_through_every_chore(lab, seed):

@@ -11,6 +11,7 @@ from ledger_pipeline.sources.slurm import reader as slurm_reader
 from ledger_pipeline_tests.inputs import SACCT_HEADER, configure, cur, log_line, sacct, sheet
 from ledger_pipeline_tests.sources.stores import deliveries
 
+pytestmark = pytest.mark.integration
 OWNED = "select owned_hours from monthly_rollup order by month"
 SPEND = "select rented_spend from monthly_rollup order by month"
 JANUARY = [("2026-01-05", 20, 10), ("2026-01-15", 20, 10), ("2026-01-28", 20, 10)]
@@ -243,7 +244,6 @@ def test_a_sheet_that_moves_to_another_source_with_a_correction_counts_once(lab)
     assert column(lab, SPEND) == [32, 0, 0]
 
 
-@pytest.mark.integration
 @pytest.mark.parametrize("gone", ["a/lab-2.csv.gz", "lab-Manifest.json", "a/*"])
 def test_a_half_deleted_delivery_retracts_nothing_and_blocks_no_month(lab, gone):
     configure(lab, "aws")

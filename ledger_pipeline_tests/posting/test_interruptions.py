@@ -98,6 +98,7 @@ def ready(shared_lab):
     return shared_lab
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("is_crash", [True, False], ids=["crash", "full disk"])
 def test_each_step_of_a_commit_may_fail(ready, tmp_path, is_crash):
     failed = []

@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -36,10 +37,11 @@ class LedgerMachine(RuleBasedStateMachine):
         # What is on disk, and what the ledger has taken from it.
         self.dumps, self.jobs = {}, set()
         self.bills, self.billed = {}, {}
-        self.typed_rows, self.typed = [], []
+        # The sheet keeps its first and last row, so that it never looks saved over.
+        self.typed_rows, self.typed = [("2026-01-01", 1, 1), ("2026-03-28", 1, 1)], []
         self.dump([("2026-01-01", 1, 1)], False)
         self.deliver("2026-01", [(1, 1, 1)])
-        self.edit_sheet([("2026-01-01", 1, 1)])
+        self.edit_sheet([])
 
     @rule(
         jobs=st.lists(st.tuples(days, amounts, st.integers(0, 4)), min_size=1, max_size=3),
@@ -68,7 +70,7 @@ class LedgerMachine(RuleBasedStateMachine):
 
     @rule(rows=st.lists(st.tuples(days, amounts, amounts), min_size=1, max_size=3))
     def edit_sheet(self, rows):
-        self.typed_rows = self.typed_rows[1:] + rows
+        self.typed_rows = self.typed_rows[:2] + self.typed_rows[3:] + rows
         self.lab.write("rows.csv", sheet(*self.typed_rows))
 
     @rule(day=days, hours=amounts, spend=amounts)
@@ -103,7 +105,7 @@ class LedgerMachine(RuleBasedStateMachine):
         self.lab.run(status=1 if held else 0)
         self.jobs |= {job for jobs in self.dumps.values() for job in jobs}
         self.typed = self.typed_rows
-        self.billed |= {} if held else self.bills
+        self.billed |= {m: lines for m, lines in self.bills.items() if m not in held}
         self.check()
         for month in held:
             self.lab.ok(f"restate {month} --source aws --reason r")
@@ -139,6 +141,7 @@ class LedgerMachine(RuleBasedStateMachine):
             shutil.rmtree(self.lab.folder)
 
 
+@pytest.mark.integration
 def test_the_ledger_agrees_with_a_simple_model(lab):
     options = settings(
         max_examples=2,

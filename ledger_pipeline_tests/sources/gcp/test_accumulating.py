@@ -2,11 +2,14 @@
 
 import shutil
 
+import pytest
+
 from ledger_pipeline.posting.batches import collect
 from ledger_pipeline.sources.gcp.scan import Scanner
 from ledger_pipeline_tests.sources.gcp.exports import T4, flattened, jsonl, line, parquet
 from ledger_pipeline_tests.sources.gcp.ledgers import from_files, notes, reconciled, totals
 
+pytestmark = pytest.mark.integration
 FIRST, SECOND, THIRD = (line(f"2026-03-0{day}T00:00", hours=day, cost=day) for day in (1, 2, 4))
 
 

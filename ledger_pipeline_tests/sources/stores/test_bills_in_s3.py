@@ -2,11 +2,14 @@
 
 import gzip
 
+import pytest
+
 from ledger_pipeline_tests.sources.gcp.exports import jsonl, line
 from ledger_pipeline_tests.sources.gcp.ledgers import by, totals
 from ledger_pipeline_tests.sources.stores.deliveries import cur, cur_folder
 from ledger_pipeline_tests.sources.stores.moto_bucket import ACCESS_KEY, SECRET_KEY
 
+pytestmark = pytest.mark.integration
 MARCH = cur_folder("2026-03")
 
 

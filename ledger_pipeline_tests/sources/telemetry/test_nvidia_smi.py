@@ -2,6 +2,8 @@
 
 import gzip
 
+import pytest
+
 from ledger_pipeline_tests.sources.telemetry.checks import (
     busy_seconds,
     configure,
@@ -59,6 +61,7 @@ def test_public_logs_give_their_known_totals(lab, samples):
     assert "[N/A]" in month_notes(lab, "2026-07")
 
 
+@pytest.mark.integration
 def test_rotated_growing_and_overlapping_logs_add_up_in_any_order(lab):
     lines = log_lines("2026-01-10T22:20", 200, lambda minute: round(minute * 6) % 97)
     expected = sum(n % 97 for n in range(1199)) / 10
