@@ -88,10 +88,11 @@ _SIGHTINGS = f"""
         {_own("node")} as host,
         {label_sql("resource")} as resource,
         {label_sql("phase")} as phase,
-        -- A phase has no node of its own, so there the label is the exporter's. A request that has
-        -- no node yet takes that one too.
+        -- On a phase, or beside `exported_node`, the label `node` is the exporter's. A request
+        -- that has no node yet takes that one too.
         {label_sql("exported_node")} is not null
-            or not bool_or(phase is not null) over (partition by pod_id, host) as is_own_host
+            or not bool_or(coalesce(phase, {label_sql("exported_node")}) is not null)
+                over (partition by {label_sql("node")}) as is_own_host
     from series
     join (
         select series_id, min(moment) as first_seen, max(reading) as highest

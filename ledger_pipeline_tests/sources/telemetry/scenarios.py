@@ -215,7 +215,11 @@ def _odd_pods():
         + _with_hami("c", gpumem=3000)
         + _hour("d"),
         "hami-unsized": _with_hami("a", gpumem=3000),
-        "target": _under_a_target_label(_hour("runs") + waits),
+        "target": _hour("runs") + _under_a_target_label(waits),
+        "target-of-requests": [
+            _under_a_target_label([one])[0] if one[0]["__name__"] == REQUESTS else one
+            for one in _hour("runs") + waits
+        ],
         "gaudi": _hour("a", 8, resource="habana_ai_gaudi") + _hour("b", resource="nvidia_com_rdma"),
         "declared": _hour("a", 8, resource="example_com_card") + _hour("b", resource="a_io_tpu"),
         "listed": _hour("a", 2, resource="nvidia_com_mig_1g_24gb"),
@@ -281,9 +285,10 @@ def check_odd_clusters(lab, server):
         ("per-pod", "works", 0.9 + 0.3),
         ("seen", "unassigned", 0.5),
         ("target", "vision", 1),
+        ("target-of-requests", "vision", 1),
     ]
     queued = "select source, sum(queued_devices) as n from hourly_demand group by 1 having n > 0"
-    assert rows(lab, queued) == [("target", 8)]
+    assert dict(rows(lab, queued)) == {"target": 8, "target-of-requests": 8}
     notes = month_notes(lab, "2026-01")
     for words in (
         "(habana_ai_gaudi)",
