@@ -2,7 +2,8 @@
 
 from ledger_pipeline.sources.resources import ACCELERATOR, looks_like_accelerator_sql
 
-_TYPE = r"(?i)[.:]gpu_?(?:type|model)=([\w.-]+)"
+_NAMES_TYPE = "(?i)[.:]gpu_?(?:type|model)="
+_TYPE = rf"{_NAMES_TYPE}([\w.-]+)"
 # A resource with a count other than 0, among the requests or the chunks of a job.
 _COUNTED = r"(?: resource_list\.| req_information\.|[:=])([a-z][\w-]*)(?:\.\d+)?=0*[1-9]"
 _REQUESTS = r" (?:resource_list\.|req_information\.|exec_vnode=)[^ ]*"
@@ -48,8 +49,8 @@ IS_UNCOUNTED = rf"""case when doubted is not null and unknown is null then
         lambda name: {looks_like_accelerator_sql("name")})) > 0
 end"""
 
-GRES = """case when gpus is null then unknown else concat_ws(',', 'gpu=' || try_cast(gpus as bigint),
-    case when type_in(message) is not null then coalesce(
+GRES = f"""case when gpus is null then unknown else concat_ws(',', 'gpu=' || try_cast(gpus as bigint),
+    case when regexp_matches(message, '{_NAMES_TYPE}') then coalesce(
         nullif(array_to_string(list_transform(
             string_split(value_of(message, 'Resource_List.select'), '+'),
             lambda chunk: 'gpu:' || type_in(':' || chunk) || '=' || try_cast(gpus_in(chunk) as bigint)

@@ -85,7 +85,8 @@ def make_records(collection: Collection[Pbs]) -> None:
             ) = 1
         )
         select *, true as is_valid, false as is_local, null::bigint as elapsed_seconds,
-            null::bigint as suspended_seconds
+            null::bigint as suspended_seconds, seconds_of(walltime) as limit_seconds,
+            seconds_of(used_walltime) as used_seconds
         from (from finished union all from running union all from queued)
     """)
 

@@ -36,7 +36,8 @@ def read_resources(db: Connection) -> None:
             from (select distinct tres from records where is_valid)
         ), sorted as (
             select tres, known, list_filter(known, lambda e: e not like '%=0') as counted,
-                list_filter(entries, lambda e: len(known) = 0 and e not like '%=0'
+                list_filter(entries, lambda e: len(counted) = 0 and e not like '%=0'
+                    and (len(known) = 0 or e not like 'gpu%') and not regexp_matches(e, '{_KNOWN}')
                     and {looks_like_accelerator_sql("regexp_extract(e, '^[^:=]*')")}) as unknown
             from listed
         )

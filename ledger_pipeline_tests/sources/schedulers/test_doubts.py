@@ -29,9 +29,9 @@ def test_resources_are_counted_or_named(lab):
         "licence": "gres/gpu=4,license/solver@slurmdb=2",
         "a30": "gres/gpu:2g.12gb=2,gres/gpu=2",
         "either": "gres/gpu:1g.24gb=1,gres/gpu=1",
-        "tpu": "gres/tpu=4",
+        "tpu": "gres/gpu=0,gres/tpu=4",
         "card": "gres/h100=2",
-        "fpga": "gres/npu=1",
+        "npu": "gres/npu=1",
         "disk": "gres/scratch=100",
     }
     lines = [job(n, "2026-01-05", 1, held[name], account=name) for n, name in enumerate(held)]

@@ -1,5 +1,6 @@
 """DCGM and Kubernetes from collection to the rollup, on synthetic samples."""
 
+from ledger_pipeline.sources.prometheus import dcgm
 from ledger_pipeline_tests.sources.telemetry import scenarios
 from ledger_pipeline_tests.sources.telemetry.checks import (
     busy_seconds,
@@ -45,6 +46,20 @@ def test_daily_runs_and_expiry_neither_lose_nor_double_an_hour(lab, server):
     server.load([])
     assert "expired" in lab.ok("restate 2026-01 --source gpus --reason again", status=1).err
     assert busy_seconds(lab) == {"gpus": 72 * 1800}
+
+
+def test_a_revised_reader_asks_again_and_its_difference_is_held(lab, server, monkeypatch):
+    configure(lab, {"gpus": {"kind": "dcgm", "url": server.url}})
+    lab.at("2026-02-10")
+    server.load([gpu("a", "2026-01-10T00:00", 120, 50)])
+    lab.ok("attest 2026-01 --source gpus --reason off")
+    lab.run()
+    server.load([gpu("a", "2026-01-10T00:00", 120, 25)])
+    monkeypatch.setattr(dcgm, "REVISION", dcgm.REVISION + 1)
+    assert "--repost" in lab.run(status=1).text
+    assert busy_seconds(lab) == {"gpus": 3600}
+    lab.run("--repost --reason upgraded")
+    assert busy_seconds(lab) == {"gpus": 1800}
 
 
 def test_powered_off_explains_silence_but_not_expiry(lab, server):
