@@ -79,6 +79,12 @@ class QueueAnswer:
         steps = [max(step, least) for least, step in enumerate(steps, 1)]
         return list(self.question.devices) or [today + step * node for step in sorted({0, *steps})]
 
+    @property
+    def next_size(self) -> Decimal:
+        """Of those asked for, the first above today's, or else the largest."""
+        larger = [devices for devices in self.asked if devices > self.study.size_today]
+        return min(larger, default=max(self.asked))
+
     @cached_property
     def sizes(self) -> dict[Decimal, Size]:
         """Those asked for, today's, and the smallest that meets the objective."""

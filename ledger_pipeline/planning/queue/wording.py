@@ -91,10 +91,10 @@ class QueueWording:
             f"started within {wait(study.observed.p95_wait_seconds)}."
         )
         if answer.objective is None:
-            largest = max(answer.asked)
-            if largest != study.size_then and not study.at(largest).jobs_too_large:
-                then = wait(study.scaled_p95(largest))
-                yield f"On {display.devices(largest)} that would have been {then}{self._for(largest)}."
+            other = answer.next_size
+            if other != study.size_then and not study.at(other).jobs_too_large:
+                then = wait(study.scaled_p95(other))
+                yield f"On {display.devices(other)} that would have been {then}{self._for(other)}."
             return
         objective = f"a p95 wait of {wait(answer.objective)}"
         if best is None:
@@ -123,7 +123,9 @@ class QueueWording:
 
         def told(name: str, observed: float, replayed: float, ratio: float | None) -> str:
             effect = (
-                f"a ratio of {display.figure(ratio)}" if ratio else "no ratio, so the difference"
+                f"a ratio of {display.figure(ratio)}"
+                if ratio
+                else "no ratio: the difference is added"
             )
             return (
                 f"a {name} wait of {wait(replayed)} where {wait(observed)} was observed ({effect})"

@@ -7,6 +7,7 @@ from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.planning.queue.study import Scale
 from ledger_pipeline.warehouse import dbt
 from ledger_pipeline_tests.decisions import records
+from ledger_pipeline_tests.inputs import sheet
 from ledger_pipeline_tests.sources.schedulers.logs import sacct
 
 HOUR = 3600
@@ -106,6 +107,7 @@ def test_limits_decide_backfilling_and_only_the_last_size_calibrates(full):
     answer = queue(full, "--model V100 --devices 8,16,4")
     assert column(answer, "mean_wait_seconds")[:2] == [7 * HOUR / 5, HOUR / 5]
     assert column(answer, "jobs_too_large") == [0, 0, 2]
+    assert "On 16 devices that would have been 48 min" in answer["message"]
     assert answer["observed"]["mean_wait_seconds"] == 27 * HOUR / 5
     assert (answer["calibration"]["months"], answer["calibration"]["ratio"]) == (["2026-03"], 1)
     assert column(answer, "added_cost_per_month") == [0, None, 0]
@@ -238,3 +240,26 @@ def test_a_queueing_option_shows_its_wait_and_keeps_it_once_accepted(full, lab):
     assert waits() == [None, (8, 6 * HOUR), (12, 3 * HOUR)]
     told = " ".join(lab.ok("decision compare CDR-0001").out.split())
     assert "the predicted wait on 12 devices is 3 h on average, and 12 h at p95" in told
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    ("keys", "devices", "message"),
+    [("", 8, "The rented work has no job log"), (", ownership: rented, rate: 3", 4, "leave those")],
+)
+def test_committed_devices_are_not_counted_for_two_kinds_of_work(lab, keys, devices, message):
+    sheets = "4}\n  typed: {kind: sheet, path: rows.csv}\nnodes:"
+    settings = SETTINGS.replace("4}\nnodes:", sheets).replace("UTC", f"UTC{keys}")
+    lab.settings(settings.partition("nodes:")[0] if keys else settings)
+    lab.write("logs/jobs.txt", log())
+    lab.write("rows.csv", sheet(("2026-02-15", 2000, 6000), ("2026-03-15", 2000, 6000)))
+    lab.at("2026-04-20")
+    lab.run()
+    usual = records.option("as-is", "on-demand", status_quo=True)
+    own = records.option("wait", "queueing", devices=4, committed_rate=2, model="A100")
+    data = records.record(chosen="wait", options=[usual, own])
+    data["evidence"]["demand"] = {"from": "2026-03", "to": "2026-03"}
+    records.write_page(lab, data)
+    told = lab.ok("decision compare CDR-0001 --json").json["options"][1]["predicted_wait"]
+    assert told["devices"] == devices
+    assert message in told["message"]
