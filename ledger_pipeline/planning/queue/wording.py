@@ -163,5 +163,5 @@ class QueueWording:
             yield "Nothing shows the size of a node, so sizes step by 1. Give `--node-size`."
         yield from answer.prices.notes
         if any(size.addition and size.addition.is_purchase for size in answer.sizes.values()):
-            yield "A purchase still needs a fired purchase trigger."
+            yield "Only a fired purchase trigger licenses a purchase; see `status`."
         yield MORE_IS_SUBMITTED
