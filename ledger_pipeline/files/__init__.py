@@ -2,7 +2,7 @@
 
 saved                    a `SavedFile`, the settings that spell it, and `changed_files`
 archives, text           bytes, unpacked and decoded; `scan_text` for a log
-grids, markdown          rows of cells, before any header is found
+grids, markdown, records rows of cells, before any header is found
 header                   the `Search` for a header, to which every reader gives its test
 body                     the rows below it, without blanks, totals and repeated headers
 spelling, dates, numbers `respell`: times and numbers as a spreadsheet left them

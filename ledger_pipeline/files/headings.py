@@ -10,6 +10,7 @@ from ledger_pipeline.files.archives import is_workbook
 from ledger_pipeline.files.cells import Cell, quoted
 from ledger_pipeline.files.grids import Grid, delimited_grids, markdown_grids, workbook_grids
 from ledger_pipeline.files.header import Header, Search
+from ledger_pipeline.files.records import is_json, json_header
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.text import folded, read_text
 
@@ -68,11 +69,16 @@ def _listed(cells: Iterable[Cell]) -> str:
 
 
 def find_tables(file: SavedFile, headings: Headings) -> list[Header]:
-    """Every worksheet or Markdown table that has the headings; failing that, delimited text."""
+    """Every worksheet or Markdown table that has the headings; failing that, delimited text.
+    JSON without a record has no table, and lacks no heading."""
     name, text, search = file.name, "", Search(headings.are_in)
     if is_workbook(file.path):
         grids = workbook_grids(file.path, name)
-    elif (text := read_text(file)).strip():
+    elif is_json(text := read_text(file)):
+        if (header := json_header(text, name)) and not headings.are_in(header.cells):
+            raise headings.miss(Search(headings.are_in, [header]), name)
+        return [header] if header else []
+    elif text.strip():
         _check_lines(text, name)
         grids = markdown_grids(text, name)
     else:

@@ -1,4 +1,4 @@
-"""Small tables, in whichever form they were saved: delimited text, Markdown or a workbook."""
+"""Small tables, in whichever form they were saved: delimited text, Markdown, JSON or a workbook."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,6 +29,8 @@ class Row:
     """The heading that each field has in this row's table."""
     formats: dict[str, str]
     """A workbook's number formats."""
+    rest: dict[str, Cell]
+    """The cells that no field has, by their heading."""
 
     def __getitem__(self, name: str) -> Cell:
         """A field's cell; empty if the table has no such column."""
@@ -139,7 +141,9 @@ def _add_rows(table: Table, header: Header, wanted: Headings, may_omit: Collecti
     key_column = index[required[0]] if required else min(index.values())
     check_nothing_above(header, key_column)
     omissible = {index[key] for key in may_omit if key in index}
+    unread = {n: name for n, name in enumerate(header.cells) if name and n not in index.values()}
     for line, cells in body_lines(grid, header.cells, key_column, omissible, table.problems):
         picked = {key: cells[column] for key, column in index.items()}
         formats = {k: grid.formats[line, c] for k, c in index.items() if (line, c) in grid.formats}
-        table.rows.append(Row(grid.place, line, picked, headings, formats))
+        rest = {name: cells[column] for column, name in unread.items()}
+        table.rows.append(Row(grid.place, line, picked, headings, formats, rest))
