@@ -97,8 +97,8 @@ def records(lab, *types):
 
 
 def tables_added_to(lab, before):
-    """That release did not keep how a bill's hours were bought, nor its lines' classes, so those are
-    added, once. A new row would show as None."""
+    """That release did not keep how a bill's hours were bought, its lines' classes, nor a download's
+    hourly demand and what tells its rows apart, so those are added, once. A new row would show as None."""
     after = records(lab, "entry", "reversal", "facts")
     assert after[: len(before)] == before
     return {record.get("table") for record in after[len(before) :]}
@@ -136,11 +136,23 @@ def test_every_source_read_again_gives_no_new_row(lab, prometheus):
     outcome = lab.run("--json").json
     assert (outcome["entries"], outcome["reversals"], outcome["alerts"]) == (0, 0, [])
     assert prometheus.requests
-    assert tables_added_to(lab, before) == {"bill_lines", "pricing", "classes"}
+    assert tables_added_to(lab, before) == {
+        "bill_lines",
+        "pricing",
+        "classes",
+        "sheet_rows",
+        "demand",
+    }
     after = records(lab, "entry", "reversal", "facts")
     lab.run()
     assert records(lab, "entry", "reversal", "facts") == after
     check_every_figure(lab)
+    # The download owed no month then. January stays closed, and is named.
+    [january, *_, april] = lab.query(
+        "select is_collected, notes from source_coverage where source = 'vendor' order by month"
+    )
+    assert (january[0], april[0]) == (False, True)
+    assert "closed before downloads owed theirs" in january[1]
 
 
 @pytest.mark.parametrize("source", ["k8s", "pods", "bench"])
@@ -150,7 +162,7 @@ def test_settled_samples_read_again_give_the_same_rows(lab, prometheus, source):
     lab.ok(f"restate 2026-03 --source {source} --reason again")
     asked = [float(ask["time"]) for endpoint, ask in prometheus.requests if endpoint == "query"]
     assert min(asked) < epoch("2026-04-01")
-    assert tables_added_to(lab, before) == {"pricing", "classes"}
+    assert tables_added_to(lab, before) == {"pricing", "classes", "demand"}
 
 
 def test_every_figure_outlives_the_cache_and_the_exports(lab, prometheus):

@@ -10,3 +10,9 @@
         ) - ({{ amount }}::double * microseconds_before / {{ whole }})::decimal(38, 9)
     end
 {%- endmacro %}
+
+
+{# Whether two rows differ in their id, or in columns that both have and no field reads. #}
+{% macro differ_in_the_rest(one, other) -%}
+coalesce({{ one }}.rest_columns = {{ other }}.rest_columns and {{ one }}.rest_cells != {{ other }}.rest_cells, false)
+{%- endmacro %}

@@ -7,7 +7,9 @@ sources:
       - name: ledger
         description: One row, with the top-level settings and the day of the build.
       - name: sources
-        description: One row per source. `options` holds all its figure-bearing keys as JSON.
+        description: >
+          One row per source. `options` holds all its figure-bearing keys as JSON. It must cover its
+          months from `owed_from` on, which for typed rows is never.
       - name: nodes
         description: One row per line of the inventory.
       - name: node_hosts

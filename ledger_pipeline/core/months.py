@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import UsageError
@@ -26,6 +26,10 @@ def this_month() -> str:
 
 def first_day(month: str) -> date:
     return date(int(month[:4]), int(month[5:]), 1)
+
+
+def last_settled_month(day: date, settle_days: int) -> str:
+    return add_months(month_of(day - timedelta(days=settle_days)), -1)
 
 
 def add_months(month: str, count: int) -> str:

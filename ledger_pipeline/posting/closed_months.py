@@ -7,14 +7,14 @@ from decimal import Decimal
 from typing import Any
 
 from ledger_pipeline.core.duck import Connection, connect, fetch_dicts
-from ledger_pipeline.core.months import Window
+from ledger_pipeline.core.months import Window, last_settled_month
 from ledger_pipeline.journal.commit import Commit
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.journal.owing import closed_unowed, owed_from
 from ledger_pipeline.journal.records import Coverage, SettingsChange
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.journal.workspace import scratch_folder
 from ledger_pipeline.posting.inventory import devices_in
-from ledger_pipeline.posting.state import last_settled_month
 from ledger_pipeline.render import display
 from ledger_pipeline.warehouse.entries import load_entries
 
@@ -80,7 +80,7 @@ def describe_moves(ledger: Ledger, seq: int) -> list[str]:
 
 def moves_since(journal: Journal, db: Connection, seq: int) -> list[Move]:
     """One for each month that the commits after `seq` moved. `db` is the warehouse."""
-    posted, history = defaultdict(list), _History(journal.source_names())
+    posted, history = defaultdict(list), _History(journal.source_names(), closed_unowed(journal))
     for row in fetch_dicts(db, _POSTED):
         posted[row["seq"]].append(row)
     moves: dict[str, Move] = {}
@@ -103,6 +103,7 @@ class _History:
     """The months as they stood after some commit. The rollup knows only how they stand now."""
 
     names: dict[str, str]
+    unowed: dict[str, str]
     settings: dict[str, Any] = field(default_factory=dict)
     totals: dict[str, Figures] = field(default_factory=dict)
     queues: dict[str, Figures] = field(default_factory=lambda: defaultdict(dict))
@@ -145,5 +146,6 @@ class _History:
     def _owing(self, month: str) -> Iterator[str]:
         for name, source in self.settings["sources"].items():
             is_owed = month in Window(source.get("since", ""), source.get("until"))
-            if is_owed and source["family"] != "typed":
-                yield self.names.get(name, name)
+            present = self.names.get(name, name)
+            if is_owed and month >= owed_from(source, self.unowed.get(present)):
+                yield present

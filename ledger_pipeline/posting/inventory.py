@@ -11,10 +11,10 @@ from typing import Any
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.jsontext import to_json
-from ledger_pipeline.core.months import Window, add_months
+from ledger_pipeline.core.months import Window, add_months, last_settled_month
 from ledger_pipeline.journal.records import SettingsChange
 from ledger_pipeline.journal.store import Journal
-from ledger_pipeline.posting.state import last_settled_month, posted_coverage
+from ledger_pipeline.posting.state import posted_coverage
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.model import Settings
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import LedgerError, UsageError
-from ledger_pipeline.core.months import month_of
+from ledger_pipeline.core.months import last_settled_month, month_of
 from ledger_pipeline.journal.entries import entry_for, find_row, rows_holding
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.records import Entry, Reversal, Row, SettingsChange
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.row_doubts import content_of, doubts
-from ledger_pipeline.posting.state import API_ONLY_REFUSAL, last_settled_month
+from ledger_pipeline.posting.state import API_ONLY_REFUSAL
 from ledger_pipeline.settings.checks import LOG_SOURCE
 from ledger_pipeline.sources.sheet import fields
 

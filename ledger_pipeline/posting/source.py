@@ -7,14 +7,16 @@ from typing import Any
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import Connection, fetch_dicts, literal
+from ledger_pipeline.core.months import last_settled_month
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.facts import stored_facts_sql, write_changes
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.measures import MEASURES
+from ledger_pipeline.journal.owing import closed_unowed
 from ledger_pipeline.journal.records import Coverage, Facts, Row
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.posting.difference import MonthChange, row_records
-from ledger_pipeline.posting.state import last_settled_month, posted_coverage
+from ledger_pipeline.posting.state import posted_coverage
 from ledger_pipeline.render import display
 
 
@@ -61,11 +63,12 @@ class SourcePosting:
         settings = self.ledger.settings
         last_settled = last_settled_month(clock.today(), settings.settle_days)
         is_typed = settings.sources[self.name].family == "typed"
-        months = []
+        last_unowed, months = closed_unowed(self.journal).get(self.name, ""), []
         for month in sorted({*self.posted, *(change.month for change in self.row_changes)}):
             was, now = self.coverage_in(month)
             changes = [change for change in self.row_changes if change.month == month]
             is_closed = was.is_covered or (is_typed and any(c.reversed_rows for c in changes))
+            is_closed = is_closed or (month <= last_unowed and bool(changes))
             is_changed = changes or (was.is_covered, was.queued_hours) != (
                 now.is_covered,
                 now.queued_hours,

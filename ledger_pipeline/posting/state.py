@@ -1,10 +1,8 @@
 """What the journal says about sources: their names, coverage and failures."""
 
 from dataclasses import replace
-from datetime import date, timedelta
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.core.months import add_months, month_of
 from ledger_pipeline.journal.ledger import SETTINGS_NAME, Ledger
 from ledger_pipeline.journal.records import (
     Attestation,
@@ -75,10 +73,6 @@ def require_owed(ledger: Ledger, name: str, month: str) -> None:
 
 def _journalled_sources(journal: Journal) -> set[str]:
     return {r.source for r in journal.records(OfSource) if isinstance(r, Facts | Coverage)}
-
-
-def last_settled_month(day: date, settle_days: int) -> str:
-    return add_months(month_of(day - timedelta(days=settle_days)), -1)
 
 
 def posted_coverage(journal: Journal) -> dict[tuple[str, str], Coverage]:

@@ -81,7 +81,8 @@ def _facts_by_day(
             f"""select *, started_at::date - is_local::integer as first_day,
                 coalesce(ended_at, started_at)::date + is_local::integer as last_day
             from ({stored_facts_sql(ledger, journal, table, source)})
-            where first_day <= ? and last_day >= ? order by file, line""",
+            where first_day <= ? and last_day >= ? and is_other is not true
+            order by file, line""",
             [max(days), min(days)],
         )
     by_day: dict[Any, list[Row]] = {}

@@ -6,10 +6,11 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BeforeValidator, Field, model_validator
 
 from ledger_pipeline.files.text import folded
-from ledger_pipeline.settings.base import Source
+from ledger_pipeline.settings.base import Source, Texts
 
 # Each field of a row, with its other names: as a key of `map` and `defaults`, and as a heading.
 FIELDS = {
+    "id": ("Id",),
     "date": ("Date", "Usage date", "Day"),
     "start": ("Start", "Start time", "Started at"),
     "end": ("End", "End time", "Ended at"),
@@ -22,6 +23,7 @@ FIELDS = {
     "hours": ("Hours", "Duration"),
     "minutes": ("Minutes",),
     "seconds": ("Seconds",),
+    "milliseconds": ("Milliseconds",),
     "days": ("Days",),
     "devices": ("Devices", "GPUs", "GPU count", "Device count", "Num GPUs"),
     "clock": ("Clock",),
@@ -30,7 +32,7 @@ FIELDS = {
     "currency": ("Currency",),
     "notes": ("Notes", "Note"),
 }
-DURATIONS = ("device_hours", "hours", "minutes", "seconds", "days")
+DURATIONS = ("device_hours", "hours", "minutes", "seconds", "milliseconds", "days")
 
 _FIELD_NAMED = {folded(name): key for key, names in FIELDS.items() for name in names}
 
@@ -65,6 +67,10 @@ class Sheet(Source):
     """For a vendor's download: the heading that holds each field, as in `spend: Amount`."""
     defaults: ByField = Field(default_factory=dict)
     """The value of each field that the file lacks or leaves blank, as in `clock: wall-clock`."""
+    only: dict[str, Texts] | None = None
+    """The accelerator lines of a download, as in `Product: "GPU*"`. The rest is other spend."""
+    sporadic: bool = False
+    """True for a vendor that is seldom used, so that a month without a download is not missed."""
 
     @model_validator(mode="after")
     def _check_fields(self) -> "Sheet":
@@ -82,7 +88,17 @@ class Sheet(Source):
             )
         if "end" in given and not {"start", "date"} & set(given):
             raise ValueError("`map` has an end but no start")
+        if (self.only or self.sporadic) and not self.map:
+            raise ValueError("`only` and `sporadic` are for a vendor's download; give it a `map`")
+        if blank := [heading for heading, patterns in (self.only or {}).items() if not patterns]:
+            raise ValueError(f"`only` gives no pattern for {blank[0]}")
+        if "id" in self.defaults:
+            raise ValueError("a default id would make all rows one rental; give it in `map`")
         return self
+
+    def figure_settings(self) -> dict[str, Any]:
+        figures = super().figure_settings()
+        return {key: value for key, value in figures.items() if self.map or key != "sporadic"}
 
     @property
     def stated_ownership(self) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.core.hosts import expand_hosts
+from ledger_pipeline.journal.owing import closed_unowed, owed_from
 from ledger_pipeline.journal.records import Attestation
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.warehouse.project import CATALOGUE
@@ -15,7 +16,8 @@ TABLES = {
         is_api_only boolean, is_synthetic boolean, today date, through_month varchar""",
     "sources": """source varchar, kind varchar, family varchar, ownership varchar,
         since_month varchar, until_month varchar, timezone varchar, project_from varchar,
-        billed_by varchar, observes varchar, rate decimal(38, 9), options json""",
+        billed_by varchar, observes varchar, rate decimal(38, 9), options json,
+        is_download boolean, owed_from varchar""",
     "nodes": """node_number integer, node_class varchar, source varchar, device_model varchar,
         devices decimal(38, 9), host_count integer, since_month varchar, until_month varchar""",
     "node_hosts": "node_number integer, source varchar, host varchar",
@@ -47,9 +49,13 @@ def load_settings_tables(
         "through_month": through,
     }
     attested = {(r.source, r.month): r.as_json() for r in journal.records(Attestation)}
+    unowed = closed_unowed(journal)
     rows: dict[str, Rows] = {
         "ledger": [ledger],
-        "sources": [_source(name, s, settings["start"]) for name, s in settings["sources"].items()],
+        "sources": [
+            _source(name, source, settings["start"], unowed.get(name))
+            for name, source in settings["sources"].items()
+        ],
         "rates": [
             {"currency": rate["currency"], "from_date": rate["from"], "rate": rate["rate"]}
             for rate in settings["rates"]
@@ -66,7 +72,9 @@ def load_settings_tables(
         insert_rows(db, f"settings.{name}", rows[name])
 
 
-def _source(name: str, source: dict[str, Any], start: str) -> dict[str, Any]:
+def _source(
+    name: str, source: dict[str, Any], start: str, last_unowed: str | None
+) -> dict[str, Any]:
     plain = ("kind", "family", "ownership", "project_from", "billed_by", "observes", "rate")
     return {key: source.get(key) for key in plain} | {
         "source": name,
@@ -74,6 +82,8 @@ def _source(name: str, source: dict[str, Any], start: str) -> dict[str, Any]:
         "until_month": source.get("until", "9999-12"),
         "timezone": source.get("timezone", "UTC"),
         "options": source,
+        "is_download": source["family"] == "typed" and bool(source.get("map")),
+        "owed_from": owed_from(source, last_unowed),
     }
 
 

@@ -3,7 +3,7 @@ with owed as (
         months.month,
         sources.source,
         sources.kind,
-        sources.family != 'typed' as is_collected,
+        months.month >= sources.owed_from as is_collected,
         {{ has_queue('sources') }} as has_queue,
         coalesce(posted.is_covered, false) as is_covered,
         posted.queued_hours,

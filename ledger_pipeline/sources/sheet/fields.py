@@ -16,6 +16,8 @@ from ledger_pipeline.files.cells import quoted
 from ledger_pipeline.files.text import folded, tidy
 from ledger_pipeline.settings.terms import ZERO
 
+Fact = dict[str, Any]
+
 WALL_CLOCK, DEVICE_BUSY = "wall-clock", "device-busy"
 NOT_RUN, IDLE_RESERVATION = "NOT-RUN", "idle-reservation"
 
@@ -78,7 +80,7 @@ def typed_row(
     credits: Decimal | None = None,
     device_model: str | None = None,
     has_rate: bool = False,
-) -> dict[str, Any]:
+) -> Fact:
     """The row as the ledger keeps it; a blank label is None.
 
     `busy_hours` goes beside wall-clock `hours` on a row with both clocks. With `has_rate`, a rented

@@ -11,13 +11,21 @@ from ledger_pipeline.files.cells import Cell, is_blank, quoted
 from ledger_pipeline.files.numbers import parse_number
 from ledger_pipeline.sources.sheet.fields import parse_clock
 
-SECONDS_IN = {"device_hours": 3600, "hours": 3600, "minutes": 60, "seconds": 1, "days": 86_400}
+SECONDS_IN: dict[str, int | Decimal] = {
+    "device_hours": 3600,
+    "hours": 3600,
+    "minutes": 60,
+    "seconds": 1,
+    "milliseconds": Decimal("0.001"),
+    "days": 86_400,
+}
 
 _UNITS = {
     **dict.fromkeys(("d", "day", "days"), "days"),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "hours"),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), "minutes"),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "seconds"),
+    "ms": "milliseconds",
 }
 _CLOCK = re.compile(
     r"[(\[]? ?((?:wall|device|gpu)[\W_]?(?:clock|time|busy)|wall|busy|held|allocated)\.? ?[)\]]?",

@@ -10,9 +10,17 @@ from ledger_pipeline.settings.sheets import DURATIONS, FIELDS, Sheet
 
 ATTRIBUTE = "attribute:"
 """Leads the field name of a column that is read because a rule or `project_from` names it."""
+ONLY = "only:"
+"""Leads that of a column that `only` looks at."""
 UNMAPPED_DEVICES = "unmapped devices"
 
-_ONLY_BY_MAP = ("start", "end", "hours", "minutes", "seconds", "days", "devices")
+_ONLY_BY_MAP = (
+    "id",
+    "start",
+    "end",
+    "devices",
+    *(key for key in DURATIONS if key != "device_hours"),
+)
 # In a vendor's download these words mean other things: prepaid money, and a neural network.
 _NOT_A_VENDORS = ("credits", "model")
 _LABELS = ("project", "node", "purpose", "notes")
@@ -25,13 +33,14 @@ def read_sheet(file: SavedFile, sheet: Sheet, attributes: Collection[str] = ()) 
         wanted[UNMAPPED_DEVICES] = list(FIELDS["devices"])
     for attribute in set(attributes) - set(_KNOWN_ATTRIBUTES):
         wanted[ATTRIBUTE + attribute] = [attribute.removeprefix("tag:")]
-    required = _required(sheet, wanted)
+    selecting = {ONLY + heading: [heading] for heading in sheet.only or {}}
+    required = [*_required(sheet, wanted), *selecting]
     if ATTRIBUTE + str(sheet.project_from) in wanted:
         required.append(ATTRIBUTE + str(sheet.project_from))
     try:
         return read_table(
             file,
-            wanted,
+            wanted | selecting,
             required,
             with_units=("date", "device_hours", "spend", "credits"),
             may_omit=("notes",),

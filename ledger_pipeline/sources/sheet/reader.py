@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import fetch_dicts
 from ledger_pipeline.core.errors import LedgerError, Problem
@@ -19,9 +20,10 @@ from ledger_pipeline.journal.records import Facts
 from ledger_pipeline.render.display import counted
 from ledger_pipeline.settings.sheets import Sheet
 from ledger_pipeline.sources.registry import Recognised
-from ledger_pipeline.sources.sheet import revisions
+from ledger_pipeline.sources.sheet import downloads, revisions
+from ledger_pipeline.sources.sheet.fields import Fact
 from ledger_pipeline.sources.sheet.layout import UNMAPPED_DEVICES, duration_field, read_sheet
-from ledger_pipeline.sources.sheet.rows import Fact, facts_of
+from ledger_pipeline.sources.sheet.rows import facts_of
 from ledger_pipeline.sources.stores import StoredObject, is_note, list_objects, saved_files
 
 if TYPE_CHECKING:
@@ -53,6 +55,13 @@ ROWS = FactTable(
         "credits": AMOUNT,
         "currency": "VARCHAR",
         "notes": "VARCHAR",
+        "rental": "VARCHAR",
+        "rest_columns": "VARCHAR",
+        "rest_cells": "VARCHAR",
+        "devices": AMOUNT,
+        "is_running": "BOOLEAN",
+        "is_other": "BOOLEAN",
+        "quiet_months": "VARCHAR",
     },
     key=("file", "row_key", "occurrence"),
     incidental=("line",),
@@ -75,7 +84,14 @@ def collect(collection: "Collection[Sheet]") -> None:
     stored = fetch_dicts(collection.db, f"select * from {collection.stored(ROWS)}")
     before = revisions.by_file(stored)
     now: dict[str, revisions.Rows] = {}
-    for table, facts in _read_all(collection, objects, before.keys()):
+    sheets, saved = _read_all(collection, objects, before.keys())
+    if collection.source.map:
+        files = {table.name: facts for table, facts in sheets}
+        downloads.number_twins(files, stored)
+        downloads.end_running(files, stored, saved, collection.source.timezone or "UTC")
+        for facts in files.values():
+            downloads.note_quiet_months(facts)
+    for table, facts in sheets:
         owed = _owed(collection, table.name, facts)
         now[table.name] = revisions.by_file(owed).get(table.name, {})
         if repeats := len(owed) - len(now[table.name]):
@@ -126,7 +142,7 @@ def _forgotten(
 
 
 def probe(collection: "Collection[Sheet]") -> str:
-    sheets = _read_all(collection, list_objects(collection))
+    sheets, _ = _read_all(collection, list_objects(collection))
     days = sorted(fact["started_at"].date() for _, facts in sheets for fact in facts)
     span = f", from {days[0]} to {days[-1]}" if days else ""
     return f"{counted(len(days), 'row')} in {counted(len(sheets), 'file')}{span}"
@@ -138,9 +154,14 @@ def recognise(path: Path) -> Recognised | None:
     try:
         if not is_workbook(path) and "hours" not in folded(head_text(SavedFile.at(path))):
             return None
-        facts, problems = facts_of(read_sheet(SavedFile(path, path.name), sheet), sheet)
+        return describe(path, sheet)
     except LedgerError:
         return None
+
+
+def describe(path: Path, sheet: Sheet) -> Recognised:
+    """What a file shows when it is read with these settings."""
+    facts, problems = facts_of(read_sheet(SavedFile(path, path.name), sheet), sheet)
     months = [month_of(fact["started_at"]) for fact in facts]
     currencies = {fact["currency"] for fact in facts if fact["spend"]} - {None, "¥", "kr"}
     unknown = {
@@ -163,9 +184,9 @@ def recognise(path: Path) -> Recognised | None:
 
 def _read_all(
     collection: "Collection[Sheet]", objects: list[StoredObject], posted: Container[str] = ()
-) -> list[tuple[Table, list[Fact]]]:
-    """Every file with its facts, or one error for all the bad rows of all of them."""
-    sheets, problems = [], []
+) -> tuple[list[tuple[Table, list[Fact]]], dict[str, datetime]]:
+    """Every file with its facts, and when each was saved; or one error for all their bad rows."""
+    sheets, saved, problems = [], {}, []
     for file in saved_files(collection, objects):
         try:
             table = read_sheet(file, collection.source, collection.attributes)
@@ -177,9 +198,12 @@ def _read_all(
         facts, bad_rows = facts_of(table, collection.source)
         problems += bad_rows
         sheets.append((table, facts))
+        saved[table.name] = min(
+            datetime.fromtimestamp(int(file.path.stat().st_mtime), UTC), clock.now()
+        )
         _warn_of_uncounted_devices(collection, table)
     raise_all(problems)
-    return sheets
+    return sheets, saved
 
 
 def _speaks_of_rows(file: SavedFile) -> bool:

@@ -13,7 +13,7 @@ from itertools import combinations
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.render.display import counted
-from ledger_pipeline.sources.sheet.rows import Fact
+from ledger_pipeline.sources.sheet.fields import Fact
 
 Key = tuple[str, int]
 Rows = dict[Key, Fact]
@@ -58,7 +58,12 @@ def check_not_cut(name: str, before: Rows, now: Rows, open_line: int | None) -> 
 
 
 def check_no_rival_versions(files: dict[str, Rows]) -> None:
-    """A row that was edited in only one of two copies would count once for each."""
+    """A row that was edited in only one of two copies would count once for each, unless an id
+    says that they are one."""
+    files = {
+        name: {key: fact for key, fact in rows.items() if not fact["rental"]}
+        for name, rows in files.items()
+    }
     for (name, first), (other, second) in combinations(files.items(), 2):
         shared = first.keys() & second.keys()
         is_named_alike = _COPY_NUMBER.sub("", name) == _COPY_NUMBER.sub("", other)
@@ -135,10 +140,22 @@ def _succeeds(new: Rows, old: Rows) -> bool:
 
 
 def _outside(old: Rows, new: Rows) -> Rows:
-    """The old rows from before the first of the new ones, or from after the last."""
+    """The old rows from before the first of the new ones, or from after the last. A long rental
+    is in a later download too, which says nothing of those that ended before any of its own."""
     if not (times := _times(new)):
         return old
-    return {key: f for key, f in old.items() if not times[0] <= f["started_at"] <= times[-1]}
+    starts, first_end = set(times), min(map(_end, new.values()))
+    return {
+        key: fact
+        for key, fact in old.items()
+        if not times[0] <= fact["started_at"] <= times[-1]
+        or (_end(fact) < first_end and fact["started_at"] not in starts)
+    }
+
+
+def _end(fact: Fact) -> datetime:
+    end: datetime = fact["ended_at"] or fact["started_at"]
+    return end
 
 
 def _not_redated(rows: Rows, old: Rows, new: Rows) -> Rows:

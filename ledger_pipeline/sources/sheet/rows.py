@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from decimal import Decimal
-from typing import Any, TypeVar
+from fnmatch import fnmatchcase
+from typing import TypeVar
 
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.errors import LedgerError
@@ -17,23 +18,29 @@ from ledger_pipeline.files.dates import date_order_of, parse_time
 from ledger_pipeline.files.numbers import decimal_mark_of, parse_number
 from ledger_pipeline.files.table import Row, Table
 from ledger_pipeline.settings.sheets import Sheet
+from ledger_pipeline.sources.resources import ACCELERATOR
+from ledger_pipeline.sources.sheet.downloads import distinction
 from ledger_pipeline.sources.sheet.fields import (
     DEVICE_BUSY,
     WALL_CLOCK,
+    Fact,
     parse_clock,
     parse_node,
     typed_row,
 )
 from ledger_pipeline.sources.sheet.hours import clock_in, figures_in, parse_hours
-from ledger_pipeline.sources.sheet.layout import ATTRIBUTE, duration_field
+from ledger_pipeline.sources.sheet.layout import ATTRIBUTE, ONLY, UNMAPPED_DEVICES, duration_field
 from ledger_pipeline.sources.sheet.money import AMOUNTS, currency_in
 
-Fact = dict[str, Any]
 T = TypeVar("T")
 
 _PLACES = Decimal("1e-9")
 _LONGEST_USE = timedelta(days=3660)
 _MOST_HOURS = 10**12
+# How vendors write a count: `8x`, `8x A100` or `gpu_8x_a100`.
+DEVICE_COUNT = re.compile(r"(?:^|^gpu[_ ])(\d{1,6}) ?[x×](?:[_ ]|$)", re.IGNORECASE)
+_NOT_ENDED = re.compile(r"(still )?running|active|ongoing|in progress|present", re.IGNORECASE)
+_OPTIONAL = ("project", "node_class", "wall_hours", "is_other", "is_running", "rental")
 
 
 @dataclass(frozen=True)
@@ -51,18 +58,18 @@ def facts_of(table: Table, sheet: Sheet) -> tuple[list[Fact], list[LedgerError]]
     """One fact for each good row, and a problem for each bad one, in the order of their lines."""
     habits, facts, problems = _habits(table, sheet), [], list(table.problems)
     # Occurrences are counted per worksheet, so that a copied one adds nothing.
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[tuple[str, str, str | None]] = Counter()
     for row in table.rows:
         try:
-            fact = _Reading(row, habits).fact()
+            fact, beside = _Reading(row, habits).read()
         except LedgerError as error:
             problems.append(error.at(row.place, row.line))
             continue
         # `$18` and `18` are the same row, saved by different programs.
         key = digest_of(to_json(fact | ({"currency": None} if fact["currency"] == "$" else {})))
-        seen[row.place, key] += 1
-        place = {"file": table.name, "line": row.line}
-        facts.append(fact | place | {"row_key": key, "occurrence": seen[row.place, key]})
+        seen[alike := (row.place, key, beside.get("rest_cells"))] += 1
+        place = {"file": table.name, "line": row.line, "row_key": key, "occurrence": seen[alike]}
+        facts.append(dict.fromkeys(_OPTIONAL) | fact | beside | place)
     return facts, sorted(problems, key=lambda problem: (str(problem.file), problem.line or 0))
 
 
@@ -90,14 +97,47 @@ class _Reading:
     def __init__(self, row: Row, habits: _Habits) -> None:
         self.row, self.habits, self.sheet = row, habits, habits.sheet
 
-    def fact(self) -> Fact:
+    def read(self) -> tuple[Fact, Fact]:
+        """The fields that make its key, which must stay as the first release had them, and those
+        that go beside it."""
         self._check_unquoted_comma()
+        fact, beside = self._usage() if self._is_selected() else (self._other_spend(), {})
+        if not self.sheet.map:
+            return fact, {}
+        rest = self.row.rest | {
+            self.row.headings[key]: cell
+            for key, cell in self.row.cells.items()
+            if key == UNMAPPED_DEVICES
+        }
+        rental = "" if is_blank(self.row["id"]) else self.row.text("id")
+        spelling = self.habits.date_order, self.habits.marks["spend"]
+        return fact, beside | distinction(rental, rest, *spelling)
+
+    def _is_selected(self) -> bool:
+        return all(
+            any(fnmatchcase(self.row.text(ONLY + heading).lower(), one.lower()) for one in patterns)
+            for heading, patterns in (self.sheet.only or {}).items()
+        )
+
+    def _other_spend(self) -> Fact:
+        """Its quantity is in some other unit, so only its times and its money are read."""
+        labels = " ".join(self.row.text(ONLY + heading) for heading in self.sheet.only or {})
+        return {
+            **self._times({}, "hours", is_usage=False),
+            "is_other": True,
+            "spend": self._number("spend"),
+            "currency": currency_in(self.row, self.sheet.defaults.get("currency", "")),
+            "notes": labels if re.search(ACCELERATOR, labels.lower()) else None,
+        }
+
+    def _usage(self) -> tuple[Fact, Fact]:
         duration, devices = duration_field(self.sheet), self._devices()
         hours = self._parsed(
             duration, lambda cell: parse_hours(cell, duration, self._mark(duration))
         )
         times = self._times(hours, duration)
-        is_hourly = not hours and times["ended_at"] is not None
+        is_running = not hours and "end" in self.sheet.map and times["ended_at"] is None
+        is_hourly = is_running or (not hours and times["ended_at"] is not None)
         clocked = self._clocked({WALL_CLOCK: Decimal(1)} if is_hourly else hours, duration)
         count = 1 if devices is None else devices
         clocked = {clock: _exact(amount * count) for clock, amount in clocked.items()}
@@ -117,13 +157,30 @@ class _Reading:
             has_rate=self.sheet.rate is not None,
         )
         del typed["usage_date"]
-        return {
+        fact = {
             **typed,
             **times,
             "is_hourly": is_hourly,
             "currency": currency_in(self.row, self.sheet.defaults.get("currency", "")),
             "attributes": self._attributes(),
         }
+        return fact, {"is_running": is_running or None, "devices": self._held(fact, devices)}
+
+    def _held(self, fact: Fact, devices: Decimal | None) -> Decimal | None:
+        """The devices that a row with hours held from its start to its end. None where the hours
+        do not fill that time, but for a vendor's rounding, since they then have no known shape."""
+        start, end, hours = fact["started_at"], fact["ended_at"], fact["wall_hours"]
+        if fact["is_hourly"] or not (hours and end and end > start):
+            return None
+        if not self._has_time("start" if "start" in self.sheet.map else "date", start):
+            return None
+        span = Decimal((end - start).total_seconds()) / 3600
+        if devices is None:
+            is_total = duration_field(self.sheet) == "device_hours"
+            devices = Decimal(max(round(hours / span), 1) if is_total else 1)
+        if max(span - 1, span * Decimal("0.9")) <= hours / devices <= span + 1:
+            return devices
+        return _as_stored(hours / span) if span <= 1 else None
 
     def _cell(self, key: str) -> Cell:
         return self.sheet.defaults.get(key, "") if self.row[key] == "" else self.row[key]
@@ -148,8 +205,7 @@ class _Reading:
     def _devices(self) -> Decimal | None:
         if "devices" not in self.sheet.map | self.sheet.defaults:
             return None
-        # `8x` and `8x A100` are how vendors often write the count.
-        counted = re.match(r"(\d{1,6}) ?[x×](?: |$)", self._text("devices"), re.IGNORECASE)
+        counted = DEVICE_COUNT.match(self._text("devices"))
         devices = Decimal(counted[1]) if counted else self._number("devices")
         if devices is None or devices < 0:
             raise LedgerError("the number of devices is blank or negative")
@@ -179,7 +235,9 @@ class _Reading:
         stated = self._text("ownership").lower() or self.sheet.stated_ownership
         return ", ".join(parse_node(node, stated))
 
-    def _times(self, hours: dict[str | None, Decimal], duration: str) -> Fact:
+    def _times(
+        self, hours: dict[str | None, Decimal], duration: str, *, is_usage: bool = True
+    ) -> Fact:
         key = "start" if "start" in self.sheet.map else "date"
         start, end = (self._parsed(name, self._moment) for name in (key, "end"))
         if start is None:
@@ -191,11 +249,8 @@ class _Reading:
         if end is not None:
             _check_span(start, end)
             has_time = has_time or self._has_time("end", end)
-        if not hours and "end" in self.sheet.map and not (end and has_time):
-            raise LedgerError(
-                "the row has no hours, nor times of day to work them out from; if it is still "
-                "running, download the file again once it has ended"
-            )
+        if is_usage and not hours and "end" in self.sheet.map and not has_time:
+            raise LedgerError("the row has no hours, nor times of day to work them out from")
         return {
             "started_at": start.replace(tzinfo=None),
             "ended_at": end and end.replace(tzinfo=None),
@@ -203,6 +258,8 @@ class _Reading:
         }
 
     def _moment(self, cell: Cell) -> datetime | None:
+        if _NOT_ENDED.fullmatch(str(cell)):
+            return None
         # The portable ledger dates the sum of a month's collected rows by its month.
         is_month = isinstance(cell, str) and re.fullmatch(MONTH_PATTERN, cell)
         return parse_time(f"{cell}-01" if is_month else cell, self.habits.date_order)

@@ -178,7 +178,6 @@ def test_a_vendors_hours_are_multiplied_by_its_devices(read):
 @pytest.mark.parametrize(
     ("times", "cause"),
     [
-        ("2026-01-14 10:00,", "still running"),
         ("2026-01-14,2026-01-15", "nor times of day"),
         ("2026-01-14 10:00,2026-01-14 09:00", "before the start"),
         ("2026-01-14 10:00Z,2026-01-14 11:00", "names a zone"),

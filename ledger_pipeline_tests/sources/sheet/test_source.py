@@ -131,7 +131,7 @@ def test_a_vendors_rentals_are_cut_at_utc_midnight(lab, configure):
     lab.run()
     assert lab.query(
         "select usage_date, project, node_class, device_model, purpose, wall_hours, spend"
-        " from ledger_rows where ownership = 'rented' order by 1"
+        " from ledger_rows where ownership = 'rented' and wall_hours > 0 order by 1"
     ) == [
         (date(2026, 1, 1), "vision", "multi-GPU node", "A100", "serving", 16, 32),
         (date(2026, 3, 7), "speech", "single-GPU node", "H100", "unclassified", 1, 2),

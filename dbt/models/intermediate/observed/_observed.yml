@@ -150,6 +150,7 @@ unit_tests:
           - {source: aws, month: 2026-05, is_covered: true}
       - {input: ref('int_schedulers__coverage'), rows: []}
       - {input: ref('int_telemetry__coverage'), rows: []}
+      - {input: ref('int_typed__coverage'), rows: []}
       - {input: ref('observed_demand'), rows: []}
       - input: ref('int_notices')
         rows:

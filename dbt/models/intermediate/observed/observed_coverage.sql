@@ -1,7 +1,7 @@
 {{ config(materialized='table') }}
 
 with shown as (
-    {{ union_of_families('coverage', ['bills', 'schedulers', 'telemetry']) }}
+    {{ union_of_families('coverage', ['bills', 'schedulers', 'telemetry', 'typed']) }}
 ),
 
 queues as (

@@ -1,7 +1,7 @@
 {{ config(materialized='table') }}
 
 with reported as (
-    {{ union_of_families('demand', ['bills', 'schedulers', 'telemetry']) }}
+    {{ union_of_families('demand', ['bills', 'schedulers', 'telemetry', 'typed']) }}
 )
 
 -- A scheduler on billed machines adds its queue, and leaves the devices to the bill.
@@ -9,7 +9,7 @@ select
     reported.source,
     {{ month_of('reported.hour_at') }} as period,
     reported.hour_at,
-    sources.ownership,
+    coalesce(reported.ownership, sources.ownership) as ownership,
     reported.device_model,
     if(sources.billed_by is null, reported.mean_devices, 0) as mean_devices,
     if(sources.billed_by is null, reported.peak_devices, 0) as peak_devices,

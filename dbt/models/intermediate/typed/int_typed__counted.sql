@@ -1,7 +1,9 @@
 {{ config(materialized='table') }}
 
 with owed as (
-    select days.*
+    select
+        days.*,
+        coalesce(json_exists(sources.options, 'only'), false) as is_part
     from {{ ref('int_typed__days') }} as days
     inner join {{ source('settings', 'sources') }} as sources on days.source = sources.source
     where {{ is_in_service('sources', 'days.month') }}
@@ -12,12 +14,17 @@ file_months as (
         source,
         file,
         month,
-        md5(string_agg(row_key, '' order by row_key)) as content
+        is_part,
+        md5(string_agg(row_key, '' order by row_key)) as content,
+        min(rest_columns) as rest_columns,
+        md5(string_agg(rest_cells, '' order by rest_cells)) as rest_cells
     from owed
+    where is_other is not true
     group by all
 ),
 
 -- Between sources only a whole month of a file is a repeat: two teams may well type a row alike.
+-- Two that each select lines with `only` may share a file.
 repeats as (
     select
         later.source,
@@ -29,7 +36,13 @@ repeats as (
         on
             later.month = earlier.month
             and later.source > earlier.source
-            and (later.file = earlier.file or later.content = earlier.content)
+            and (
+                (later.file = earlier.file and not (later.is_part and earlier.is_part))
+                or (
+                    later.content = earlier.content
+                    and not {{ differ_in_the_rest('later', 'earlier') }}
+                )
+            )
     group by all
 )
 

@@ -3,7 +3,7 @@ with spans as (
         *,
         -- A start in the hour that a clock change skips can land after its end.
         greatest(epoch_us(ended_at) - epoch_us(started_at), 0) as microseconds
-    from {{ ref('stg_sheet__rows') }}
+    from {{ ref('int_typed__latest') }}
 ),
 
 days as (
@@ -26,7 +26,8 @@ cuts as (
         least(epoch_us(day_at + interval 1 day) - epoch_us(started_at), microseconds)
             as microseconds_through,
         -- What an amount stands for: an hour of an hourly row, or else the whole span.
-        if(is_hourly, 3600000000, microseconds) as microseconds_per_amount
+        if(is_hourly, 3600000000, microseconds) as microseconds_per_amount,
+        if(is_hourly, wall_hours, devices) as devices_held
     from days
 )
 
@@ -49,5 +50,11 @@ select
     {{ share_of_day('spend', 'microseconds') }} as spend,
     {{ share_of_day('credits', 'microseconds') }} as credits,
     currency,
-    notes
+    notes,
+    is_other,
+    rest_columns,
+    rest_cells,
+    devices_held as devices,
+    greatest(started_at, day_at) as from_at,
+    least(ended_at, day_at + interval 1 day) as until_at
 from cuts

@@ -19,7 +19,7 @@ with unconverted as (
             )
         ) as message
     from {{ ref('int_typed__counted') }}
-    where exchange_rate is null and (spend != 0 or credits != 0)
+    where exchange_rate is null and is_other is not true and (spend != 0 or credits != 0)
     group by source, currency
 ),
 
@@ -28,7 +28,7 @@ repeats as (
         source,
         month,
         'repeated-rows' as code,
-        'note' as severity,
+        if(counted_under is null, 'note', 'repeat') as severity,
         coalesce(
             'rows that the source ' || counted_under || ' also reads are counted there',
             'rows that are in several files are counted once'
@@ -43,6 +43,8 @@ file_rows as (
         file,
         month,
         row_key,
+        rest_columns,
+        rest_cells,
         counted_under,
         count(*) over (partition by source, file, month) as row_count
     from (
@@ -51,8 +53,11 @@ file_rows as (
             file,
             month,
             row_key,
+            rest_columns,
+            rest_cells,
             counted_under
         from {{ ref('int_typed__counted') }}
+        where is_other is not true
     ) as counted
 ),
 
@@ -66,6 +71,7 @@ alike as (
     from file_rows as own
     inner join file_rows as other
         on own.month = other.month and own.row_key = other.row_key and own.source != other.source
+    where not {{ differ_in_the_rest('own', 'other') }}
     group by own.source, own.file, own.month, other.source, other.file
     having count(*) > 1 and count(*) * 2 > min(least(own.row_count, other.row_count))
 ),
@@ -104,3 +110,5 @@ union all
 select * from rivals
 union all
 select * from unconverted
+union all by name
+select * from {{ ref('int_typed__doubts') }}

@@ -9,4 +9,4 @@ select
     (credits * coalesce(exchange_rate, 0))::decimal(38, 9) as credits,
     notes
 from {{ ref('int_typed__counted') }}
-where counted_under is null and not is_in_another_file
+where counted_under is null and not is_in_another_file and is_other is not true

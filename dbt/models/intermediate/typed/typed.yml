@@ -1,4 +1,14 @@
 models:
+  - name: int_typed__latest
+    description: Sheets' rows, with a rental that has an id taken from the one file that has most of it.
+  - name: int_typed__coverage
+    description: The months that a vendor's download owes and has something of, and whether all of it.
+  - name: int_typed__demand
+    description: Devices held per UTC hour, by the rows that held theirs from a start to an end.
+  - name: int_typed__reconciliation
+    description: For a download with `only`, its money by month, for accelerators and for the rest.
+  - name: int_typed__doubts
+    description: What may be counted twice, left out or assumed in a vendor's download.
   - name: int_typed__days
     description: >
       One row per sheet row and UTC day. A row with a start and an end is cut at midnight, and its
@@ -18,7 +28,7 @@ unit_tests:
   - name: a_rental_is_cut_at_midnight_and_its_days_add_up
     model: int_typed__days
     given:
-      - input: ref('stg_sheet__rows')
+      - input: ref('int_typed__latest')
         rows:
           - {row_key: given, started_at: "2026-01-31 23:00:00", ended_at: "2026-02-01 02:00:00", is_hourly: false, wall_hours: 6, spend: 10}
           - {row_key: timed, started_at: "2026-01-31 22:30:00", ended_at: "2026-02-02 00:00:00", is_hourly: true, wall_hours: 8, spend: 51}

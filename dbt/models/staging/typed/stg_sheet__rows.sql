@@ -7,7 +7,7 @@ with zoned as (
 )
 
 select
-    zoned.* exclude (period, line, started_at, ended_at, is_local, zone, currency),
+    zoned.* exclude (period, started_at, ended_at, is_local, zone, currency, quiet_months),
     timezone('UTC', timezone(zoned.zone, zoned.started_at)) as started_at,
     timezone('UTC', timezone(zoned.zone, coalesce(zoned.ended_at, zoned.started_at))) as ended_at,
     -- A sign that several currencies share means the ledger's own, if that is one of them.

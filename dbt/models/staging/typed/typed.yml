@@ -5,7 +5,10 @@ sources:
         description: >
           One row per row of a sheet or a vendor's download, with times as written. `row_key`
           digests its content, and `occurrence` tells identical rows of one file apart. Where
-          `is_hourly`, the hours are those of each hour between the start and the end.
+          `is_hourly`, the hours are those of each hour between the start and the end; otherwise
+          `devices` is how many were held throughout, if that is known. A download's row also has its
+          id as `rental`, digests of its unread columns and cells, and the `quiet_months` that its
+          file skips beside it. `is_other` marks a line that `only` leaves out.
 
 models:
   - name: stg_sheet__rows
