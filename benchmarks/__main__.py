@@ -13,7 +13,7 @@ from pathlib import Path
 import duckdb
 
 from benchmarks import peers
-from benchmarks.inputs import TERMS, ZONE, Trace, repeat_parts, write_cur, write_demand
+from benchmarks.inputs import JOB_TABLE, TERMS, ZONE, Trace, repeat_parts, write_cur, write_demand
 from benchmarks.measuring import Bench, Timing, timed
 from benchmarks.queueing import replay_seconds
 
@@ -136,6 +136,21 @@ class Suite:
             )
         shutil.rmtree(bench.folder)
 
+    def table(self) -> None:
+        """By CPU time, as a job table and as sacct's output, which also has the jobs' steps."""
+        trace = Trace(1_000_000)
+        slurm = Bench(self.folder / "as-sacct", "2025-01", SLURM)
+        table = Bench(self.folder / "as-table", "2025-01", JOB_TABLE)
+        trace.write(slurm.data / "sacct.txt")
+        trace.write_job_table(table.data / "jobs.csv")
+        small = self.small_run.cpu_seconds
+        peer, run = (bench.first_run(self.repeats) for bench in (slurm, table))
+        table.require_hours(timed(peers.bare_sacct(slurm.data)))
+        ratio = (run.cpu_seconds - small) / (peer.cpu_seconds - small)
+        report("a job table of 1 million rows", f"{run}; as Slurm jobs {peer}", ratio, most=1)
+        for bench in (slurm, table):
+            shutil.rmtree(bench.folder)
+
     def cur(self, scale: int = 1) -> None:
         bench = Bench(self.folder / f"cur-{scale}", "2025-03", CUR)
         write_cur(bench.data, 2_000_000)
@@ -205,7 +220,7 @@ class Suite:
 
 
 def main() -> None:
-    names = ["small", "advice", "queue", "slurm", "cur", "tenfold", "day", "growth"]
+    names = ["small", "advice", "queue", "slurm", "table", "cur", "tenfold", "day", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=names, help=f"any of {', '.join(names)}")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")

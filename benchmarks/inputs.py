@@ -2,13 +2,19 @@
 
 import gzip
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import duckdb
 
 ZONE = "America/Chicago"
+JOB_TABLE = (
+    f"kind: job-table, timezone: {ZONE}, map: {{id: JobID, cluster: Cluster, project: Account, "
+    "partition: Partition, state: State, submit: Submit, eligible: Eligible, start: Start, "
+    "end: End, elapsed: ElapsedRaw, limit: seconds_allowed, hosts: NodeList, devices: gpus, "
+    "model: model}"
+)
 TERMS = """
 offers:
   - {name: as-is, kind: on-demand, on_demand_rate: 3}
@@ -68,6 +74,17 @@ class Trace:
 
     def write(self, path: Path, where: str = "true") -> None:
         _copy(self.select(where), path, "delimiter '|', quote ''")
+
+    def write_job_table(self, path: Path) -> None:
+        """The same jobs, for the `map` in `JOB_TABLE`."""
+        gpus = r"""coalesce(nullif(regexp_extract("AllocTRES", 'gres/gpu=(\d+)', 1), ''), '0')"""
+        model = r"""regexp_extract("AllocTRES", 'gres/gpu:(\w+)', 1)"""
+        select = f"""
+            select * exclude ("AllocTRES", "ReqTRES"), {gpus} as gpus, {model} as model,
+                "TimelimitRaw" * 60 as seconds_allowed
+            from ({replace(self, has_steps=False).select()})
+        """
+        _copy(select, path, "delimiter ','")
 
     def write_for_slurm2sql(self, path: Path) -> None:
         """The same jobs with commas, and with the elapsed time in the form that it reads."""

@@ -1,7 +1,7 @@
 """Telling a table's rows from what people leave among them: blanks, totals and remarks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
@@ -49,7 +49,9 @@ def body_lines(
             yield line, cells + [""] * (len(header) - len(cells))
 
 
-def records(rows: Rows, heading: Heading, name: str) -> Rows:
+def records(
+    rows: Rows, heading: Heading, name: str, set_aside: Callable[[LedgerError], None] | None = None
+) -> Rows:
     """As `body_lines`, for an export of any size, in which a row of another width is damage."""
     width, start = len(heading.cells), heading.roles.times[0]
     for line, cells in rows:
@@ -59,13 +61,17 @@ def records(rows: Rows, heading: Heading, name: str) -> Rows:
                 continue
         if len(cells) < width or any(cells[width:]):
             cause = "the file is cut short" if len(cells) < width else "a cell lacks its quotes"
-            raise LedgerError(
+            error = LedgerError(
                 f"the line has {len(cells)} fields where the header has {width}, so {cause} or "
                 "the line is damaged. Download the file again",
                 file=name,
                 line=line,
             )
-        yield line, cells
+            if not set_aside:
+                raise error
+            set_aside(error)
+        else:
+            yield line, cells
 
 
 def _is_sums(cells: list[str], heading: Heading) -> bool:

@@ -7,12 +7,12 @@ from decimal import Decimal
 Cell = str | Decimal | datetime | timedelta
 Line = tuple[int, list[Cell]]
 
-_NOTHING = frozenset({"", "-", "--", "–", "—", "n/a", "na", "null", "none", "nan", "unknown"})
+NOTHING = frozenset({"", "-", "--", "–", "—", "n/a", "na", "null", "none", "nan", "unknown"})
 
 
 def is_blank(cell: Cell) -> bool:
     """Whether a cell that should hold a number or a date says that there is none."""
-    return isinstance(cell, str) and cell.strip().lower() in _NOTHING
+    return isinstance(cell, str) and cell.strip().lower() in NOTHING
 
 
 def quoted(cell: object) -> str:

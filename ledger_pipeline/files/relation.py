@@ -29,6 +29,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files import limits
 from ledger_pipeline.files.archives import first_bytes, is_packed, is_parquet, is_workbook, unpacked
 from ledger_pipeline.files.body import records
+from ledger_pipeline.files.documents import copy_list
 from ledger_pipeline.files.grids import delimited_rows
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.shape import Heading, Rows, Shape, find_heading, worksheet_of
@@ -71,12 +72,17 @@ class Relation:
         """Place an error, given the row's `line` or, without one, its number counted from 1."""
         if self.format in ("parquet", "json"):
             return error.about(f"row {record}").at(self.file.name)
+        return error.at(self.file.name, self.lines_of({record}).get(record))
+
+    def lines_of(self, records: set[int]) -> dict[int, int]:
+        """The line of each such row of text."""
         if not self.plain:
-            return error.at(self.file.name, record)
+            return {record: record for record in records}
         with self.plain.open(encoding="utf-8", errors="replace", newline="") as stream:
             filled = (number for number, text in enumerate(stream, 1) if text.strip())
             body = (number for number in filled if number > self.heading.line)
-            return error.at(self.file.name, next(islice(body, record - 1, None), None))
+            numbered = enumerate(islice(body, max(records, default=0)), 1)
+            return {record: line for record, line in numbered if record in records}
 
 
 def open_table(
@@ -143,15 +149,20 @@ def _scan_json(
 ) -> T:
     layout = "array" if head.lstrip().startswith("[") else "newline_delimited"
     layout = "unstructured" if re.match(r"\s*\{\s*\n", head) else layout
+    key = shape.json_list(head)
+    layout = "array" if key else layout
     form = "jsonl" if layout == "newline_delimited" else "json"
     heading = Heading.of(shape, list(columns), file.name)
     # DuckDB does not skip a byte-order mark before JSON.
     for force in (first_bytes(file).startswith(b"\xef\xbb\xbf"), True):
-        with plain_text(file, scratch, force=force) as path:
+        with (
+            plain_text(file, scratch, force=force) as text,
+            _rows(file, text, key, scratch) as path,
+        ):
             sql = f"""read_json(
                 {file_literal(path)}, format = '{layout}', columns = {_struct(columns)},
                 maximum_object_size = {limits.LINE_BYTES}, compression = 'uncompressed',
-                hive_partitioning = false
+                hive_partitioning = false, ignore_errors = {form == "jsonl" and bool(shape.set_aside)}
             )"""
             try:
                 return scan(Relation(file, form, sql, columns, heading, plain=path))
@@ -159,6 +170,16 @@ def _scan_json(
                 line = _first_bad_json_line(path) if force and form == "jsonl" else None
                 cause = "the JSON is cut short or malformed" if line else scan_failure(error)
     raise LedgerError(f"{cause}. Export or copy it again", file=file.name, line=line)
+
+
+@contextmanager
+def _rows(file: SavedFile, text: Path, key: str | None, scratch: Path) -> Iterator[Path]:
+    """JSON without the document around its rows."""
+    copy = scratch / f"{uuid.uuid4().hex}.json"
+    try:
+        yield copy if key and copy_list(text, key, copy, file.name) else text
+    finally:
+        copy.unlink(missing_ok=True)
 
 
 def _first_bad_json_line(path: Path) -> int | None:
@@ -188,7 +209,7 @@ def _scan_copy(
         with copy.open("w", encoding="utf-8", newline="") as stream:
             csv.writer(stream, lineterminator="\n").writerows(
                 [line, *(shape.cleaned(cells[place]) for place in places)]
-                for line, cells in records(rows, heading, file.name)
+                for line, cells in records(rows, heading, file.name, shape.set_aside)
             )
         copied = {_LINE: "BIGINT"} | {names[place]: "VARCHAR" for place in places}
         sql = _csv_sql(copy, copied, shape, ",", 0)

@@ -1,7 +1,7 @@
 """What a reader says about its tables, and the heading that a file then has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ledger_pipeline.core.errors import LedgerError
@@ -29,6 +29,9 @@ class Shape(ABC):
     null_words: tuple[str, ...] = ()
     is_scanned_once = False
     """The reader runs one query on the relation, so an archive needs no room on disk."""
+    set_aside: Callable[[LedgerError], None] | None = None
+    """A log's damaged line does not stop the reading. One of delimited text is given to this, and
+    one of JSON Lines becomes a row of nulls."""
 
     @abstractmethod
     def is_header(self, cells: list[str]) -> bool:
@@ -44,6 +47,10 @@ class Shape(ABC):
 
     def json_columns(self, head: str) -> dict[str, str] | None:
         """The names and DuckDB types to ask of JSON that starts so; None if JSON is not read."""
+        return None
+
+    def json_list(self, head: str) -> str | None:
+        """The key of the list that holds the rows, in a document that wraps them."""
         return None
 
     def cleaned(self, cell: str) -> str:

@@ -9,7 +9,7 @@ from pydantic import create_model
 from ledger_pipeline.settings.base import Source
 from ledger_pipeline.settings.bills import AzureCost, BillFiles
 from ledger_pipeline.settings.gcp import GcpBilling
-from ledger_pipeline.settings.schedulers import Pbs, Slurm
+from ledger_pipeline.settings.schedulers import JobTable, Pbs, Slurm
 from ledger_pipeline.settings.sheets import Sheet
 from ledger_pipeline.settings.telemetry import Dcgm, Kubernetes, NvidiaSmi
 
@@ -59,6 +59,7 @@ KINDS = {
         SourceKind("gcp-billing", GcpBilling, "gcp.reader", "Google Cloud", "gcp"),
         SourceKind("slurm", Slurm, "slurm.reader"),
         SourceKind("pbs", Pbs, "pbs.reader"),
+        SourceKind("job-table", JobTable, "job_table.reader", source_name="pods"),
         SourceKind("kubernetes", Kubernetes, "prometheus.kubernetes"),
         SourceKind("dcgm", Dcgm, "prometheus.dcgm"),
         SourceKind("nvidia-smi", NvidiaSmi, "nvidia_smi.reader"),

@@ -1,11 +1,11 @@
 """Settings of the sources that read job logs."""
 
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from ledger_pipeline.settings.base import GpusPerUnit, Source
+from ledger_pipeline.settings.base import Amount, GpusPerUnit, Section, Source, Texts, lowered
 
 PerGpu = Annotated[Decimal, Field(ge=1, le=100_000)]
 
@@ -64,4 +64,70 @@ class Pbs(Scheduler):
             raise ValueError("a pbs source needs `path`, such as server_priv/accounting")
         if self.columns:
             raise ValueError("PBS logs name their own fields; leave out `columns`")
+        return self
+
+
+class JobHeadings(Section):
+    """The heading that holds each field of a job. In JSON, `a.b` is the key `b` within `a`."""
+
+    id: Texts = Field(min_length=1)
+    """What tells jobs apart: one heading, or several, such as a number and an array index."""
+    start: str
+    end: str | None = None
+    elapsed: str | None = None
+    """Seconds from the start."""
+    devices: str | None = None
+    """GPUs over all of the job's hosts. It may be a fraction."""
+    milli: str | None = None
+    """Thousandths of each of those GPUs, where they are shared."""
+    submit: str | None = None
+    eligible: str | None = None
+    limit: str | None = None
+    """The time limit, in seconds."""
+    state: str | None = None
+    project: str | None = None
+    model: str | None = None
+    hosts: str | None = None
+    cluster: str | None = None
+    partition: str | None = None
+    qos: str | None = None
+    user: str | None = None
+    group: str | None = None
+    job_name: str | None = None
+
+    def by_field(self) -> dict[str, list[str]]:
+        named = self.model_dump(exclude={"id"})
+        return {"id": self.id} | {key: [heading] for key, heading in named.items() if heading}
+
+
+class JobDefaults(Section):
+    devices: Amount | None = None
+    model: str | None = None
+    project: str | None = None
+
+
+JobState = Literal["completed", "failed", "cancelled", "requeued", "running", "pending", "held"]
+
+
+class JobTable(Scheduler):
+    map: JobHeadings | None = None
+    """The heading that holds each field. `kubectl get pods -A -o json` needs none."""
+    defaults: JobDefaults | None = None
+    """The value of a field that the file lacks or leaves blank, as in `devices: 0`."""
+    states: dict[str, Annotated[JobState, BeforeValidator(lowered)]] | None = None
+    """What the scheduler's own words for a state mean, as in `{ZOMBI: failed}`."""
+    slices_per_gpu: dict[str, PerGpu] | None = None
+    """For a model or a partition, how many of its units make one GPU, such as `{mig: 7}`."""
+
+    @model_validator(mode="after")
+    def _check_input(self) -> Self:
+        if not self.path:
+            raise ValueError("a job-table source needs `path`")
+        if not self.map:
+            if self.defaults or self.columns:
+                raise ValueError("`defaults` and `columns` need a `map`")
+        elif not (self.map.end or self.map.elapsed):
+            raise ValueError("`map` needs `end`, or `elapsed` in seconds")
+        elif not (self.map.devices or (self.defaults and self.defaults.devices)):
+            raise ValueError("`map` needs `devices`, the heading of a job's GPU count")
         return self

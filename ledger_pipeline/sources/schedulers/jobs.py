@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ledger_pipeline.core.duck import literal
+from ledger_pipeline.core.duck import Connection, insert_rows, literal
+from ledger_pipeline.core.hosts import expand_hosts
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.schedulers.tables import JOBS
 
@@ -19,6 +20,22 @@ def attributes_sql(fields: Mapping[str, str], wanted: frozenset[str]) -> str:
     """SQL for the JSON of those fields that the settings name; the rest are never stored."""
     pairs = [f"{literal(name)}, nullif({fields[name]}, '')" for name in sorted(wanted & {*fields})]
     return f"json_object({', '.join(pairs)})::varchar" if pairs else "null::varchar"
+
+
+def expand_node_lists(db: Connection, jobs: str) -> None:
+    """Make the table `node_lists`, with the `hosts` of each `node_list` such as `gpu[01-04]`."""
+    lists = db.execute(
+        f"select distinct node_list from {jobs} where contains(node_list, '[')"
+    ).fetchall()
+    db.execute("create or replace table node_lists (node_list varchar, hosts varchar)")
+    insert_rows(db, "node_lists", [{"node_list": text, "hosts": _hosts(text)} for (text,) in lists])
+
+
+def _hosts(node_list: str) -> str:
+    try:
+        return ",".join(expand_hosts(node_list.lower()))
+    except ValueError:
+        return node_list.lower()
 
 
 def offer_jobs(collection: Collection[Any], select: str) -> None:

@@ -35,8 +35,8 @@ JOBS = FactTable(
         "is_clipped": "BOOLEAN",
         # Slurm's name for it, without the reason. RESTARTED: only its next start shows that it ended.
         "state": "VARCHAR",
-        # What it held, or asked for if it never started: `gpu=2,gpu:a100=2`, `shard=1`, `mps=50`,
-        # or `unknown:tpu=4` for another resource that looks like an accelerator.
+        # What it held, or asked for if it never started: `gpu=2,gpu:a100=2`, `gpu=0.5`,
+        # `shard=1`, `mps=50`, or `unknown:tpu=4` for what else looks like an accelerator.
         "gres": "VARCHAR",
         # Of an unstarted array: how many tasks, and how many may run at once.
         "task_count": "INTEGER",
@@ -80,6 +80,7 @@ SIGHTINGS = FactTable(
         # asked:    the scheduler was queried for the month after it had ended
         # gpus:     the scheduler records GPUs
         # latest:   the last moment that an export shows
+        # map:...   a job table was read, under the `map` that has this digest
         "sign": "VARCHAR",
         "is_local": "BOOLEAN",
         "first_at": "TIMESTAMP",

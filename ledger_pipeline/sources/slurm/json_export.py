@@ -1,14 +1,12 @@
 """Scanning `sacct --json`, of Slurm 21.08 and later, into the table `records`."""
 
-import json
-import mmap
 import re
 from pathlib import Path
-from typing import Any
 
 from ledger_pipeline.core.duck import file_literal
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.limits import LINE_BYTES, MEBIBYTE
+from ledger_pipeline.files.documents import copy_list
+from ledger_pipeline.files.limits import LINE_BYTES
 from ledger_pipeline.sources.schedulers.set_aside import BadLine
 from ledger_pipeline.sources.slurm.columns import ADVICE, wanted_columns
 from ledger_pipeline.sources.slurm.records import Scanner, records_sql
@@ -16,8 +14,6 @@ from ledger_pipeline.sources.slurm.resources import read_resources
 
 # A login banner may come before the document.
 _OPENING = r'(?m)^\s*\{\s*"(?:meta|jobs|errors|warnings)"\s*:'
-_JOBS = re.compile(rb'"jobs"\s*:\s*\[')
-_CLOSING = re.compile(rb'\]\s*(?=,\s*"(?:meta|errors|warnings)"|\})')
 _BASE_STATES = (
     "['BOOT_FAIL', 'CANCELLED', 'COMPLETED', 'DEADLINE', 'FAILED', 'NODE_FAIL', 'OUT_OF_MEMORY',"
     "'PENDING', 'PREEMPTED', 'RUNNING', 'SUSPENDED', 'TIMEOUT']"
@@ -115,34 +111,10 @@ def scan_json(scanner: Scanner, path: Path, name: str) -> list[BadLine]:
 
 
 def _copy_jobs(path: Path, target: Path, name: str) -> None:
-    """Write out the list of jobs alone, which DuckDB streams; it would hold a document whole."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        opening = re.search(_OPENING.encode(), content[:MEBIBYTE].replace(b"\xef\xbb\xbf", b"   "))
-        jobs = opening and _JOBS.search(content, opening.start())
-        if not (opening and jobs):
-            raise LedgerError(f"this JSON has no list of `jobs`. {ADVICE}", file=name)
-        before = content[opening.start() : jobs.end()].removeprefix(b"\xef\xbb\xbf")
-        stop, envelope = _find_end(content, before, jobs.end(), name)
-        if envelope.get("errors"):
-            raise LedgerError(
-                "sacct reported errors in this document, so jobs may be missing; export it again",
-                file=name,
-            )
-        file.seek(jobs.end() - 1)
-        with target.open("wb") as copy:
-            while piece := file.read(min(MEBIBYTE, stop - file.tell())):
-                copy.write(piece)
-
-
-def _find_end(content: mmap.mmap, before: bytes, start: int, name: str) -> tuple[int, Any]:
-    """The list ends at the first bracket after which the rest completes the document."""
-    opening = before.decode(errors="replace")
-    for bracket in _CLOSING.finditer(content, max(start, len(content) - MEBIBYTE // 4)):
-        text = opening + content[bracket.start() :].decode(errors="replace")
-        try:
-            envelope, length = json.JSONDecoder().raw_decode(text)
-        except (ValueError, RecursionError):
-            continue
-        if not re.search(r"[{}\]]", text[length:]):
-            return bracket.start() + 1, envelope
-    raise LedgerError("this JSON document is cut short or damaged; export it again", file=name)
+    if (envelope := copy_list(path, "jobs", target, name, _OPENING)) is None:
+        raise LedgerError(f"this JSON has no list of `jobs`. {ADVICE}", file=name)
+    if envelope.get("errors"):
+        raise LedgerError(
+            "sacct reported errors in this document, so jobs may be missing; export it again",
+            file=name,
+        )

@@ -9,13 +9,13 @@ from typing import Any
 
 from ledger_pipeline.core.clock import horizon
 from ledger_pipeline.core.duck import Connection, insert_rows
-from ledger_pipeline.core.hosts import expand_hosts
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.schedulers.jobs import (
     EARLIEST,
     LATEST,
     LONGEST_JOB_SECONDS,
     attributes_sql,
+    expand_node_lists,
     offer_jobs,
 )
 from ledger_pipeline.sources.schedulers.sightings import Survey
@@ -194,7 +194,7 @@ def offer_records(
     collection: Collection[Any], survey: Survey, has_eligible: bool, is_truncated: bool
 ) -> None:
     db, last_at = collection.db, f"timestamp '{survey.whole.last_at}'"
-    _expand_node_lists(db)
+    expand_node_lists(db, "(from records join resources using (tres) where gres is not null)")
     _count_tasks(db)
     clipped = (
         "start_at = (select min(start_at) from records) and submit_at is distinct from start_at"
@@ -222,22 +222,6 @@ def offer_records(
         where is_valid and gres is not null
         """,
     )
-
-
-def _expand_node_lists(db: Connection) -> None:
-    lists = db.execute("""
-        select distinct node_list from records join resources using (tres)
-        where gres is not null and contains(node_list, '[')
-    """).fetchall()
-    db.execute("create or replace table node_lists (node_list varchar, hosts varchar)")
-    insert_rows(db, "node_lists", [{"node_list": text, "hosts": _hosts(text)} for (text,) in lists])
-
-
-def _hosts(node_list: str) -> str:
-    try:
-        return ",".join(expand_hosts(node_list.lower()))
-    except ValueError:
-        return node_list.lower()
 
 
 def _count_tasks(db: Connection) -> None:

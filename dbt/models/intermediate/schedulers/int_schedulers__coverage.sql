@@ -24,7 +24,7 @@ months as (
         bool_or(sign = 'asked') as was_asked,
         bool_or(sign = 'queue') as has_queue_data
     from sightings
-    where sign not in ('gpus', 'latest')
+    where sign not in ('gpus', 'latest') and sign not like 'map:%'
     group by source, month
 ),
 

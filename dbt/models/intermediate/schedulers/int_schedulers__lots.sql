@@ -5,7 +5,7 @@ with entries as (
         kind_key,
         regexp_extract(entry, '^[a-z]+') as resource,
         nullif(regexp_extract(entry, ':(.*)=', 1), '') as type_name,
-        split_part(entry, '=', 2)::bigint as units
+        split_part(entry, '=', 2)::double as units
     from (
         select
             kind_key,

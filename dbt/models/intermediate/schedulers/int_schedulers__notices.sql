@@ -123,6 +123,33 @@ unsized as (
         'jobs that never started are not in the queue figures; export ReqTRES too' as message
     from {{ ref('stg_schedulers__sightings') }}
     where sign = 'unsized'
+),
+
+-- Jobs accumulate, so those read under an earlier `map` stand beside their new readings.
+remapped as (
+    select
+        source,
+        month,
+        'changed-map' as code,
+        'gap' as severity,
+        'its jobs were read before and after a change of `map`, so some may count twice or as '
+        || 'first read; `restate` the month, or attest it' as message
+    from {{ ref('stg_schedulers__sightings') }}
+    where sign like 'map:%'
+    group by source, month
+    having count(distinct sign) > 1
+),
+
+pod_lists as (
+    select distinct
+        source,
+        month,
+        'listed-pods' as code,
+        'note' as severity,
+        'kubectl lists only pods that still exist, so any that came and went between two lists '
+        || 'are not counted' as message
+    from {{ ref('stg_schedulers__sightings') }}
+    where sign = 'map:pods'
 )
 
 select * from jobs_named
@@ -132,3 +159,7 @@ union all
 select * from unreadable
 union all
 select * from unsized
+union all
+select * from remapped
+union all
+select * from pod_lists

@@ -1,0 +1,1 @@
+"""The source kind `job-table`: any scheduler's jobs, a row each."""
