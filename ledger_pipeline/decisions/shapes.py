@@ -12,10 +12,9 @@ from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.planning.costs import Spread
 from ledger_pipeline.planning.owned import work_moved
-from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month, exact
-from ledger_pipeline.settings.terms import ZERO
+from ledger_pipeline.settings.terms import HOURS_PER_MONTH, ZERO
 
 REPLAYED, MONTHLY_TOTALS = "replayed", "monthly-totals"
 

@@ -16,9 +16,9 @@ import pandas as pd
 from dateutil.relativedelta import relativedelta
 
 from ledger_pipeline.core.months import Window, month_of
-from ledger_pipeline.planning.ownership import HOURS_PER_MONTH, Purchase
+from ledger_pipeline.planning.ownership import Purchase
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
-from ledger_pipeline.settings.terms import ZERO, WayOfBuying
+from ledger_pipeline.settings.terms import HOURS_PER_MONTH, ZERO, WayOfBuying
 
 DAY = timedelta(days=1)
 HOURS_PER_TERM_MONTH = 730

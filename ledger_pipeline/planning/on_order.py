@@ -10,14 +10,12 @@ from functools import cached_property
 from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.months import Window, first_day, month_of
 from ledger_pipeline.journal.ledger import Ledger
-from ledger_pipeline.journal.records import Accepted, SettingsChange
 from ledger_pipeline.planning.owned import use_of_nodes
 from ledger_pipeline.planning.paid import paid_lines
 from ledger_pipeline.planning.signed import IN_INVENTORY, signed_for
-from ledger_pipeline.settings.device_names import is_same_model
-from ledger_pipeline.settings.model import Node
 from ledger_pipeline.settings.terms import ZERO, Terms
 from ledger_pipeline.warehouse.commitments import Signed
+from ledger_pipeline.warehouse.inventory import claim
 
 _SETTLING_MONTHS = 2
 """Devices that were mostly at work in so many months are inventory like any other."""
@@ -41,7 +39,7 @@ class Deliveries:
         """Its part that is still on order, and its part that is listed but has taken no work."""
         due = bought.starts_on or self.day
         bought = replace(bought, committed_rate=ZERO, usage_rate=ZERO, starts_on=max(due, self.day))
-        lines = self._claim(bought)
+        lines = claim(bought, self.ledger.settings.nodes, self.ledger.journal(), self._claimed)
         listed = sum(lines.values(), ZERO)
         if on_order := (bought.devices or ZERO) - listed:
             yield replace(bought, devices=on_order)
@@ -56,24 +54,6 @@ class Deliveries:
         if (left := round(listed - max(taken, default=ZERO), 2)) > 0:
             start = max(due if since == month_of(due) else first_day(since), self.day)
             yield replace(bought, kind=IN_INVENTORY, devices=left, starts_on=start)
-
-    def _claim(self, bought: Signed) -> dict[int, Decimal]:
-        """The devices of its model that each line of `nodes` has gained since the decision."""
-        left, lines, before = bought.devices or ZERO, {}, self._inventory_at(bought.decision_id)
-        for place, node in enumerate(self.ledger.settings.nodes):
-            devices = node.devices or ZERO
-            gained = devices - _had(node, before, month_of(bought.known_on or self.day))
-            devices = min(left, gained, devices - self._claimed[place])
-            if devices > 0 and is_same_model(node.model, bought.device_model):
-                lines[place], left = devices, left - devices
-                self._claimed[place] += devices
-        return lines
-
-    def _inventory_at(self, decision_id: str | None) -> list[Node]:
-        journal = self.ledger.journal()
-        seq = min(one.seq for one in journal.records(Accepted) if one.decision_id == decision_id)
-        earlier = [one.settings for one in journal.records(SettingsChange) if one.seq <= seq]
-        return [Node.model_validate(node) for then in earlier[-1:] for node in then["nodes"]]
 
     def _taken(self, bought: Signed, lines: dict[int, Decimal], since: str) -> list[Decimal]:
         """In each month in service, the devices' worth of work that it has taken since the decision:
@@ -110,14 +90,3 @@ class Deliveries:
     @cached_property
     def _paid(self) -> list[dict]:
         return paid_lines(self.db, self.closed)
-
-
-def _had(node: Node, before: list[Node], decided: str) -> Decimal:
-    """Its devices that are older than the decision."""
-    if node.since and node.since >= decided:
-        return ZERO
-    same = [old for old in before if old.class_.lower() == node.class_.lower()]
-    same = [old for old in same if old.since == node.since and is_same_model(old.model, node.model)]
-    if node.since and not same:
-        return node.devices or ZERO
-    return sum((old.devices or node.devices or ZERO for old in same), ZERO)

@@ -10,9 +10,10 @@ import pandas as pd
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts
 from ledger_pipeline.core.months import Window
-from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by
-from ledger_pipeline.settings.model import Node, Settings
+from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
+from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.terms import ZERO
+from ledger_pipeline.warehouse.inventory import nodes_behind
 
 _OWNED_USE = """
 select source, lower(node_class) as node_class, device_model, sum(device_hours) as hours
@@ -45,8 +46,8 @@ def read_owned(
     use, found = {m: use_of_nodes(db, settings, m) for m in months}, []
     for place, node in enumerate(settings.nodes):
         devices = (node.devices or ZERO) - set_aside.get(place, ZERO)
-        if devices > 0 and is_in_service(node, month):
-            own = {m: use[m][place] for m in months if is_in_service(node, m)}
+        if devices > 0 and node.is_in_service(month):
+            own = {m: use[m][place] for m in months if node.is_in_service(m)}
             hours = sum((sum(by_model.values(), ZERO) for by_model in own.values()), ZERO)
             busy = hours / (sum(Window(m, m).days for m in own) * 24 or 1)
             seen = {model for by_model in own.values() for model in by_model}
@@ -61,11 +62,13 @@ def use_of_nodes(db: Connection, settings: Settings, month: str) -> list[dict[st
     nodes = {
         place: node
         for place, node in enumerate(settings.nodes)
-        if node.devices and is_in_service(node, month)
+        if node.devices and node.is_in_service(month)
     }
     used: list[dict[str, Decimal]] = [defaultdict(Decimal) for _ in settings.nodes]
     for line in fetch_dicts(db, _OWNED_USE, [month]) if nodes else []:
-        sizes = {at: nodes[at].devices or ZERO for at in _nodes_behind(line, nodes, settings)}
+        source = settings.sources.get(line["source"])
+        behind = nodes_behind(line, nodes, is_typed=source is None or source.family == "typed")
+        sizes = {at: nodes[at].devices or ZERO for at in behind}
         for place, size in sizes.items():
             hours = line["hours"] * size / sum(sizes.values())
             used[place][line["device_model"] or UNKNOWN_MODEL] += hours
@@ -76,21 +79,3 @@ def work_moved(rented: pd.Series, committed: Decimal, room: pd.Series | float) -
     """The rented devices of each hour whose work idle ones could take, given the room on them.
     What is committed is paid anyway, so moving that saves nothing."""
     return np.minimum((rented - float(committed)).clip(lower=0), np.maximum(room, 0))
-
-
-def is_in_service(node: Node, month: str) -> bool:
-    return (node.since or month) <= month <= (node.until or month)
-
-
-def _nodes_behind(line: dict, nodes: dict[int, Node], settings: Settings) -> list[int]:
-    source = settings.sources.get(line["source"])
-    names = {line["source"], *([None] if source is None or source.family == "typed" else [])}
-    own = [place for place, node in nodes.items() if node.source in names]
-    models = meant_by(
-        line["device_model"] or UNKNOWN_MODEL, filter(None, (nodes[at].model for at in own))
-    )
-    return (
-        [place for place in own if nodes[place].model in models]
-        or [place for place in own if nodes[place].class_.lower() == line["node_class"]]
-        or own
-    )

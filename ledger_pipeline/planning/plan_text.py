@@ -9,7 +9,6 @@ from ledger_pipeline.planning.demand import MATERIAL_SHARE
 from ledger_pipeline.planning.firmness import Leeway
 from ledger_pipeline.planning.grounds import Grounds
 from ledger_pipeline.planning.layers import Replay, devices_in
-from ledger_pipeline.planning.ownership import HOURS_PER_MONTH
 from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.plan import Plan
 from ledger_pipeline.planning.proposal import Cash, Outlook
@@ -18,6 +17,7 @@ from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, devices, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Document, Figure, Heading, Part, Table
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
+from ledger_pipeline.settings.terms import HOURS_PER_MONTH
 
 _VERBS = {"owned": "buy", "reserved": "reserve"}
 _SIZE_NAMES = {"proposed": "Proposed", "best": "Best", "monthly_totals": "Best by monthly totals"}

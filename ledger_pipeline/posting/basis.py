@@ -18,6 +18,9 @@ from ledger_pipeline.warehouse.project import project_digest
 def basis_of(settings: Settings, name: str) -> str:
     """A digest of the source's settings, the shared ones that it uses, and the product's rules."""
     figures, source = settings.figure_settings(), settings.sources[name]
+    # What a node costs bears on no row.
+    for node in figures["nodes"]:
+        node.pop("cost_per_month", None)
     shared = {key: figures[key] for key in ("start", "api_only", *source.ledger_keys)}
     return digest_of([figures["sources"][name], shared, project_digest()])
 

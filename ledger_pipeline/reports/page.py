@@ -10,6 +10,7 @@ from ledger_pipeline.render import display, html
 from ledger_pipeline.render.display import Number
 from ledger_pipeline.reports import breakdowns, contents, monthly
 from ledger_pipeline.reports.ahead import forecast_charts
+from ledger_pipeline.reports.chargeback import read_chargeback
 from ledger_pipeline.reports.charts import tick_label
 from ledger_pipeline.reports.contents import Report
 from ledger_pipeline.reports.decisions import read_decisions, state_in_words
@@ -47,6 +48,7 @@ def render(report: Report) -> bytes:
         projects=breakdowns.totals_by(report, "project", MOST_PROJECTS),
         purposes=breakdowns.totals_by(report, "purpose", MOST_PROJECTS),
         unused=breakdowns.unused_reservations(report),
+        chargeback=read_chargeback(report, MOST_PROJECTS),
         decisions=read_decisions(report),
         coverage=breakdowns.coverage(report),
         bills=breakdowns.reconciliation(report),

@@ -17,7 +17,7 @@ MOST_ROWS = 10_000
 """Beyond this a sheet says so and stays empty, since the sum of a part would pass for the whole."""
 
 _LONGEST_TEXT = 32_000
-_MONEY = {"spend", "rented_spend", "credits"}
+_MONEY = {"spend", "rented_spend", "credits", "owned_cost", "idle_share", "total", "known_total"}
 _WIDE = {"notes": 70, "project": 28, "node": 26, "node_class": 20, "purpose": 22, "title": 40}
 _HEADINGS = {
     "day": "Date",
@@ -88,6 +88,7 @@ def _sheets(report: Report) -> Iterator[Sheet]:
         yield Sheet("Monthly rollup", _months(report))
         yield _capped(report, "Ledger", _LEDGER)
         yield _capped(report, "Projects", _PROJECTS)
+        yield _capped(report, "Chargeback", f"from chargeback where {report.within('month')}")
         yield _capped(report, "Daily rows", _DAILY_ROWS)
         if operations := breakdowns.operations(report):
             yield Sheet("Operations", operations)

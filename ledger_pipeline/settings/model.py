@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, model_validator
 
-from ledger_pipeline.settings.base import Currency, Day, Month, Positive, Section, Source, Texts
+from ledger_pipeline.settings.base import (
+    Amount,
+    Currency,
+    Day,
+    Month,
+    Positive,
+    Section,
+    Source,
+    Texts,
+)
 from ledger_pipeline.settings.bills import Accelerator, Prepaid
 from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.settings.terms import Terms
@@ -42,6 +51,11 @@ class Node(Section):
     """The first month in service."""
     until: Month | None = None
     """The last month in service."""
+    cost_per_month: Amount | None = None
+    """What all of them cost to own, for `chargeback`. Default: the accepted purchase's cost."""
+
+    def is_in_service(self, month: str) -> bool:
+        return (self.since or month) <= month <= (self.until or month)
 
 
 class Rule(Section):

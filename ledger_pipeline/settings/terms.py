@@ -16,6 +16,7 @@ from ledger_pipeline.settings.values import Devices, Fraction, Hours, Price, Tex
 from ledger_pipeline.settings.yamltext import Place
 
 ZERO = Decimal(0)
+HOURS_PER_MONTH = 168 * 52 // 12
 
 
 class Quote(Section):
@@ -63,6 +64,39 @@ class Equipment(Section):
                 f"({self.power_kw} kW)"
             )
         return self
+
+    @property
+    def depreciation_per_month(self) -> Decimal:
+        return (self.price - self.salvage) / (self.life_years * 12)
+
+    @property
+    def capital_per_month(self) -> Decimal:
+        """What the equivalent annual cost adds to straight-line depreciation."""
+        discount = (1 + self.cost_of_capital) ** -self.life_years
+        if discount == 1:
+            return ZERO
+        yearly = (self.price - self.salvage * discount) * self.cost_of_capital / (1 - discount)
+        return yearly / 12 - self.depreciation_per_month
+
+    @property
+    def idle_power_per_month(self) -> Decimal:
+        return self.idle_power_kw * self.pue * self.electricity_price * HOURS_PER_MONTH
+
+    @property
+    def fixed_cash_per_month(self) -> Decimal:
+        """What is paid out every month after the purchase, whether or not anything runs."""
+        services = self.hosting_per_month + self.support_per_month + self.staff_per_month
+        return services + self.idle_power_per_month
+
+    @property
+    def fixed_cost_per_month(self) -> Decimal:
+        return self.depreciation_per_month + self.capital_per_month + self.fixed_cash_per_month
+
+    @property
+    def cost_per_used_hour(self) -> Decimal:
+        """The electricity of one device-hour, beyond the idle draw that is paid anyway."""
+        extra_kw = (self.power_kw - self.idle_power_kw) / self.devices
+        return extra_kw * self.pue * self.electricity_price
 
 
 class WayOfBuying(Section):

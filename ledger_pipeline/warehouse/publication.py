@@ -107,6 +107,7 @@ def build_warehouse(
     ledger: Ledger, journal: Journal, day: date, through: str | None, scratch: Path
 ) -> list[dbt.NodeResult]:
     """Build the marts for this journal and day, in a database in `scratch`."""
+    from ledger_pipeline.warehouse.chargeback import load_chargeback_table
     from ledger_pipeline.warehouse.journal_tables import load_journal_tables
     from ledger_pipeline.warehouse.settings_tables import load_settings_tables
 
@@ -122,6 +123,7 @@ def build_warehouse(
     if not any(result.is_broken for result in results):
         with connect(database) as db:
             _keep_only_marts(db)
+            load_chargeback_table(db, settings, journal)
             _load_forecast(db, ledger, day)
             _load_outside_dbt(db, ledger, journal, day, through)
     return results

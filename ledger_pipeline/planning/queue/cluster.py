@@ -10,7 +10,6 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.hosts import expand_hosts
 from ledger_pipeline.core.months import Window, month_of
 from ledger_pipeline.planning.demand import name_months
-from ledger_pipeline.planning.owned import is_in_service
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by
 from ledger_pipeline.settings.model import Node, Settings
 from ledger_pipeline.settings.terms import ZERO
@@ -40,7 +39,7 @@ class Cluster:
 
     def size_in(self, month: str) -> Decimal | None:
         """None unless the inventory says."""
-        sizes = [node.devices for node in self.nodes if is_in_service(node, month)]
+        sizes = [node.devices for node in self.nodes if node.is_in_service(month)]
         return sum(filter(None, sizes), ZERO) if sizes and all(sizes) else None
 
     @property
@@ -54,7 +53,7 @@ class Cluster:
         sizes = {
             node.devices / len(expand_hosts(node.hosts))
             for node in self.nodes
-            if node.devices and node.hosts and is_in_service(node, month_of(self.day))
+            if node.devices and node.hosts and node.is_in_service(month_of(self.day))
         }
         return max((size for size in sizes if size == int(size)), default=None)
 
