@@ -10,7 +10,7 @@ from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.spelling import respell
 from ledger_pipeline.sources.bills.layout import Reading, Wanted
 from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES, TERMS
-from ledger_pipeline.sources.bills.shape import BillShape, Table, unpadded
+from ledger_pipeline.sources.bills.shape import BillShape, Table
 from ledger_pipeline.sources.bills.times import read_times
 
 # A five-year commitment is the longest charge that a provider sells.
@@ -87,11 +87,11 @@ def _summing(table: Table, wanted: Wanted) -> str:
     amounts = [name for name in layout.amounts if name in table.columns]
     needed = [name for name in ("usage_start", "line_type") if name in layout.required]
     sums = {name: line.quantities.get(name, "null") for name in QUANTITIES}
-    listed = f"(case when is_kept then nullif(try(({line.list_cost})::{AMOUNT}), 0) end)"
+    listed = f"(case when is_kept then try(({line.list_cost})::{AMOUNT}) end)"
     numbers = ", ".join(f"try_cast({name} as {AMOUNT}) as {name}" for name in layout.amounts)
     return f"""
         with written as (
-            select {", ".join(f"{_field(table, name)} as {name}" for name in fields)},
+            select {", ".join(f"{table.select(name)} as {name}" for name in fields)},
                 {table.relation.line or "null::bigint"} as line
             from {table.relation.sql} as saved
         ),
@@ -127,19 +127,13 @@ def _summing(table: Table, wanted: Wanted) -> str:
             sum({line.discount})::{AMOUNT} as discount,
             {"".join(f"sum({_if_kept(sql)})::{AMOUNT} as {name}, " for name, sql in sums.items())}
             max({_if_kept(line.quantities.get("machine_quantity", "null"))}) as machine_quantity,
-            if(count({listed}) = count(*), sum({listed}), null)::{AMOUNT} as list_cost,
+            if(count_if({listed} <> 0) = count(*), sum({listed}), null)::{AMOUNT} as list_cost,
             min(mark) as mark,
             {f"min(hash(mark, {line.resource}))" if "resource" in table.columns else "null::ubigint"}
                 as resource_mark
         from typed
         group by all
     """
-
-
-def _field(table: Table, name: str) -> str:
-    """Spaces around the words that decide a line's fate would lose it."""
-    is_decisive = name in ("line_type", "meter", "usage_type", "provider", "operation", "invoice")
-    return unpadded(table.select(name)) if is_decisive else table.select(name)
 
 
 def _if_kept(sql: str) -> str:
@@ -164,8 +158,9 @@ def _labels(line: Reading, wanted: Wanted) -> str:
 
 
 def _texts(given: dict[str, str], names: tuple[str, ...]) -> str:
-    texts = (f"nullif(trim({given.get(name, 'null')}), '')" for name in names)
-    return f"json_array({', '.join(texts)})::varchar"
+    """`nullif` works its argument out twice, so it is given texts that are ready."""
+    texts = ", ".join(f"trim({given[name]})" if name in given else "null" for name in names)
+    return f"to_json(list_transform([{texts}]::varchar[], lambda text: nullif(text, '')))::varchar"
 
 
 # A line without an end, as all of Azure's are, is for one day. Periods that start mid-month, as

@@ -15,6 +15,9 @@ from ledger_pipeline.files.text import tidy
 from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.sources.bills.layout import TIMES, Columns, Layout, Wanted, plain
 
+# Spaces around the words that decide a line's fate would lose it.
+_DECISIVE = ("line_type", "meter", "usage_type", "provider", "operation", "invoice")
+
 
 class BillShape(Shape):
     is_scanned_once = True
@@ -81,9 +84,11 @@ class Table:
         if name not in self.columns:
             return "null::varchar"
         *preferred, last = (self._column(name, place) for place in self.columns.places[name])
+        if name in _DECISIVE:
+            last = _unpadded(last)
         if not preferred:
             return last
-        texts = (unpadded(f"{column}::varchar") for column in preferred)
+        texts = (_unpadded(f"{column}::varchar") for column in preferred)
         return f"coalesce({', '.join(texts)}, {last}::varchar)"
 
     def _column(self, name: str, place: int) -> str:
@@ -103,9 +108,9 @@ class Table:
         return f"nullif({column}::varchar, '')"
 
 
-def unpadded(text: str) -> str:
-    """Testing for spaces is far cheaper than trimming every line."""
-    is_padded = f"starts_with({text}, ' ') or ends_with({text}, ' ')"
+def _unpadded(text: str) -> str:
+    """Testing for spaces is far cheaper than trimming every line; `like` does it fastest."""
+    is_padded = f"{text} like ' %' or {text} like '% '"
     return f"case when {is_padded} then nullif(trim({text}), '') else {text} end"
 
 
