@@ -9,7 +9,7 @@ import typer
 
 from ledger_pipeline.cli.common import AsOfOption, JsonFlag, open_ledger, print_json, show
 from ledger_pipeline.core.errors import UsageError
-from ledger_pipeline.core.months import MONTH_PATTERN, Window
+from ledger_pipeline.core.months import MONTH_PATTERN, Window, parse_month
 
 app = typer.Typer()
 
@@ -57,6 +57,9 @@ def explain(
     subject: Annotated[
         str, typer.Argument(metavar="MONTH|ENTRY_ID", help="Such as 2026-03, or E12.1.")
     ],
+    against: Annotated[
+        str | None, typer.Option(metavar="MONTH", help="Say why spend differs from this month's.")
+    ] = None,
     is_whole: Annotated[bool, typer.Option("--all", help="Cut no list short.")] = False,
     as_of: AsOfOption = None,
     as_json: JsonFlag = False,
@@ -64,11 +67,14 @@ def explain(
     """Trace a month's figures, or one entry, to entries, evidence and source files."""
     from ledger_pipeline.journal.entries import ENTRY_ID_PATTERN
     from ledger_pipeline.reports.explanation import Explanation
-    from ledger_pipeline.reports.trace import explain_entry, explain_month
+    from ledger_pipeline.reports.trace import explain_change, explain_entry, explain_month
     from ledger_pipeline.warehouse.queries import parse_as_of
 
     name, point = subject.strip().upper(), parse_as_of(as_of)
-    if re.fullmatch(MONTH_PATTERN, name):
+    if against is not None:
+        months = parse_month(subject), parse_month(against)
+        found, told = explain_change(open_ledger(context), *months, point), Explanation.of_change
+    elif re.fullmatch(MONTH_PATTERN, name):
         found, told = explain_month(open_ledger(context), name, point), Explanation.of_month
     elif re.fullmatch(ENTRY_ID_PATTERN, name):
         found, told = explain_entry(open_ledger(context), name, point), Explanation.of_entry

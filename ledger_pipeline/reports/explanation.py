@@ -8,6 +8,7 @@ from typing import Any
 from ledger_pipeline.core.months import month_of
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Document, Lines, Listing, Part, Table
+from ledger_pipeline.reports.change_text import describe_change
 from ledger_pipeline.sources.bills.manifests import month_in
 
 Row = dict[str, Any]
@@ -38,6 +39,10 @@ class Explanation:
 
     def of_entry(self) -> Document:
         return Document(list(self._one_entry()))
+
+    def of_change(self) -> Document:
+        told = describe_change(self.found, None if self.is_whole else MOST_LINES)
+        return Document([*told, self._closing()])
 
     def _month(self) -> Iterator[Part]:
         month = self.found["rollup"]
@@ -183,8 +188,12 @@ class Explanation:
                 f"Evidence of {source}, latest first", list(map(_evidence, evidence))
             )
             yield from self._list("It was collected from", list(map(_source_file, files)))
+        yield self._closing()
+
+    def _closing(self) -> Lines:
+        found = self.found
         through = f"The rollup ends at {found['through']} (--through) until the next run."
-        yield Lines(
+        return Lines(
             [
                 *["This ledger holds synthetic data."] * found["is_synthetic"],
                 *[through] * bool(found["through"]),

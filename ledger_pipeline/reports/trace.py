@@ -1,4 +1,4 @@
-"""All that stands behind one month or one entry, as plain data."""
+"""All that stands behind one month, one entry or a change between months, as plain data."""
 
 from datetime import date
 
@@ -9,6 +9,7 @@ from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import Attestation
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.reports import provenance
+from ledger_pipeline.reports.change import read_change
 from ledger_pipeline.reports.provenance import Row
 from ledger_pipeline.warehouse.queries import open_warehouse
 
@@ -83,6 +84,17 @@ def explain_entry(ledger: Ledger, entry_id: str, as_of: date | int | None = None
         **provenance.describe_facts([record for record in facts if record.source in bearing]),
         **about,
     }
+
+
+def explain_change(
+    ledger: Ledger, month: str, against: str, as_of: date | int | None = None
+) -> Row:
+    with open_warehouse(ledger, as_of) as db:
+        now, then = (
+            (fetch_dicts(db, "from monthly_rollup where month = ?", [m]) or _refuse_month(db, m))[0]
+            for m in (month, against)
+        )
+        return read_change(db, now, then) | _context(ledger, db)[1]
 
 
 def _context(ledger: Ledger, db: Connection) -> tuple[Journal, Row]:
