@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ledger_pipeline.alerts.expiry import expiring
+from ledger_pipeline.alerts.overruns import overruns
 from ledger_pipeline.alerts.restatements import restated_months
 from ledger_pipeline.alerts.targets import targets_for
 from ledger_pipeline.core.duck import Connection, fetch_dicts, fetch_value
@@ -44,6 +45,7 @@ def records_due(ledger: Ledger, journal: Journal, db: Connection) -> list[Record
     ongoing = [*_incomplete_months(db), *_failed_sources(journal)]
     causes = [*_firings(db, outbox, known), *_serving(db, journal), *changes, *_reviews(db)]
     causes += [Cause("commitment-expiring", *told) for told in expiring(db, ledger.settings)]
+    causes += [Cause("over-budget", *told) for told in overruns(db, ledger.settings.budgets)]
     causes += [*(Cause(*told) for told in restated_months(journal, db)), *ongoing]
     over = _ended_episodes(db, outbox, ongoing)
     recoveries = [Recovery(keys=over)] if over else []

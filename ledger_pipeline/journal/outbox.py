@@ -25,6 +25,7 @@ KINDS = (
     "month-incomplete",
     "run-failed",
     "commitment-expiring",
+    "over-budget",
 )
 
 

@@ -7,10 +7,12 @@ from typing import Any
 
 from ledger_pipeline.core.duck import fetch_dicts
 from ledger_pipeline.decisions.due import ReviewDue, reviews_due
+from ledger_pipeline.forecast.budgets import Standing, read_standings
 from ledger_pipeline.forecast.pace import Pace, read_pace
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Document, Lines, Listing, Part, Table
+from ledger_pipeline.reports.budgets import budget_parts
 from ledger_pipeline.trigger.verdict import Verdict, read_verdict
 from ledger_pipeline.warehouse.queries import open_warehouse
 
@@ -26,6 +28,7 @@ class Overview:
     months: list[dict[str, Any]]
     verdict: Verdict
     pace: Pace | None
+    budgets: list[Standing]
     reviews: list[ReviewDue]
     open_alerts: list[dict[str, Any]]
 
@@ -41,6 +44,7 @@ class Overview:
             "explanation": self.verdict.lines(),
             "would_fire_in": self.pace.month if self.pace else None,
             "months": self.months,
+            "budgets": [standing.as_json() for standing in self.budgets],
             "reviews_due": [vars(review) for review in self.reviews],
             "unacknowledged_alerts": self.open_alerts,
         }
@@ -58,6 +62,7 @@ class Overview:
         if through := self.head["through_month"]:
             yield f"The rollup ends at {through} (--through) until the next run."
         yield Lines([*self.verdict.lines(), *([self.pace.sentence] if self.pace else [])])
+        yield from budget_parts(self.budgets, every_month)
         if self.reviews:
             yield Listing("Reviews due:", [f"{r.summary} (owner: {r.owner})" for r in self.reviews])
         if alerts := self.open_alerts:
@@ -78,6 +83,7 @@ def read_overview(ledger: Ledger) -> Overview:
             months=fetch_dicts(db, "from monthly_rollup order by month"),
             verdict=read_verdict(db),
             pace=read_pace(db),
+            budgets=read_standings(db, ledger.settings.budgets),
             reviews=reviews_due(db),
             open_alerts=fetch_dicts(
                 db, "select * exclude (body) from alerts where not is_acknowledged"

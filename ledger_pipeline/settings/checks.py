@@ -33,6 +33,7 @@ def cross_checks(settings: Settings) -> Problems:
     yield from _repeated_series(settings)
     yield from _inventory(settings)
     yield from _rates(settings)
+    yield from _budgets(settings)
     yield from _attributes(settings)
 
 
@@ -119,6 +120,22 @@ def _rates(settings: Settings) -> Problems:
         if (rate.currency, rate.from_) in seen:
             yield ("rates", index), f"{rate.currency} already has a rate from {rate.from_}"
         seen.add((rate.currency, rate.from_))
+
+
+def _budgets(settings: Settings) -> Problems:
+    for index, budget in enumerate(settings.budgets):
+        if budget.window.is_empty:
+            yield ("budgets", index, "until"), "it is before `since`"
+        if any(
+            (other.project or "").lower() == (budget.project or "").lower()
+            and not (other.window & budget.window).is_empty
+            for other in settings.budgets[:index]
+        ):
+            whose = repr(budget.project) if budget.project else "the fleet"
+            yield (
+                ("budgets", index),
+                f"{whose} has a budget already; part them with `since` and `until`",
+            )
 
 
 def _attributes(settings: Settings) -> Problems:

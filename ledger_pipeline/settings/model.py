@@ -4,8 +4,9 @@ from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.settings.base import (
     Amount,
     Currency,
@@ -74,6 +75,26 @@ class Rule(Section):
         return self
 
 
+class Budget(Section):
+    """A limit on each month's rented spend."""
+
+    project: str | None = Field(default=None, min_length=1)
+    """In any letter case. Without one it is the fleet's."""
+    per_month: Amount
+    since: Month | None = None
+    """The first month that it applies to."""
+    until: Month | None = None
+    """The last month that it applies to."""
+
+    @property
+    def window(self) -> Window:
+        return Window(self.since or "", self.until)
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, dict) else value
+
+
 class Alerts(Section):
     targets: Texts = Field(default_factory=list)
     """Apprise URLs that get every alert."""
@@ -104,6 +125,7 @@ class Settings(Terms):
     prepaid: list[Prepaid] = Field(default_factory=list)
     rules: list[Rule] = Field(default_factory=list)
     """The first match wins; without one the purpose is `unclassified`."""
+    budgets: Annotated[list[Budget], BeforeValidator(_one_or_more)] = Field(default_factory=list)
     alerts: Alerts = Field(default_factory=Alerts)
 
     def attributes_for(self, source: Source) -> frozenset[str]:
@@ -113,7 +135,7 @@ class Settings(Terms):
 
     def figure_settings(self) -> dict[str, Any]:
         """All that bears on a figure, without addresses or secrets."""
-        apart = {"sources", "alerts", *Terms.model_fields}
+        apart = {"sources", "alerts", "budgets", *Terms.model_fields}
         shared = self.model_dump(mode="json", by_alias=True, exclude=apart, exclude_none=True)
         sources = {
             name: source.figure_settings()
