@@ -45,8 +45,8 @@ _MACROS = r"""
 """
 
 
-def start_entries(db: Connection, attributes: frozenset[str]) -> None:
-    db.execute(_MACROS + gpus.MACROS)
+def start_entries(db: Connection, attributes: frozenset[str], declared: str) -> None:
+    db.execute(_MACROS + gpus.macros_sql(declared))
     db.execute(f"""
         create or replace table entries as
         {_entries_sql("(select null::varchar as text, 0 as file_number where false)", attributes)}

@@ -8,7 +8,7 @@ _TYPE = rf"{_NAMES_TYPE}([\w.-]+)"
 _COUNTED = r"(?: resource_list\.| req_information\.|[:=])([a-z][\w-]*)(?:\.\d+)?=0*[1-9]"
 _REQUESTS = r" (?:resource_list\.|req_information\.|exec_vnode=)[^ ]*"
 
-MACROS = rf"""
+_MACROS = rf"""
     -- Chunks such as 2:ngpus=4+host:gpus=1 give a count, or a host, and then the GPUs of each.
     create or replace macro gpus_in(chunks) as case when contains(chunks, 'gpu') then
         nullif(list_sum(list_transform(string_split(trim(chunks, '"'), '+'), lambda chunk:
@@ -34,19 +34,18 @@ GPUS = """case when contains(message, 'gpu') then coalesce(
 ) end"""
 
 # The requests of a job without `gpus`, if they may name an accelerator all the same.
-DOUBTED = f"""case when gpus is null and regexp_matches(message,
-    '(?i) (resource_list|req_information|exec_vnode)[^ ]*({ACCELERATOR})')
+DOUBTED = f"""case when gpus is null and may_name_accelerator(message)
     then array_to_string(regexp_extract_all(lower(message), '{_REQUESTS}'), '') end"""
 # Those of them that state the whole job's units of some other resource.
-UNKNOWN = rf"""case when doubted is not null then nullif(array_to_string(list_transform(list_filter(
-    regexp_extract_all(doubted, ' resource_list\.([\w-]+=[1-9]\d{{0,5}})\b', 1),
-    lambda entry: {looks_like_accelerator_sql("split_part(entry, '=', 1)")}),
+UNKNOWN = r"""case when doubted is not null then nullif(array_to_string(list_transform(list_filter(
+    regexp_extract_all(doubted, ' resource_list\.([\w-]+=[1-9]\d{0,5})\b', 1),
+    lambda entry: is_accelerator(split_part(entry, '=', 1))),
     lambda entry: 'unknown:' || entry), ','), '') end"""
 # Whether the rest ask for one in a way that gives no total.
 IS_UNCOUNTED = rf"""case when doubted is not null and unknown is null then
     regexp_matches(doubted, '[.:=]n?gpus?(\.\d+)?=0*[^0 :+)]|gres=([^ ]*[,+])?gpu')
     or len(list_filter(regexp_extract_all(doubted, '{_COUNTED}', 1),
-        lambda name: {looks_like_accelerator_sql("name")})) > 0
+        lambda name: is_accelerator(name))) > 0
 end"""
 
 GRES = f"""case when gpus is null then unknown else concat_ws(',', 'gpu=' || try_cast(gpus as bigint),
@@ -57,3 +56,12 @@ GRES = f"""case when gpus is null then unknown else concat_ws(',', 'gpu=' || try
         ), ','), ''),
         'gpu:' || type_in(message) || '=' || try_cast(gpus as bigint)
     ) end) end"""
+
+
+def macros_sql(declared: str) -> str:
+    """`declared` is a pattern for the resources that `gpus_per_unit` counts."""
+    return f"""{_MACROS}
+        create or replace macro may_name_accelerator(message) as regexp_matches(message,
+            '(?i) (resource_list|req_information|exec_vnode)[^ ]*({ACCELERATOR}|{declared})');
+        create or replace macro is_accelerator(name) as {looks_like_accelerator_sql("name", declared)};
+    """

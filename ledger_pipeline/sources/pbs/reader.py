@@ -15,6 +15,7 @@ from ledger_pipeline.sources.pbs.entries import scan_entries, start_entries
 from ledger_pipeline.sources.pbs.jobs import files_showing, make_records, offer_pbs_jobs
 from ledger_pipeline.sources.pbs.stamps import is_respelled, own_months, restore_stamps, stamps_in
 from ledger_pipeline.sources.registry import Recognised
+from ledger_pipeline.sources.resources import declared_pattern
 from ledger_pipeline.sources.schedulers.conflicts import settle
 from ledger_pipeline.sources.schedulers.set_aside import BadLine, Export, SetAside
 from ledger_pipeline.sources.schedulers.sightings import (
@@ -32,7 +33,8 @@ REVISION = 1
 
 def collect(collection: Collection[Pbs]) -> None:
     files = list_objects(collection)
-    start_entries(collection.db, collection.attributes)
+    declared = declared_pattern(collection.source.gpus_per_unit)
+    start_entries(collection.db, collection.attributes, declared)
     read: list[tuple[str, list[BadLine]]] = []
     for file in saved_files(collection, changed_files(files, collection.memory), may_grow=True):
         read.append((file.name, _scan(collection, file, len(read))))

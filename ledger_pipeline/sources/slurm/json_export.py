@@ -101,7 +101,7 @@ def scan_json(scanner: Scanner, path: Path, name: str) -> list[BadLine]:
     select = records_sql(fields, wanted, scanner.attributes)
     db.execute(f"create or replace table records as {select}")
     jobs.unlink()
-    read_resources(db)
+    read_resources(db, scanner.declared)
     faults = db.execute("""
         select line, case when is_whole then fault else 'it has no `time` or no `tres`' end
         from records where not is_valid

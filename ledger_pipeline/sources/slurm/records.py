@@ -10,6 +10,7 @@ from typing import Any
 from ledger_pipeline.core.clock import horizon
 from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.sources.collection import Collection
+from ledger_pipeline.sources.resources import NO_NAME, declared_pattern
 from ledger_pipeline.sources.schedulers.jobs import (
     EARLIEST,
     LATEST,
@@ -74,11 +75,19 @@ class Scanner:
     attributes: frozenset[str] = frozenset()
     warn: Callable[[str], None] = lambda message: None
     date_order: str | None = None
+    declared: str = NO_NAME
+    """A pattern for the resources that `gpus_per_unit` counts."""
 
     @classmethod
     def of(cls, collection: Collection[Any]) -> "Scanner":
-        order = collection.source.date_order
-        return cls(collection.db, collection.scratch, collection.attributes, collection.warn, order)
+        return cls(
+            collection.db,
+            collection.scratch,
+            collection.attributes,
+            collection.warn,
+            collection.source.date_order,
+            declared_pattern(collection.source.gpus_per_unit),
+        )
 
 
 def define_macros(db: Connection) -> None:

@@ -26,7 +26,7 @@ def held_sql(columns: set[str]) -> str:
         else concat_ws(',', nullif("alloctres", ''), nullif({_OLD_GRES}, '')) end"""
 
 
-def read_resources(db: Connection) -> None:
+def read_resources(db: Connection, declared: str) -> None:
     """Parse each distinct TRES of `records` once, and mark the records with a damaged one."""
     db.execute(rf"""
         create or replace table resources as
@@ -38,7 +38,7 @@ def read_resources(db: Connection) -> None:
             select tres, known, list_filter(known, lambda e: e not like '%=0') as counted,
                 list_filter(entries, lambda e: len(counted) = 0 and e not like '%=0'
                     and (len(known) = 0 or e not like 'gpu%') and not regexp_matches(e, '{_KNOWN}')
-                    and {looks_like_accelerator_sql("regexp_extract(e, '^[^:=]*')")}) as unknown
+                    and {looks_like_accelerator_sql("regexp_extract(e, '^[^:=]*')", declared)}) as unknown
             from listed
         )
         select tres, len(known) + len(unknown) > 0 as names_gpus,

@@ -65,7 +65,7 @@ class TextScan:
             if fetch_value(db, f"create or replace table records as {select}"):
                 break
         drop_steps(db)
-        read_resources(db)
+        read_resources(db, self.scanner.declared)
         cut = self._cut_last_line()
         is_clean = not fetch_value(db, "select count(*) from records where not is_valid")
         return [] if is_clean and cut is None else self._read_odd_lines(cut)
@@ -208,4 +208,4 @@ class TextScan:
         select = records_sql("repaired", columns, self.scanner.attributes)
         db.execute(f"insert into records {select}")
         drop_steps(db)
-        read_resources(db)
+        read_resources(db, self.scanner.declared)

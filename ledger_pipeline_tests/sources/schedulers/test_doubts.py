@@ -32,7 +32,9 @@ def test_resources_are_counted_or_named(lab):
         "tpu": "gres/gpu=0,gres/tpu=4",
         "card": "gres/h100=2",
         "npu": "gres/npu=1",
-        "disk": "gres/scratch=100",
+        "disk": "gres/scratch=100,gres/gpu_arch=8,gres/cudaversion=12",
+        "wafer": "gres/wafer_cs2=3",
+        "research": "gres/research_gpu=1",
     }
     lines = [job(n, "2026-01-05", 1, held[name], account=name) for n, name in enumerate(held)]
     old = sacct(
@@ -40,13 +42,15 @@ def test_resources_are_counted_or_named(lab):
         header="JobID|Account|Start|End|AllocGRES|AllocTRES",
     )
     floats = sacct(job("30.0", "2026-01-05", 10, account="pandas"))
-    cluster(lab, "timezone: UTC, gpus_per_unit: {gres/h100: 1, npu: 0}")
+    cluster(lab, "timezone: UTC, gpus_per_unit: {gres/h100: 1, npu: 0, Wafer-CS2: 2}")
     found = trial(lab, jobs=sacct(*lines), old=old, floats=floats)
     counted = {name: total for name, total in found.hours("project").items() if total}
-    assert counted == {"licence": 4, "a30": 1, "card": 2, "old": 20, "pandas": 10}
+    assert counted == {"licence": 4, "a30": 1, "card": 2, "wafer": 3 * 2, "old": 20, "pandas": 10}
     named = messages(found)
     assert set(named) == {"unknown-resource", "unsized-mig"}
-    assert named["unknown-resource"][1].startswith("job 3 held what may be an accelerator (tpu)")
+    assert named["unknown-resource"][1].startswith(
+        "jobs 3, 8 held what may be an accelerator (research_gpu, tpu)"
+    )
     assert {severity for severity, _ in named.values()} == {"unresolved"}
 
 
@@ -125,8 +129,9 @@ def test_pbs_suspensions_failed_starts_types_and_other_resources(lab):
         + ended("3.s", "account=typed Resource_List.select=2:ngpus=4:gpu_type=a100")
         + ended("4.s", "account=other Resource_List.nmi250=4")
         + ended("5.s", f"account=late {two} resources_used.walltime=01:00:00", end=AT + 99 * HOUR)
+        + ended("6.s", "account=wafer Resource_List.nwafers=3")
     )
-    cluster(lab, kind="pbs")
+    cluster(lab, "timezone: UTC, gpus_per_unit: {nwafers: 2}", kind="pbs")
     found = trial(lab, log=log)
     assert found.rows(
         "usage", "project, device_model, sum(wall_hours)", "group by all order by 1"
@@ -135,6 +140,7 @@ def test_pbs_suspensions_failed_starts_types_and_other_resources(lab):
         ("paused", None, 2 * 4),
         ("retried", None, 2),
         ("typed", "A100", 8),
+        ("wafer", None, 3 * 2),
     ]
     assert set(messages(found)) == {"lost-stop", "unknown-resource", "impossible-end"}
 
