@@ -17,10 +17,11 @@ from ledger_pipeline.planning.demand import MATERIAL_SHARE
 from ledger_pipeline.planning.queue.answer import study_of
 from ledger_pipeline.planning.queue.cluster import NothingToReplay, choose_cluster, schedulers
 from ledger_pipeline.planning.queue.study import Study
-from ledger_pipeline.planning.queue.wording import MORE_IS_SUBMITTED, doubts, name_of, wait
+from ledger_pipeline.planning.queue.wording import MORE_IS_SUBMITTED, doubts, name_of
 from ledger_pipeline.planning.signed import holdings_of, signed_for
 from ledger_pipeline.planning.standing import read_standing
 from ledger_pipeline.render import display
+from ledger_pipeline.render.display import duration
 from ledger_pipeline.settings.terms import ZERO
 
 _RENTED_ELSEWHERE = """
@@ -72,8 +73,8 @@ def _predict(db: Connection, ledger: Ledger, figures: Figures, option: Option) -
         )
     mean, p95 = study.scaled_mean(devices), study.scaled_p95(devices)
     told = (
-        f"Under {option.name}, the predicted wait on {display.devices(devices)} is {wait(mean)} on "
-        f"average, and {wait(p95)} at p95, for the jobs of {name_of(study.cluster)} in "
+        f"Under {option.name}, the predicted wait on {display.devices(devices)} is {duration(mean)} on "
+        f"average, and {duration(p95)} at p95, for the jobs of {name_of(study.cluster)} in "
         f"{display.span(study.cluster.months)} as they came, whatever the demand case."
     )
     more = [MORE_IS_SUBMITTED] * (devices > study.size_then)

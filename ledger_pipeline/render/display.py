@@ -64,6 +64,17 @@ def figure(value: Number, places: int = 2) -> str:
     return f"{rounded(value, places).normalize():,f}"
 
 
+def duration(seconds: Number | None) -> str:
+    """`40 s`, `12 min` or `3.5 h`."""
+    if seconds is None:
+        return UNKNOWN
+    if seconds < 60:
+        return f"{figure(seconds, 0)} s"
+    if seconds < 3600:
+        return f"{figure(seconds / 60, 0)} min"
+    return f"{figure(seconds / 3600, 1)} h"
+
+
 def devices(count: Decimal) -> str:
     return f"{figure(count)} device{'' if count == 1 else 's'}"
 

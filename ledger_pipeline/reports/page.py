@@ -68,7 +68,7 @@ def _environment(currency: str) -> "Environment":
         counted=display.counted,
         whole=lambda value: display.UNKNOWN if value is None else f"{display.rounded(value, 0):,}",
         percent=_percent,
-        duration=_duration,
+        duration=display.duration,
         tick=tick_label,
         in_month=lambda figure, month: display.in_month(month, figure),
         figures=partial(display.month_figures, currency=currency),
@@ -82,14 +82,6 @@ def _percent(share: Number | None) -> str:
     if share is None:
         return display.UNKNOWN
     return "<1%" if 0 < share < 0.005 else display.percent(share)
-
-
-def _duration(seconds: Number | None) -> str:
-    if seconds is None:
-        return display.UNKNOWN
-    if seconds < 60:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 3600 else f"{display.hours(seconds / 3600)} h"
 
 
 def _reading(value: Number | None) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from ledger_pipeline.planning.queue.answer import Size
 from ledger_pipeline.planning.queue.picture import sizes_figure
-from ledger_pipeline.planning.queue.wording import QueueWording, name_of, wait
+from ledger_pipeline.planning.queue.wording import QueueWording, name_of
 from ledger_pipeline.planning.queue.workload import Waits
 from ledger_pipeline.render import display
+from ledger_pipeline.render.display import duration
 from ledger_pipeline.render.document import Bullet, Document, Heading, Part, Table
 
 
@@ -38,13 +39,13 @@ def _waits(words: QueueWording) -> Table:
     observed, sizes = words.answer.study.observed, words.answer.sizes.values()
 
     def cells(waits: Waits) -> list[str]:
-        mean, p95 = wait(waits.mean_wait_seconds), wait(waits.p95_wait_seconds)
+        mean, p95 = duration(waits.mean_wait_seconds), duration(waits.p95_wait_seconds)
         return [display.percent(waits.utilisation), mean, p95]
 
     headings = ["Devices", "Held", "Mean", "p95", "Scaled mean", "Scaled p95", "Too large"]
     rows = [[f"{display.figure(observed.devices)} (observed)", *cells(observed), "", "", ""]]
     for size in sizes:
-        scaled = [wait(size.scaled_mean), wait(size.scaled_p95)]
+        scaled = [duration(size.scaled_mean), duration(size.scaled_p95)]
         too_large = f"{size.replayed.jobs_too_large:,}"
         rows.append([_label(words, size), *cells(size.replayed), *scaled, too_large])
     if any(size.replayed.jobs_too_large for size in sizes):
@@ -56,7 +57,7 @@ def cost_table(words: QueueWording) -> Table:
     sizes, prices = words.answer.sizes.values(), words.answer.prices
     columns = {
         "Devices": [_label(words, size) for size in sizes],
-        "Scaled p95": [wait(size.scaled_p95) for size in sizes],
+        "Scaled p95": [duration(size.scaled_p95) for size in sizes],
     }
     if prices.contracts:
         columns["Added devices"] = [

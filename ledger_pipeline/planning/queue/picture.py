@@ -5,8 +5,9 @@ Its bars are placed in percent of the width, so that its labels stay readable on
 
 from html import escape
 
-from ledger_pipeline.planning.queue.wording import QueueWording, wait
+from ledger_pipeline.planning.queue.wording import QueueWording
 from ledger_pipeline.render import display
+from ledger_pipeline.render.display import duration
 from ledger_pipeline.render.document import Figure
 from ledger_pipeline.settings.terms import ZERO
 
@@ -44,7 +45,7 @@ def sizes_figure(words: QueueWording) -> Figure:
     costs: list[Bar] = []
     for devices, size in answer.sizes.items():
         is_met = objective is not None and answer.study.meets(devices, objective)
-        label = "jobs too large" if size.replayed.jobs_too_large else wait(size.scaled_p95)
+        label = "jobs too large" if size.replayed.jobs_too_large else duration(size.scaled_p95)
         length = 0 if size.replayed.jobs_too_large else size.scaled_p95 or 0
         waits.append(({"met" if is_met else "long": length}, label))
         amounts = {"added": size.added_cost} if answer.prices.contracts else {}

@@ -11,6 +11,7 @@ from ledger_pipeline.planning.queue.answer import QueueAnswer
 from ledger_pipeline.planning.queue.cluster import Cluster
 from ledger_pipeline.planning.queue.study import Study
 from ledger_pipeline.render import display
+from ledger_pipeline.render.display import duration
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 
 MORE_IS_SUBMITTED = "People submit more to an emptier cluster, which no replay shows."
@@ -23,17 +24,6 @@ _LEFT_OUT = {
     "without_a_model": "that name no model",
     "unmeasured": "whose devices or end the log does not give",
 }
-
-
-def wait(seconds: float | None) -> str:
-    """`40 s`, `12 min` or `3.5 h`."""
-    if seconds is None:
-        return display.UNKNOWN
-    if seconds < 60:
-        return f"{display.figure(seconds, 0)} s"
-    if seconds < 3600:
-        return f"{display.figure(seconds / 60, 0)} min"
-    return f"{display.figure(seconds / 3600, 1)} h"
 
 
 def name_of(cluster: Cluster) -> str:
@@ -70,7 +60,7 @@ def doubts(study: Study) -> Iterator[str]:
     lately = study.observed_in(recent).p95_wait_seconds or 0
     if lately > _BUSIER * max(study.observed.p95_wait_seconds or 0, _MOMENT):
         yield (
-            f"The p95 wait has lately been longer, at {wait(lately)}. To size for that load, give "
+            f"The p95 wait has lately been longer, at {duration(lately)}. To size for that load, give "
             f"`--months {display.span(recent)}`."
         )
 
@@ -88,15 +78,15 @@ class QueueWording:
         today, best = study.size_today, answer.smallest
         yield (
             f"On {name_of(study.cluster)} in {display.span(study.cluster.months)}, 95% of jobs "
-            f"started within {wait(study.observed.p95_wait_seconds)}."
+            f"started within {duration(study.observed.p95_wait_seconds)}."
         )
         if answer.objective is None:
             other = answer.next_size
             if other != study.size_then and not study.at(other).jobs_too_large:
-                then = wait(study.scaled_p95(other))
+                then = duration(study.scaled_p95(other))
                 yield f"On {display.devices(other)} that would have been {then}{self._for(other)}."
             return
-        objective = f"a p95 wait of {wait(answer.objective)}"
+        objective = f"a p95 wait of {duration(answer.objective)}"
         if best is None:
             yield f"No size gives {objective}: jobs waited longer than that with devices free."
         elif best <= today:
@@ -127,9 +117,7 @@ class QueueWording:
                 if ratio
                 else "no ratio: the difference is added"
             )
-            return (
-                f"a {name} wait of {wait(replayed)} where {wait(observed)} was observed ({effect})"
-            )
+            return f"a {name} wait of {duration(replayed)} where {duration(observed)} was observed ({effect})"
 
         mean, p95 = (
             told(name, scale.observed, scale.replayed, scale.ratio)
@@ -148,7 +136,7 @@ class QueueWording:
         told *= bool(answer.prices.contracts)
         if rate:
             when = "finds no devices free"
-            when = f"has waited {wait(answer.objective)}" if answer.objective else when
+            when = f"has waited {duration(answer.objective)}" if answer.objective else when
             told += (
                 f"The overflow is each job that {when}, rented for at "
                 f"{display.Money(self.currency).rate(rate)} a device-hour as if any could move. "
