@@ -1,6 +1,7 @@
 """Months, spelled `YYYY-MM` so that they sort and compare as text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -35,6 +36,10 @@ def last_settled_month(day: date, settle_days: int) -> str:
 def add_months(month: str, count: int) -> str:
     year, index = divmod(int(month[:4]) * 12 + int(month[5:]) - 1 + count, 12)
     return f"{year:04}-{index + 1:02}"
+
+
+def days_in(months: Iterable[str]) -> int:
+    return sum(Window(month, month).days for month in months)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.duck import Connection, fetch_value
 from ledger_pipeline.core.jsontext import to_json
-from ledger_pipeline.core.months import Window
+from ledger_pipeline.core.months import Window, days_in
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.traces import Trace
@@ -96,7 +96,7 @@ def _size(
         held = [one.devices for one in holdings_of(signed) if one.holds_on(cluster.day)]
         shared = "Rented work outside its log is taken to leave those devices to it."
         return sum(held, committed), [shared] * bool(elsewhere)
-    hours = sum(Window(month, month).days for month in cluster.months) * 24
+    hours = days_in(cluster.months) * 24
     if elsewhere <= MATERIAL_SHARE * committed * hours:
         return study.size_today + committed, []
     unknown = "The rented work has no job log, so its own wait for committed devices is unknown."

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ledger_pipeline.core.duck import Connection, fetch_dicts
-from ledger_pipeline.core.months import Window
+from ledger_pipeline.core.months import days_in
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.terms import ZERO
@@ -49,7 +49,7 @@ def read_owned(
         if devices > 0 and node.is_in_service(month):
             own = {m: use[m][place] for m in months if node.is_in_service(m)}
             hours = sum((sum(by_model.values(), ZERO) for by_model in own.values()), ZERO)
-            busy = hours / (sum(Window(m, m).days for m in own) * 24 or 1)
+            busy = hours / (days_in(own) * 24 or 1)
             seen = {model for by_model in own.values() for model in by_model}
             model = node.model or (min(seen) if len(seen) == 1 else UNKNOWN_MODEL)
             idle = max(devices - busy, ZERO) if months else ZERO

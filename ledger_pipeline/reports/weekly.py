@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from ledger_pipeline.core.duck import fetch_value
-from ledger_pipeline.core.months import Window, first_day, month_of
+from ledger_pipeline.core.months import days_in, first_day, month_of
 from ledger_pipeline.render import display
 from ledger_pipeline.reports.charts import Chart, Column, Line
 from ledger_pipeline.reports.contents import Report, Row
@@ -70,7 +70,7 @@ def read_weeks(report: Report) -> Weeks | None:
 
 
 def _weekly_rate(months: list[Row]) -> Decimal | None:
-    days = sum(Window(month["month"], month["month"]).days for month in months)
+    days = days_in(month["month"] for month in months)
     used = sum((month["owned_hours"] + month["rented_hours"] for month in months), Decimal(0))
     return used * 7 / days if days else None
 

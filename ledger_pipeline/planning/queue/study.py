@@ -8,7 +8,7 @@ from math import ceil, floor
 
 import numpy as np
 
-from ledger_pipeline.core.months import Window, month_of
+from ledger_pipeline.core.months import days_in, month_of
 from ledger_pipeline.planning.costs import HOURS_PER_TERM_MONTH
 from ledger_pipeline.planning.queue.cluster import Cluster
 from ledger_pipeline.planning.queue.replay import NEVER
@@ -134,6 +134,6 @@ class Study:
         months = self.cluster.months
         left = self.workload.replayed(devices, floor(round(patience, 3))) == NEVER
         left &= self.workload.arrived_in(months)
-        hours = sum(Window(month, month).days for month in months) * 24
+        hours = days_in(months) * 24
         per_month = self.workload.device_hours(left) * HOURS_PER_TERM_MONTH / hours
         return Overflow(int(left.sum()), per_month)
