@@ -7,15 +7,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ledger_pipeline.cli.common import JsonFlag, day, open_ledger, print_json, show
+from ledger_pipeline.cli.common import (
+    JsonFlag,
+    day,
+    open_ledger,
+    print_json,
+    require_page,
+    show,
+    write_page,
+)
 from ledger_pipeline.cli.plan_flags import demand_file_from
 from ledger_pipeline.cli.plans import DecimalMark, ledger_if_any
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from ledger_pipeline.journal.ledger import Ledger
-    from ledger_pipeline.render.document import Document
+    pass
 
 app = typer.Typer()
 
@@ -70,7 +77,8 @@ def forecast(
     if as_json:
         print_json(answer.as_json())
     else:
-        show(answer.document(ledger.settings.currency if ledger else None, stamp_of(ledger)))
+        currency, stamp = (ledger.settings.currency, ledger.stamp()) if ledger else (None, "")
+        show(answer.document(currency, stamp))
 
 
 @app.command()
@@ -109,7 +117,8 @@ def advise(
     ledger = ledger_if_any(context) if file else open_ledger(context)
     terms = load_terms(terms_file, ledger.settings if ledger else None)
     advice = Advice.on(read_situation(ledger, file, terms, on))
-    words, stamp = Wording(advice, ledger.settings.currency if ledger else None), stamp_of(ledger)
+    currency, stamp = (ledger.settings.currency, ledger.stamp()) if ledger else (None, "")
+    words = Wording(advice, currency)
     stamp = "; ".join(filter(None, [stamp, f"Demand from {demand.name}" if demand else ""]))
     if as_json:
         print_json(advice_json(words))
@@ -125,23 +134,3 @@ def advise(
                 print(f"Wrote {started.page.name}", file=sys.stderr)
             else:
                 show(started.document())
-
-
-def require_page(page: Path | None) -> None:
-    if page and page.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"--page writes a web page; name it like {page.stem or 'memo'}.html")
-
-
-def write_page(page: Path, document: "Document") -> None:
-    from ledger_pipeline.core.disk import write_atomically
-    from ledger_pipeline.render import html
-
-    write_atomically(page, html.write(document).encode())
-    print(f"Wrote {page}", file=sys.stderr)
-
-
-def stamp_of(ledger: "Ledger | None") -> str:
-    if ledger is None:
-        return ""
-    label = " (synthetic data)" if ledger.settings.synthetic else ""
-    return f"Ledger {ledger.settings.fleet}{label}, journal head {ledger.journal().head}"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ledger_pipeline.core.errors import UsageError
 from ledger_pipeline.core.jsontext import spell
 
 if TYPE_CHECKING:
@@ -96,3 +97,16 @@ def warn(message: str) -> None:
 
 def complain(message: str) -> None:
     print(f"error: {message}", file=sys.stderr)
+
+
+def require_page(page: Path | None, flag: str = "--page", example: str = "memo") -> None:
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{flag} writes a web page; name it like {page.stem or example}.html")
+
+
+def write_page(page: Path, document: "Document") -> None:
+    from ledger_pipeline.core.disk import write_atomically
+    from ledger_pipeline.render import html
+
+    write_atomically(page, html.write(document).encode())
+    print(f"Wrote {page}", file=sys.stderr)

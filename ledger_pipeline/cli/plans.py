@@ -1,14 +1,21 @@
 """`breakeven`, `plan` and `size`. They use a ledger if there is one, and need none."""
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from ledger_pipeline.cli import plan_flags as flags
-from ledger_pipeline.cli.common import JsonFlag, open_ledger, print_json, show, warn
+from ledger_pipeline.cli.common import (
+    JsonFlag,
+    open_ledger,
+    print_json,
+    require_page,
+    show,
+    warn,
+    write_page,
+)
 from ledger_pipeline.cli.plan_flags import Figure, factor, flag, positive
 from ledger_pipeline.core.errors import LedgerError, UsageError
 
@@ -127,20 +134,15 @@ def plan(
 
     question = flags.question_from(context.params)
     choice, window = flags.choice_from(model, ratio or []), Window.parse(months) if months else None
-    if charts and charts.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"--charts writes a web page; name it like {charts.stem or 'plan'}.html")
+    require_page(charts, "--charts", "plan")
     ledger = ledger_if_any(context)
     file = flags.demand_file_from(demand, timezone, date_order, decimal_mark)
     grounds = gather_grounds(ledger, file, window, choice, owned)
     answer = make_plan(grounds.demand, question, grounds.inventory, grounds.bills)
     if charts:
-        from ledger_pipeline.core.disk import write_atomically
         from ledger_pipeline.planning.charts import plan_figures
-        from ledger_pipeline.render import html
 
-        page = plan_document(answer, grounds, plan_figures(answer, grounds.currency))
-        write_atomically(charts, html.write(page).encode())
-        print(f"Wrote {charts}", file=sys.stderr)
+        write_page(charts, plan_document(answer, grounds, plan_figures(answer, grounds.currency)))
     if as_json:
         for note in [*grounding_notes(answer, Money(grounds.currency)), *answer.notes]:
             warn(note)

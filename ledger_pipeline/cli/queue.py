@@ -6,8 +6,17 @@ from typing import Annotated
 
 import typer
 
-from ledger_pipeline.cli.advice import OnOption, TermsOption, require_page, stamp_of, write_page
-from ledger_pipeline.cli.common import JsonFlag, TargetOption, number, open_ledger, print_json, show
+from ledger_pipeline.cli.advice import OnOption, TermsOption
+from ledger_pipeline.cli.common import (
+    JsonFlag,
+    TargetOption,
+    number,
+    open_ledger,
+    print_json,
+    require_page,
+    show,
+    write_page,
+)
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import UsageError
 
@@ -63,7 +72,7 @@ def queue(
     answer = answer_queue(
         ledger, terms, question, source=source, model=model, window=window, day=on or clock.today()
     )
-    words, stamp = QueueWording(answer, ledger.settings.currency), stamp_of(ledger)
+    words, stamp = QueueWording(answer, ledger.settings.currency), ledger.stamp()
     if as_json:
         print_json(queue_json(words))
     else:

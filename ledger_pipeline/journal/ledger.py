@@ -59,6 +59,11 @@ class Ledger:
         """The journal as it stands, checked against its hash chain."""
         return Journal.open(self.journal_folder)
 
+    def stamp(self) -> str:
+        """What an answer rests on, for its foot."""
+        label = " (synthetic data)" if self.settings.synthetic else ""
+        return f"Ledger {self.settings.fleet}{label}, journal head {self.journal().head}"
+
     def lock(self, name: str = "journal") -> "BaseFileLock":
         """A lock shared by all processes, which one thread may take again while holding it.
 

@@ -58,9 +58,7 @@ def gather_grounds(
         bills = bills_for(read_standing(db, ledger, clock.today()), demand, paid, choice)
     listed = inventory_for(settings.nodes, demand, choice, typed_in) if owned is None else None
     inventory = listed or Inventory.stated(owned or Decimal(0))
-    label = " (synthetic data)" if settings.synthetic else ""
-    stamp = f"Ledger {settings.fleet}{label}, journal head {ledger.journal().head}"
-    return Grounds(demand, inventory, licence, settings.currency, stamp, bills)
+    return Grounds(demand, inventory, licence, settings.currency, ledger.stamp(), bills)
 
 
 def _typed_in(db: Connection, settings: Settings, months: list[str]) -> set[str]:
