@@ -16,7 +16,8 @@ def queue_sentences(situation: Situation, currency: str | None) -> Iterator[str]
         told += QueueWording(answer, currency).verdict()
         if answer.objective is None:
             told.append("Set `target_p95_hours` to have it sized.")
-        added = answer.sizes[answer.smallest or answer.next_size].addition
+        named = answer.next_size if answer.objective is None else answer.smallest
+        added = answer.sizes[named].addition if named else None
         if added and added.is_purchase and not situation.licence.is_licensed:
             told.append("That purchase is not licensed.")
         yield " ".join([*told, "Waiting has no price, so this is no part of the saving."])
