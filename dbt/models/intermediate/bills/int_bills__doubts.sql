@@ -4,11 +4,9 @@
 with touched as (
     select
         * exclude (month),
-        strftime(unnest(range(
-            date_trunc('month', usage_start_at),
-            greatest(if(role = 'lump', null, usage_end_at), usage_start_at + interval 1 second),
-            interval 1 month
-        )), '%Y-%m') as month
+        {{ each_month_of(
+            to_second('usage_start_at'), to_second("if(role = 'lump', null, usage_end_at)")
+        ) }} as month
     from {{ ref('int_bills__counted') }}
     where is_unknown or role = 'lump' or line_class = 'unexplained'
 ),
