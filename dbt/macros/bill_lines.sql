@@ -21,7 +21,7 @@
 {# Whether a text has the name of an accelerator, or of its maker, as a whole word. #}
 {% macro names_a_device(text) -%}
     {%- set words =
-        'v?gpus?|nvidia|tesla|tpus?|tpu-?v?\\d\\w*|rtx|radeon|instinct|gaudi\\d?|trainium\\d?'
+        'v?gpus?|tpus?|tpu-?v?\\d\\w*|nvidia|tesla|rtx|radeon|instinct|gaudi\\d?|trainium\\d?'
         ~ '|inferentia\\d?|g?[abh][1-9]00|gh200|mi[1-9]\\d\\d[ax]|[vp]100|k80|l40s?'
     -%}
     coalesce(regexp_matches({{ text }}, '(?i)(^|[^a-z0-9])({{ words }})($|[^a-z0-9])'), false)

@@ -3,8 +3,8 @@
 This only narrows the search, erring wide. The models give every line that is kept its class.
 """
 
-# Whole words only: opaque identifiers hold "gpu" by chance.
-_WORDS = (
+# Whole words only: opaque identifiers hold "gpu" by chance. The macro `names_a_device` has the same.
+DEVICE_WORDS = (
     r"v?gpus?|tpus?|tpu-?v?\d\w*|nvidia|tesla|rtx|radeon|instinct|gaudi\d?|trainium\d?"
     r"|inferentia\d?|g?[abh][1-9]00|gh200|mi[1-9]\d\d[ax]|[vp]100|k80|l40s?"
 )
@@ -12,7 +12,7 @@ _WORDS = (
 
 def device_words(*more: str) -> str:
     """An RE2 pattern."""
-    return rf"(?i:(^|[^a-z0-9])({'|'.join((_WORDS, *more))})($|[^a-z0-9]))"
+    return rf"(?i:(^|[^a-z0-9])({'|'.join((DEVICE_WORDS, *more))})($|[^a-z0-9]))"
 
 
 def device_words_under(key: str) -> str:

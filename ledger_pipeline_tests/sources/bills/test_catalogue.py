@@ -4,7 +4,10 @@ import runpy
 from datetime import timedelta
 from pathlib import Path
 
-from ledger_pipeline.warehouse.project import CATALOGUE_CHECKED_ON
+import jinja2
+
+from ledger_pipeline.sources.bills.signs import DEVICE_WORDS
+from ledger_pipeline.warehouse.project import CATALOGUE_CHECKED_ON, project_folder
 from ledger_pipeline_tests.sources.bills.synthetic import cur
 
 SCRIPT = Path(__file__).parents[3] / "scripts" / "compare_catalogue.py"
@@ -35,3 +38,9 @@ def test_doctor_gives_the_age_and_warns_once_it_is_old(bills, lab):
         lab.at(str(CATALOGUE_CHECKED_ON + timedelta(days=days)))
         [found] = [one for one in lab.ok("doctor --json").json if one["subject"] == "catalogue"]
         assert (f"{days} days old" in found["detail"], found["is_warning"]) == (True, is_warning)
+
+
+def test_the_readers_and_the_models_know_the_same_names_of_devices():
+    """A line with a name that only the readers know could pass for no accelerator's."""
+    macros = jinja2.Template((project_folder() / "macros" / "bill_lines.sql").read_text("utf-8"))
+    assert f"({DEVICE_WORDS})" in macros.module.names_a_device("text")
