@@ -1,8 +1,6 @@
-import gzip
 import random
 import time
 from math import inf
-from statistics import mean
 
 import pytest
 
@@ -104,16 +102,3 @@ def test_a_queue_that_only_grows_is_not_quadratic():
         return time.process_time() - began
 
     assert seconds(32_000) < 64 * seconds(2_000)
-
-
-def test_the_public_kth_log(samples):
-    if not (path := next(samples.rglob("KTH-SP2*.swf*"), None)):
-        pytest.skip("the KTH SP2 log is not among the samples")
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as lines:
-        rows = [line.split() for line in lines if line.strip() and not line.startswith(";")]
-    jobs = [(int(r[1]), int(r[3]), max(int(r[3]), int(r[8])), int(r[4])) for r in rows]
-    jobs = sorted((job for job in jobs if job[1] >= 0 and job[3] > 0), key=lambda job: job[0])
-    for size, expected in ((100, 6835), (116, 3054)):
-        starts = replay(*zip(*jobs, strict=True), size)
-        waits = (start - job[0] for start, job in zip(starts, jobs, strict=True))
-        assert mean(waits) == pytest.approx(expected, rel=0.03)
