@@ -91,7 +91,12 @@ def _choices(words: Wording) -> Table:
         for one in advice.alternatives
     ]
     rows += [
-        [f"Move work to idle {move.owned_model}", words.money(move.saving_per_month), "", ""]
+        [
+            f"Move work to idle {move.owned_model}" + " (saturated)" * move.is_saturated,
+            words.money(move.saving_per_month),
+            "",
+            "",
+        ]
         for move in advice.moves
         if move.saving_per_month >= 1
     ]

@@ -69,6 +69,8 @@ class Move:
     saving_per_month: float
     is_hourly: bool
     """Otherwise the idle hours are taken to fall when they are needed."""
+    is_saturated: bool
+    """Jobs already queue for these devices, so those that look idle may be held for them."""
 
 
 def moves(situation: Situation) -> Iterator[Move]:
@@ -104,4 +106,6 @@ def _move(
     if is_hourly and own:
         spare = (float(devices) - busy.past_hours.reindex(hours.index)).fillna(0)
     moved = work_moved(hours, held, spare * float(ratio or 0)).mean()
-    return Move(model, rented, idle, ratio, moved * HOURS_PER_TERM_MONTH * float(rate), is_hourly)
+    saving = moved * HOURS_PER_TERM_MONTH * float(rate)
+    is_saturated = any(is_same_model(one.study.cluster.model, model) for one in situation.queues)
+    return Move(model, rented, idle, ratio, saving, is_hourly, is_saturated)

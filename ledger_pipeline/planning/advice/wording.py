@@ -131,7 +131,7 @@ class Wording:
                 )
         saved = self.advice.outcome.per_month
         for move in self.advice.moves:
-            if move.saving_per_month > max(saved, 1):
+            if move.saving_per_month > max(saved, 1) and not move.is_saturated:
                 yield (
                     f"First consider moving work to the idle {move.owned_model} already owned, "
                     f"which could save {self.money(move.saving_per_month)} a month."
@@ -179,15 +179,16 @@ class Wording:
     def move(self, move: Move) -> str:
         idle = (
             f"{display.figure(move.idle_devices, 1)} owned {move.owned_model} are idle on average"
-        )
+        ) + ", but jobs already queue for them, and moved work would too" * move.is_saturated
         if move.ratio is None:
             return (
                 f"{idle}. With `device_ratios` for {move.owned_model} and {move.rented_model}, "
                 "moving rented work to them would be costed too."
             )
+        bound = "about" if move.is_hourly and not move.is_saturated else "at most"
         return (
             f"{idle}. Moving rented {move.rented_model} work to them would save "
-            f"{'about' if move.is_hourly else 'at most'} {self.money(move.saving_per_month)} a "
+            f"{bound} {self.money(move.saving_per_month)} a "
             "month, before power. The advice leaves work where it ran: if it is to move, put that "
             "in the `outlook` and ask again before signing."
         )

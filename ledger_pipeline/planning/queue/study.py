@@ -55,7 +55,7 @@ class Study:
 
     @cached_property
     def peak(self) -> Decimal:
-        return self.workload.peak(self.workload.starts)
+        return self.workload.peak(self.workload.starts, self.cluster.months)
 
     @property
     def size_then(self) -> Decimal:
@@ -121,7 +121,10 @@ class Study:
 
     def smallest(self, objective: float, node: Decimal) -> Decimal | None:
         """Whole nodes more or fewer than today's, found by bisection. None if no size will do."""
-        today, enough = self.size_today, self.workload.peak(self.workload.arrivals)
+        today, enough = (
+            self.size_today,
+            self.workload.peak(self.workload.arrivals, self.cluster.months),
+        )
         steps = range(floor(-today / node) + 1, ceil((enough - today) / node) + 1)
         at = bisect_left(steps, True, key=lambda step: self.meets(today + step * node, objective))
         return today + steps[at] * node if at < len(steps) else None

@@ -15,7 +15,8 @@ from ledger_pipeline.planning.queue.replay import NEVER, replay
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
 
-# Jobs from before the first month count for nothing, but still hold their devices.
+# Jobs from before the first month count for nothing, but make the queue that it begins with.
+_LEAD_IN = 31 * 86400
 _SEEN = f"""
 create table seen as
 select * replace (
@@ -23,7 +24,7 @@ select * replace (
     if(start_second < $now, start_second, null) as start_second,
     least(until_second, $now) as until_second
 )
-from {{}} where source = $source and arrival_second < $end and until_second >= $begin
+from {{}} where source = $source and arrival_second < $end and until_second >= $begin - {_LEAD_IN}
 """
 _JOBS = """
 select arrival_second, start_second, until_second - start_second as run,
@@ -34,11 +35,13 @@ order by arrival_second, try_cast(regexp_extract(job_id, '^[0-9]+') as bigint), 
 """
 _LEFT_OUT = f"""
 select case
-        when start_second is null then 'never_started'
         when device_model != $model then 'without_a_model'
+        when start_second is null then 'never_started'
         when not is_measured then 'unmeasured'
     end as reason, count(*)
-from seen where device_model in ($model, '{UNKNOWN_MODEL}') and reason is not null group by 1
+from seen
+where device_model in ($model, '{UNKNOWN_MODEL}') and until_second >= $begin and reason is not null
+group by 1
 """
 
 
@@ -96,11 +99,13 @@ class Workload:
     def device_hours(self, chosen: np.ndarray) -> float:
         return float(self.runs[chosen] @ self._devices[chosen]) / 3600
 
-    def peak(self, starts: np.ndarray) -> Decimal:
+    def peak(self, starts: np.ndarray, months: list[str]) -> Decimal:
         """The most devices held at once. A job that ends makes room for one that starts then."""
-        times, changes = np.r_[starts + self.runs, starts], np.r_[-self.needs, self.needs]
+        ends = starts + self.runs
+        needs = self.needs * (ends >= _spans(months)[0][0])
+        times, changes = np.r_[ends, starts], np.r_[-needs, needs]
         most = changes[np.argsort(times, kind="stable")].cumsum().max()
-        return Decimal(int(max(most, self.needs.max()))) / self.parts_per_device
+        return Decimal(int(max(most, needs.max()))) / self.parts_per_device
 
     @cached_property
     def _devices(self) -> np.ndarray:
@@ -113,7 +118,8 @@ def read_workload(jobs: Path, cluster: Cluster) -> Workload:
     with connect() as db:
         db.execute(_SEEN.format(parquet_sql(jobs)), bounds | {"source": cluster.source})
         *columns, parts = map(np.asarray, db.execute(_JOBS, [cluster.model]).fetchnumpy().values())
-        left_out = dict(db.execute(_LEFT_OUT, {"model": cluster.model}).fetchall())
+        own = {"model": cluster.model, "begin": bounds["begin"]}
+        left_out = dict(db.execute(_LEFT_OUT, own).fetchall())
     arrivals, starts, runs, limits, needs, has_wait = columns
     unit = int(parts.max(initial=1))
     found = Workload(arrivals, starts, runs, limits, needs, has_wait, unit, left_out)

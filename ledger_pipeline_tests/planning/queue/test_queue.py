@@ -53,6 +53,10 @@ def log():
     lines += [
         "lab|CANCELLED|2026-03-05T00:00:00|2026-03-05T00:00:00|None|2026-03-05T01:00:00|60||gres/gpu:a100=1"
     ]
+    # On one device, the first of these keeps the second running into March.
+    lines += [line("2026-02-28", *job, 9, "gpu:l4=1") for job in ((12, 12, 9), (13, 13, 9))]
+    lines += [line("2026-03-01", 1, 1, 1, 1, "gpu:l4=1")]
+    lines += [lines[-4].replace("gpu:a100", "shard")]
     lines += [line("2026-04-10", 0, 0, 1, 1, "gpu:a100=8")]
     return sacct(*(f"{number}|{text}" for number, text in enumerate(lines, 1)), header=HEADER)
 
@@ -95,7 +99,7 @@ def test_each_size_is_replayed_scaled_and_costed(full):
     assert column(answer, "added_cost_per_month") == [0, 4 * 730 * 2.5, 8 * 730 * 2, 0, 0]
     # A job a day is one device's hours.
     assert column(answer, "overflow_cost_per_month") == [n * 730 * 3 for n in (2, 1, 0, 3, 4)]
-    assert answer["jobs_left_out"] == {"never_started": 1}
+    assert answer["jobs_left_out"] == {"never_started": 1, "without_a_model": 1}
 
 
 @pytest.mark.parametrize(("hours", "size"), [(0, 16), (12, 8), (1000, 4)])
@@ -121,11 +125,17 @@ def test_fractions_count_as_fractions_and_the_peak_stands_in_for_an_inventory(fu
     assert any("`nodes` gives no size" in note for note in answer["notes"])
 
 
+def test_the_first_month_begins_with_the_queue_that_the_one_before_leaves(full):
+    answer = queue(full, "--model L4 --months 2026-03 --devices 1,2")
+    assert column(answer, "mean_wait_seconds") == [5 * HOUR, 0]
+    assert (answer["observed"]["jobs"], answer["observed"]["devices"]) == (1, 1)
+
+
 def test_an_earlier_day_sees_nothing_later(full):
-    answer = queue(full, "--on 2026-03-20")
-    assert (answer["model"], answer["months"]) == ("V100", ["2026-02"])
+    answer = queue(full, "--on 2026-03-20 --model V100")
+    assert answer["months"] == ["2026-02"]
     assert (answer["observed"]["devices"], answer["observed"]["jobs"]) == (4, 1)
-    assert queue(full, "--on 2026-03-20 --target-p95 1")["smallest_size"] is None
+    assert queue(full, "--on 2026-03-20 --model V100 --target-p95 1")["smallest_size"] is None
 
 
 def test_a_month_that_is_not_covered_is_named(full):
@@ -137,7 +147,7 @@ def test_a_month_that_is_not_covered_is_named(full):
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        ("", 1, "several device models (A100, H100, V100)"),
+        ("", 1, "several device models (A100, H100, L4, V100)"),
         ("--model T4", 1, "no job of cluster held T4"),
         ("--source clutser", 1, "Did you mean `cluster`"),
         ("--months 2026-01", 1, "2026-01 (not covered"),
@@ -200,6 +210,21 @@ def test_advice_replays_only_what_is_saturated(full):
     [replayed] = answer["queues"]
     assert (replayed["model"], replayed["smallest_size"], answer["sign_now"]) == ("A100", 16, [])
     assert "It takes 16 devices" in " ".join(full.ok(f"advise --terms {terms}").out.split())
+
+
+def test_a_move_to_a_saturated_cluster_is_not_urged(lab):
+    rented = "  rent: {kind: slurm, path: logs/rent.txt, timezone: UTC, ownership: rented, rate: 3}"
+    lab.settings(SETTINGS.replace("nodes:", f"{rented}\nnodes:").replace("2026-02", "2026-03"))
+    lab.write("logs/jobs.txt", log())
+    days = enumerate([*(f"2026-03-{day:02}" for day in range(1, 32)), "2026-04-02"], 1000)
+    jobs = (f"{n}|{line(day, 21, 21, 2, 2, 'gpu:a100=2')}" for n, day in days)
+    lab.write("logs/rent.txt", sacct(*jobs, header=HEADER))
+    lab.at("2026-04-20")
+    lab.run()
+    told = " ".join(lab.ok("advise").out.split())
+    assert "Move work to idle A100 (saturated)" in told
+    assert "jobs already queue for them" in told
+    assert "First consider" not in told
 
 
 def test_a_draft_watches_the_objective(full):
