@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ledger_pipeline.settings.base import Day, Positive, Section, Source, lowered
+from ledger_pipeline.settings.base import Amount, Day, Section, Source, lowered
 
 
 class Bill(Source):
@@ -40,9 +40,16 @@ class Accelerator(Section):
 
     instance_type: str = Field(min_length=1)
     """An instance type or size, or words from the name of a SKU."""
-    model: str = Field(min_length=1)
-    count: Positive = Field(le=100_000)
-    """Devices in each unit that is billed: 1 for a price per GPU-hour, 0.5 for half a device."""
+    model: str | None = Field(default=None, min_length=1)
+    count: Amount = Field(le=100_000)
+    """Devices in each unit that is billed: 1 for a price per GPU-hour, 0.5 for half a device, 0
+    for what only looks like an accelerator."""
+
+    @model_validator(mode="after")
+    def _check_model(self) -> "Accelerator":
+        if self.count and not self.model:
+            raise ValueError("an accelerator needs a model, unless its count is 0")
+        return self
 
 
 class Prepaid(Section):

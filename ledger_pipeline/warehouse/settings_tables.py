@@ -102,7 +102,7 @@ def _accelerators(declared: Rows) -> Rows:
     return built_in + [
         {
             "instance_type": item["instance_type"],
-            "device_model": item["model"],
+            "device_model": item.get("model"),
             "device_count": item["count"],
             "is_declared": True,
         }

@@ -113,6 +113,8 @@ def test_aws(bills):
         (described("NVIDIA start-up programme", "", kind="Credit"), [], 0, 0),
         (of("AmazonBedrock", "USE1-nvidia.nemotron-input-tokens"), [NOT], 0, 0),
         (cur("", 10, 10, product__usagetype="BoxUsage:g5.xlarge"), [TIME], 10, 10),
+        (described("Tesla fleet connector", "USE1-Fleet"), [NOT], 0, 0),
+        (cur("BoxUsage:g9z.large", 10, 10), [NOT], 0, 0),
         (cur("TrainingPlanUpfrontFee:ml.p5.48xlarge", 1, 900, kind="Fee"), [LUMP], 0, 0),
         (cur("NovelPass:p4d.24xlarge", 1, 900, kind="Fee"), [LUMP], 0, 0),
         (
@@ -130,7 +132,10 @@ def test_aws(bills):
             [LUMP, TIME], 10, 7, "closed",
         ),
     ]  # fmt: skip
-    declared = "accelerators: [{instance_type: 'USE1-Declared:g5.xlarge', model: A10G, count: 1}]"
+    declared = """accelerators:
+      - {instance_type: 'USE1-Declared:g5.xlarge', model: A10G, count: 1}
+      - {instance_type: USE1-Fleet, count: 0}
+      - {instance_type: g9z.large, count: 0}"""
     check(bills, "aws-cur", cases, more=declared)
 
 

@@ -83,3 +83,14 @@ def test_discounts_count_once_and_cash_counts_on_its_day(bills):
         "select billed_total from bill_reconciliation where source in ('net', 'gross', 'listed')"
     )
     assert bills.lab.query(billed) == [(800,)] * 3
+
+
+def test_free_hours_after_an_undated_lump_point_to_it_and_not_to_logging_its_cost(bills):
+    fee = cur("CapacityBlockFee:p5.48xlarge", 1, 900, "2026-02-20", kind="Fee")
+    bills.configure("aws-cur", start="2026-02")
+    bills.put({"bill": as_csv([fee, cur("BoxUsage:p5.48xlarge", 24, 0, LAST)])})
+    bills.lab.run("--through 2026-03")
+    [(state, notes)] = bills.lab.query("select state, notes from monthly_rollup order by month")[1:]
+    assert state == "incomplete"
+    assert "an earlier prepaid lump may pay for them" in notes
+    assert "log any cost" not in notes

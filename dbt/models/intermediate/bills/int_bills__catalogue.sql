@@ -18,7 +18,7 @@ names as (
     select * from accelerators
     union all
     select * replace (split_part(name, '.', 1) || '.*' as name) from accelerators
-    where contains(name, '.')
+    where contains(name, '.') and device_count > 0
 )
 
 select * from names

@@ -55,7 +55,8 @@ wordings (code, severity, opening, closing) as (
     (
         'unclear-hours', 'gap', 'the money of ',
         ' is counted, but unexplained: its usage type or unit does not show device-hours; declare '
-        || 'it under `accelerators`, or log any that are missing and attest the month'
+        || 'it under `accelerators` (`count: 0` if it is none), or log any that are missing and '
+        || 'attest the month'
     )
 )
 

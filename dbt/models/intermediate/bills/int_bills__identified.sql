@@ -6,8 +6,13 @@ with staged as (
 
 select
     staged.* exclude (devices_per_unit, device_model, node_class, role),
-    -- Declaring the charge itself says that its quantity is device time.
-    if(staged.role = 'unclear' and by_charge.name is not null, 'used', staged.role) as role,
+    case
+        when coalesce(by_charge.device_count, by_type.device_count, staged.devices_per_unit) = 0
+            then 'other'
+        -- Declaring the charge itself says that its quantity is device time.
+        when staged.role = 'unclear' and by_charge.name is not null then 'used'
+        else staged.role
+    end as role,
     coalesce(
         by_charge.device_model, by_type.device_model, staged.device_model,
         by_family.device_model

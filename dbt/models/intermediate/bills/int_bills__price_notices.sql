@@ -22,6 +22,16 @@ judged as (
         case
             when is_free and way in ('reservation', 'savings-plan')
                 then 'unamortized-commitment'
+            when
+                is_free and exists (
+                    select 1 from {{ ref('int_bills__counted') }} as lumps
+                    where
+                        lumps.role = 'lump'
+                        and lumps.source = priced.source
+                        and lumps.device_model = priced.device_model
+                        and lumps.month < priced.month
+                )
+                then 'hours-after-lump'
             when is_free then 'free-hours'
             when
                 price > 60
@@ -60,6 +70,11 @@ wordings (code, opening, closing) as (
         'free-hours', 'the hours of ',
         ' cost nothing, and no purchase in the bill pays for them; log any cost that is missing, '
         || 'then attest the month'
+    ),
+    (
+        'hours-after-lump', 'the hours of ',
+        ' cost nothing, and an earlier prepaid lump may pay for them; give its dates under '
+        || '`prepaid` first'
     ),
     (
         'unusual-price', 'the price of ',
