@@ -10,6 +10,7 @@ with counts as (
         source,
         lines
     from {{ ref('stg_gcp__charges') }}
+    where not is_download
     union all
     select
         source,

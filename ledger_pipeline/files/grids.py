@@ -18,7 +18,8 @@ from ledger_pipeline.files import limits
 from ledger_pipeline.files.cells import Cell, Line
 from ledger_pipeline.files.text import tidy
 
-DELIMITERS = ",;\t|"
+# The last is that of Athena's and Hive's text files.
+DELIMITERS = ",;\t|\x01"
 
 _FENCE = re.compile(r"\s*(```|~~~)")
 

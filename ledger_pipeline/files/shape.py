@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ledger_pipeline.core.errors import LedgerError
+from ledger_pipeline.files.cells import Line
 from ledger_pipeline.files.grids import delimited_grids, workbook_grids
 from ledger_pipeline.files.header import Search
 from ledger_pipeline.files.saved import SavedFile
@@ -65,6 +66,8 @@ class Heading:
     line: int = 0
     """0 if the file has no header line."""
     delimiter: str | None = None
+    above: Sequence[Line] = ()
+    """The rows before it, such as a title."""
 
     @classmethod
     def of(
@@ -84,7 +87,8 @@ def find_heading(shape: Shape, head: str, file: SavedFile) -> Heading:
     search = Search(lambda cells: len(cells) > 1 and shape.is_header(cells))
     if header := search.among(delimited_grids(head, name)):
         try:
-            return Heading.of(shape, header.cells, name, header.line, header.grid.delimiter)
+            found = Heading.of(shape, header.cells, name, header.line, header.grid.delimiter)
+            return replace(found, above=header.above)
         except LedgerError:
             if not columns:
                 raise
@@ -109,7 +113,8 @@ def worksheet_of(shape: Shape, file: SavedFile) -> tuple[Heading, Rows]:
         raise LedgerError("several worksheets hold such a table. Save each as CSV", file=file.name)
     header, width = found[0], len(found[0].cells)
     body = ((line, [*map(str, cells), *[""] * width][:width]) for line, cells in header.grid.lines)
-    return Heading.of(shape, header.cells, file.name, header.line, ","), body
+    heading = Heading.of(shape, header.cells, file.name, header.line, ",")
+    return replace(heading, above=header.above), body
 
 
 def _mismatch(shape: Shape, search: Search, name: str) -> LedgerError:

@@ -1,8 +1,10 @@
 """AWS Cost and Usage Reports, legacy and 2.0."""
 
+from dataclasses import replace
 from functools import partial
 
 from ledger_pipeline.sources.bills import reader
+from ledger_pipeline.sources.bills.aws_monthly import monthly_report
 from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import (
     Columns,
@@ -13,7 +15,12 @@ from ledger_pipeline.sources.bills.layout import (
     tag_in,
 )
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
-from ledger_pipeline.sources.bills.signs import device_words, device_words_under, matches
+from ledger_pipeline.sources.bills.signs import (
+    device_words,
+    device_words_under,
+    matches,
+    money_alone,
+)
 
 # The families that AWS gives to GPUs, Trainium, Inferentia and Gaudi, of any generation.
 _FAMILY = r"(u-)?(p|g|gr|cg|eg|eia|trn|inf|dl)\d[a-z0-9-]*"
@@ -142,7 +149,7 @@ def _tag(columns: Columns, key: str) -> str:
     return f"coalesce({', '.join(found)})" if found else "null"
 
 
-LAYOUT = Layout(
+_EXPORT = Layout(
     kind="aws-cur",
     title="an AWS Cost and Usage Report",
     texts={
@@ -205,8 +212,15 @@ LAYOUT = Layout(
     ),
     read=_read,
     usual_currency="USD",
+    null_words=("\\N",),
 )
+LAYOUT = replace(_EXPORT, downloads=(monthly_report(_EXPORT),))
 
+SIGNS = {
+    "Total costs($)": "a download from Cost Explorer, which has no quantities and so gives no "
+    "hours. Fetch the monthly report from the Bills page, or set up a Cost and Usage Report. "
+    + money_alone("its first heading", "a column of GPU costs")
+}
 TABLES = BILL_TABLES
 REVISION = SCAN_FORMAT
 collect = partial(reader.collect, LAYOUT)

@@ -1,5 +1,6 @@
 """Azure cost exports: Enterprise Agreement, Microsoft Customer Agreement and pay-as-you-go."""
 
+from dataclasses import replace
 from functools import partial
 
 from ledger_pipeline.sources.bills import reader
@@ -66,7 +67,7 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
     )
 
 
-LAYOUT = Layout(
+_EXPORT = Layout(
     kind="azure-cost",
     title="an Azure cost export",
     texts={
@@ -110,6 +111,32 @@ LAYOUT = Layout(
         "effective": ("amortizedcost", "actualcost", "usage", ""),
     },
 )
+
+
+def _read_sponsored(columns: Columns, wanted: Wanted) -> Reading:
+    """Its cost is what it took of the credits."""
+    line = _read(columns, wanted)
+    quantities = line.quantities | {"credits": "cost"}
+    return replace(line, billed="0", effective="0", quantities=quantities, list_cost="cost")
+
+
+_SPONSORSHIP = replace(
+    _EXPORT,
+    texts=_EXPORT.respelled(
+        usage_start=("Date",),
+        currency=("Currency",),
+        account=("SubscriptionGuid",),
+        account_name=("SubscriptionName",),
+        service=("ServiceName",),
+        subcategory=("ServiceType",),
+        meter=("ServiceResource",),
+        region=("ServiceRegion",),
+    ),
+    amounts={"quantity": ("Quantity",), "cost": ("Cost",)},
+    signs=("ServiceResource", "ServiceType", "ServiceRegion"),
+    read=_read_sponsored,
+)
+LAYOUT = replace(_EXPORT, downloads=(_SPONSORSHIP,))
 
 TABLES = BILL_TABLES
 REVISION = SCAN_FORMAT

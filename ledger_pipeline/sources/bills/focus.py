@@ -6,7 +6,7 @@ from ledger_pipeline.sources.bills import aws_cur, azure_cost, reader
 from ledger_pipeline.sources.bills.cache import SCAN_FORMAT
 from ledger_pipeline.sources.bills.layout import Columns, Layout, Reading, Wanted, json_text, tag_in
 from ledger_pipeline.sources.bills.lines import BILL_TABLES
-from ledger_pipeline.sources.bills.signs import device_words, matches
+from ledger_pipeline.sources.bills.signs import device_words, matches, money_alone
 from ledger_pipeline.sources.gcp.facts import MACHINE_LABEL, UNUSED_LABEL
 from ledger_pipeline.sources.gcp.skus import MACHINE_PATTERN
 
@@ -201,7 +201,9 @@ LAYOUT = Layout(
 
 SIGNS = {
     "cost/myCost": "OCI's own cost report, which is not FOCUS and is not read. Use the files "
-    "under `FOCUS Reports` in the same bucket, with `kind: focus`"
+    "under `FOCUS Reports` in the same bucket, with `kind: focus`",
+    "Interval Start": "Modal's billing report, which has no hours. "
+    + money_alone("Interval Start", "Cost"),
 }
 TABLES = BILL_TABLES
 REVISION = SCAN_FORMAT

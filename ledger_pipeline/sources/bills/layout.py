@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ledger_pipeline.core.duck import literal
+from ledger_pipeline.files.shape import Heading
 
 
 def plain(heading: str) -> str:
@@ -108,16 +110,38 @@ class Layout:
     """The currency of a file that names none."""
     datasets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each `cost`, the datasets of Azure's export service that it can read, the best first."""
+    downloads: tuple["Layout", ...] = ()
+    """What the provider's console gives by hand, which the same kind of source reads."""
+    restated: Callable[["Columns", Heading], str] | None = None
+    """A query that turns the rows of `written`, whose fields are still text, into lines."""
+    whole_days: Literal["to the end", "to the day of the end"] | None = None
+    """For totals over days, which say nothing of any hour: how far a line reaches."""
+    remedy: str = "export it again with that included"
+    """What to do about a missing column."""
+    key: Callable[[str], str] = plain
+    """What must be equal in two spellings of a heading."""
 
     def datasets_for(self, cost: str) -> tuple[str, ...]:
         """A manifest that names no dataset may be of any."""
         return self.datasets.get(cost, ("",))
 
     def marks(self, headings: Iterable[str]) -> bool:
-        return len(set(map(plain, self.signs)) & set(map(plain, headings))) >= 2
+        return self.fitting(headings) is not None
+
+    def fitting(self, headings: Iterable[str]) -> "Layout | None":
+        """This layout or one of its downloads, whichever has these headings."""
+        cells = list(headings)
+        for layout in (self, *self.downloads):
+            if len(set(map(layout.key, layout.signs)) & set(map(layout.key, cells))) >= 2:
+                return layout
+        return None
+
+    def respelled(self, **headings: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+        """For a download: every text field, absent unless it is given here."""
+        return dict.fromkeys(self.texts, ()) | headings
 
     def heading_of(self, name: str) -> str:
-        return {**self.texts, **self.amounts}[name][0]
+        return next(iter({**self.texts, **self.amounts}[name]), name)
 
 
 TIMES = ("billing_start", "usage_start", "usage_end")
@@ -132,10 +156,11 @@ class Columns:
     places: dict[str, list[int]] = field(init=False)
 
     def __post_init__(self) -> None:
-        found = {plain(heading): place for place, heading in reversed([*enumerate(self.headings)])}
+        key = self.layout.key
+        found = {key(heading): place for place, heading in reversed([*enumerate(self.headings)])}
         self.places = {}
         for name, spellings in {**self.layout.texts, **self.layout.amounts}.items():
-            if known := [found[key] for key in map(plain, spellings) if key in found]:
+            if known := [found[one] for one in map(key, spellings) if one in found]:
                 self.places[name] = list(dict.fromkeys(known))
 
     def __contains__(self, name: str) -> bool:

@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import (
@@ -46,7 +47,7 @@ PROBE_BYTES = 64 << 20
 _MOST_AT_ONCE = 4
 
 
-def collect(layout: Layout, collection: Collection[Bill]) -> None:
+def collect(layout: Layout, collection: Collection[Any]) -> None:
     if collection.source.timezone not in (None, "UTC"):
         collection.warn("a bill's times are UTC, so `timezone` is not used")
     files = _current_files(layout, collection)
@@ -186,7 +187,7 @@ def _nothing(cause: str) -> str:
     )
 
 
-def probe(layout: Layout, collection: Collection[Bill]) -> str:
+def probe(layout: Layout, collection: Collection[Any]) -> str:
     parts = [
         part
         for part in current_parts(layout, collection, list_objects(collection))

@@ -8,7 +8,7 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.relation import Irregular, Relation, open_table
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.spelling import respell
-from ledger_pipeline.sources.bills.layout import Reading, Wanted
+from ledger_pipeline.sources.bills.layout import Layout, Reading, Wanted
 from ledger_pipeline.sources.bills.lines import AMOUNT, LABELS, QUANTITIES, TERMS
 from ledger_pipeline.sources.bills.shape import BillShape, Table
 from ledger_pipeline.sources.bills.times import read_times
@@ -25,12 +25,14 @@ def scan(db: Connection, file: SavedFile, shape: BillShape, scratch: Path) -> No
 def _scan_table(db: Connection, shape: BillShape, relation: Relation) -> None:
     heading, mark = relation.heading, relation.file.spelling.decimal_mark
     # Only text as the providers write it is trusted to spell its amounts plainly.
-    if relation.plain and (heading.line > 1 or heading.delimiter != "," or mark == ","):
+    if relation.plain and (
+        heading.line > 1 or heading.delimiter not in (",", "\x01") or mark == ","
+    ):
         raise Irregular
     if relation.format == "csv" and not relation.plain:
         relation = respell(db, relation, numbers=heading.roles.numbers, keep_blanks=True)
     try:
-        _sum_lines(db, Table(shape.layout, relation), shape.wanted)
+        _sum_lines(db, Table(shape.layout_of(heading.cells), relation), shape.wanted)
     except LedgerError as error:
         if error.line is None:
             raise Irregular from None
@@ -44,7 +46,7 @@ def _sum_lines(db: Connection, table: Table, wanted: Wanted) -> None:
     if found := db.execute(worst).fetchone():
         raise LedgerError(_explained(table, found[0]), line=found[1])
     read_times(db, table)
-    db.execute(f"create or replace temp table dated as {_DATING}")
+    db.execute(f"create or replace temp table dated as {_dating(table.layout)}")
     for condition, cause in _IMPOSSIBLE.items():
         worst = f"select line from dated where {condition} order by line limit 1"
         if found := db.execute(worst).fetchone():
@@ -85,6 +87,11 @@ def _summing(table: Table, wanted: Wanted) -> str:
     labels = _labels(line, wanted)
     fields = dict.fromkeys((*layout.texts, *layout.amounts, *table.columns.places))
     amounts = [name for name in layout.amounts if name in table.columns]
+    lines = (
+        f"({layout.restated(table.columns, table.relation.heading)})"
+        if layout.restated
+        else "written"
+    )
     needed = [name for name in ("usage_start", "line_type") if name in layout.required]
     sums = {name: line.quantities.get(name, "null") for name in QUANTITIES}
     listed = f"(case when is_kept then try(({line.list_cost})::{AMOUNT}) end)"
@@ -101,7 +108,7 @@ def _summing(table: Table, wanted: Wanted) -> str:
                 {"".join(f"{name} is not null as has_{name}, " for name in amounts)}
                 coalesce({line.is_kept}, false) as is_kept,
                 hash(account, {line.charge}) as mark
-            from written
+            from {lines}
         )
         select
             billing_start, usage_start, usage_end, line_type, currency,
@@ -163,17 +170,23 @@ def _texts(given: dict[str, str], names: tuple[str, ...]) -> str:
     return f"to_json(list_transform([{texts}]::varchar[], lambda text: nullif(text, '')))::varchar"
 
 
-# A line without an end, as all of Azure's are, is for one day. Periods that start mid-month, as
-# old pay-as-you-go ones do, are not used: their exports still come by calendar month.
-_DATING = """
+def _dating(layout: Layout) -> str:
+    """A line without an end, as all of Azure's are, is for one day. Periods that start mid-month,
+    as old pay-as-you-go ones do, are not used: their exports still come by calendar month."""
+    began, ended = {
+        None: ("began.moment", "ended.moment"),
+        "to the end": ("began.moment::date", "(ended.moment - interval 1 second)::date + 1"),
+        "to the day of the end": ("began.moment::date", "ended.moment::date + 1"),
+    }[layout.whole_days]
+    return f"""
     select
         if(day(billed.moment) = 1, strftime(billed.moment, '%Y-%m'), null) as billing_month,
-        if(ended.moment is null, began.moment::date, began.moment) as usage_start_at,
-        coalesce(ended.moment, began.moment::date + interval 1 day) as usage_end_at,
+        if(ended.moment is null, began.moment::date, {began})::timestamp as usage_start_at,
+        coalesce({ended}, began.moment::date + interval 1 day) as usage_end_at,
         nullif(upper(trim(currency)), '') as currency,
         summed.* exclude (billing_start, usage_start, usage_end, currency, fault)
     from summed
     inner join moments as began on usage_start::varchar = began.text
     left join moments as ended on usage_end::varchar = ended.text
     left join moments as billed on billing_start::varchar = billed.text
-"""
+    """

@@ -28,18 +28,22 @@ class BillShape(Shape):
     def is_header(self, cells: list[str]) -> bool:
         return self.layout.marks(cells)
 
+    def layout_of(self, headings: list[str]) -> Layout:
+        return self.layout.fitting(headings) or self.layout
+
     def roles(self, headings: list[str]) -> Roles:
-        columns = Columns(self.layout, [tidy(heading) for heading in headings])
+        layout = self.layout_of(headings)
+        columns = Columns(layout, [tidy(heading) for heading in headings])
         if missing := columns.missing():
             raise LedgerError(
                 f"the header lacks {', '.join(missing)}, without which hours and spend cannot be "
-                "worked out. If the file is whole, export it again with that included"
+                f"worked out. If the file is whole, {layout.remedy}"
             )
         for key in self.wanted.tags:  # So that the tags' own columns are among those used.
-            self.layout.read(columns, self.wanted).tag(key)
+            layout.read(columns, self.wanted).tag(key)
         return Roles(
             columns.places_of(("usage_start", *TIMES)),
-            columns.places_of(self.layout.amounts),
+            columns.places_of(layout.amounts),
             sorted(set(columns.places_of(columns.places))),
         )
 

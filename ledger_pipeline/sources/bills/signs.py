@@ -23,3 +23,11 @@ def device_words_under(key: str) -> str:
 def matches(pattern: str, *texts: str) -> str:
     """SQL that is true if any of the texts has the pattern."""
     return "(" + " or ".join(f"regexp_matches({text}, '{pattern}')" for text in texts) + ")"
+
+
+def money_alone(date: str, spend: str) -> str:
+    """What to say of a download that has no quantities."""
+    return (
+        f"To count its money alone, as charges with 0 hours, use `kind: sheet` with `map: {{date: "
+        f"{date}, spend: {spend}}}` and `defaults: {{device_hours: 0, clock: wall-clock}}`"
+    )

@@ -1,4 +1,4 @@
-"""`gcp-billing`: the billing export, from its table in BigQuery or from files extracted from it."""
+"""`gcp-billing`: the billing export, from BigQuery or from extracts, or the console's downloads."""
 
 import tempfile
 from pathlib import Path
@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.files.saved import SavedFile
+from ledger_pipeline.sources.bills import reader as bills
+from ledger_pipeline.sources.bills.lines import BILL_TABLES
+from ledger_pipeline.sources.gcp import console
 from ledger_pipeline.sources.gcp.facts import BATCHES, CHARGES
 from ledger_pipeline.sources.registry import Recognised
 
@@ -13,9 +16,13 @@ if TYPE_CHECKING:
     from ledger_pipeline.settings.gcp import GcpBilling
     from ledger_pipeline.sources.collection import Collection
 
-TABLES = (CHARGES, BATCHES)
+TABLES = (CHARGES, BATCHES, *BILL_TABLES)
 REVISION = 1
-SIGNS = {"usage_start_time": "a Google Cloud billing export. Use `kind: gcp-billing`"}
+LAYOUT = console.LAYOUT
+SIGNS = {
+    "usage_start_time": "a Google Cloud billing export. Use `kind: gcp-billing`",
+    "Unrounded subtotal": "a report from Google Cloud's console. Use `kind: gcp-billing`",
+}
 
 # A correction to usage of long ago must not pull a new ledger's start back.
 _SPAN = """
@@ -29,6 +36,11 @@ _SPAN = """
 
 
 def collect(collection: "Collection[GcpBilling]") -> None:
+    is_download = console.has_downloads(collection)
+    console.refuse_change_of_form(collection, is_download=is_download)
+    if is_download:
+        bills.collect(LAYOUT, collection)
+        return
     if collection.source.timezone not in (None, "UTC"):
         collection.warn("`timezone` has no effect: the times of this export are always in UTC")
     if collection.source.table:
@@ -42,6 +54,8 @@ def collect(collection: "Collection[GcpBilling]") -> None:
 
 
 def probe(collection: "Collection[GcpBilling]") -> str:
+    if console.has_downloads(collection):
+        return bills.probe(LAYOUT, collection)
     if collection.source.table:
         from ledger_pipeline.sources.gcp.table import probe_table
 
@@ -58,6 +72,8 @@ def recognise(path: Path) -> Recognised | None:
     from ledger_pipeline.sources.gcp.selection import Selection
     from ledger_pipeline.sources.gcp.skus import candidate_pattern
 
+    if download := bills.recognise(LAYOUT, path):
+        return download
     file = SavedFile(path, path.name)
     with tempfile.TemporaryDirectory() as scratch, duck.connect(spill=Path(scratch)) as db:
         if not has_shape(db, file, ExtractShape()):

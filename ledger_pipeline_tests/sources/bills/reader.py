@@ -27,7 +27,10 @@ class Reader:
             db = collection.db
             for name, facts in self.facts.items():
                 db.from_arrow(facts).create(name)
-            collection.stored = lambda table: f"(from {table.name})"
+            nothing = collection.stored
+            collection.stored = lambda table: (
+                f"(from {table.name})" if table.name in self.facts else nothing(table)
+            )
             collection.is_restating = is_restating
             reader_for(collection.source.kind).collect(collection)
             if collection.holds:

@@ -4,7 +4,9 @@
 with days as (
     select
         lines.source,
-        sources.kind = 'gcp-billing' as is_matched_by_batch,
+        sources.kind = 'gcp-billing' and lines.source not in (
+            select downloads.source from {{ source('evidence', 'bill_totals') }} as downloads
+        ) as is_matched_by_batch,
         {{ bill_account_key('lines.project') }} as account,
         strftime(lines.usage_start_at, '%Y-%m') as usage_month,
         lines.usage_start_at::date as usage_date,

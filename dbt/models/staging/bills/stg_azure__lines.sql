@@ -59,7 +59,7 @@ select
     currency,
     billed_cost,
     effective_cost,
-    0::decimal(38, 12) as credits,
+    coalesce(credits, 0)::decimal(38, 12) as credits,
     lines,
     nullif(concat_ws(
         '; ',
@@ -73,6 +73,7 @@ select
             'one machine shows more than 24 hours in a day; check `unit_blocks`',
             null
         ),
+        if(credits <> 0, 'paid from sponsorship credits', null),
         if(
             role = 'used' and status = 'prepaid',
             'committed hours cost nothing in an export of actual cost',

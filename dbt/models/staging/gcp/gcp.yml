@@ -13,6 +13,8 @@ models:
     description: >
       The kept lines, each counted once however many sources and kinds of export tell of it.
       One row sums the lines of a batch, hour, SKU and project that are otherwise alike.
+  - name: stg_gcp__downloads
+    description: The kept lines of the console's downloads, in the shape of `stg_gcp__charges`.
   - name: stg_gcp__lines
     description: Google Cloud's lines with their roles, in the shape of `stg_aws__lines`.
   - name: stg_gcp__notices

@@ -62,5 +62,8 @@ select
     is_shared,
     reaching_sources,
     is_disputed,
+    false as is_download,
     unnest(parts, recursive := true)  -- noqa: AL03
 from counted
+union all by name
+select * from {{ ref('stg_gcp__downloads') }}

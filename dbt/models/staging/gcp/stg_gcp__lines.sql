@@ -129,6 +129,7 @@ select
         when is_disputed
             then 'two kinds of extract differ, and the larger counts; `restate` from one of them'
         when is_shared then 'counted once, though the `path` or `table` of two sources has it'
+        when download_note is not null then download_note
         when lacks_credits then 'before credits: the extract has no `credits` column'
         when has_spend_commitment then 'without the fee of the spend commitment that covers it'
         when
