@@ -39,3 +39,8 @@ source, usage_date, project, ownership, node_class, device_model, purpose
 {% macro attribute_of(attributes, name) -%}
 json_extract_string({{ attributes }}, '/' || replace(replace({{ name }}, '~', '~0'), '/', '~1'))
 {%- endmacro %}
+
+{# How a NOT-RUN row's notes name one line of the inventory, without its hosts or model. #}
+{% macro node_mark(node) -%}
+('node ' || {{ node }}.node_id)
+{%- endmacro %}

@@ -4,6 +4,7 @@ import csv
 from datetime import date
 from typing import Any
 
+from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.duck import Connection, insert_rows
 from ledger_pipeline.core.hosts import expand_hosts
 from ledger_pipeline.journal.owing import closed_unowed, owed_from
@@ -19,7 +20,8 @@ TABLES = {
         billed_by varchar, observes varchar, rate decimal(38, 9), options json,
         is_download boolean, owed_from varchar""",
     "nodes": """node_number integer, node_class varchar, source varchar, device_model varchar,
-        devices decimal(38, 9), host_count integer, since_month varchar, until_month varchar""",
+        devices decimal(38, 9), host_count integer, since_month varchar, until_month varchar,
+        hosts varchar, node_id varchar""",
     "node_hosts": "node_number integer, source varchar, host varchar",
     "rates": "currency varchar, from_date date, rate decimal(38, 9)",
     "accelerators": """provider varchar, instance_type varchar, device_model varchar,
@@ -134,6 +136,9 @@ def _inventory(inventory: Rows) -> dict[str, Rows]:
                 "device_model": node.get("model"),
                 "devices": node.get("devices"),
                 "host_count": len(names),
+                "hosts": node.get("hosts"),
+                # Names the line in the portable ledger, wherever it stands in the list.
+                "node_id": digest_of([node["class"], node.get("model"), sorted(names)])[:6],
                 "since_month": node.get("since", "0000-01"),
                 "until_month": node.get("until", "9999-12"),
             }

@@ -55,7 +55,9 @@ models:
   - name: bill_reconciliation
     description: One row per source, billing period and currency, split into accelerator and other lines.
   - name: inventory_utilisation
-    description: One row per settled month and inventory class, with hours held and busy of those available.
+    description: >
+      One row per settled month and inventory class, with hours held and busy of those available.
+      A line that sat idle while others of its class ran has its own row, with `idle_node` set.
   - name: ledger_lines
     description: >
       One row per line of the portable ledger. Typed rows stay as they are; the rest are summed by

@@ -1,16 +1,41 @@
-with capacity as (
+with idle_marks as (
+    select
+        {{ month_of('usage_date') }} as month,
+        source,
+        string_agg(notes, ' ') as notes
+    from {{ ref('ledger_rows') }}
+    where purpose = 'NOT-RUN'
+    group by all
+),
+
+lines as (
     select
         months.month,
-        nodes.source,
-        nodes.node_class,
-        sum(nodes.devices) as devices,
-        sum(nodes.devices) * any_value(months.hours_in_month) as available_hours
+        months.hours_in_month,
+        nodes.*,
+        if(contains(idle_marks.notes, {{ node_mark('nodes') }}), nodes.node_id, null) as idle_node
     from {{ ref('int_months') }} as months
     inner join {{ source('settings', 'nodes') }} as nodes
         on {{ is_in_service('nodes', 'months.month') }}
+    left join idle_marks on months.month = idle_marks.month and nodes.source = idle_marks.source
     where not months.is_open
-    group by months.month, nodes.source, nodes.node_class
-    having count(nodes.devices) = count(*)
+    qualify bool_and(nodes.devices is not null)
+        over (partition by months.month, nodes.source, nodes.node_class)
+),
+
+-- Rows do not say on which line of a class they ran, so only an idle one stands apart.
+capacity as (
+    select
+        month,
+        source,
+        node_class,
+        idle_node,
+        string_agg(distinct device_model, ', ' order by device_model) as device_model,
+        string_agg(distinct hosts, ',' order by hosts) as hosts,
+        sum(devices) as devices,
+        sum(devices) * any_value(hours_in_month) as available_hours
+    from lines
+    group by month, source, node_class, idle_node
 ),
 
 daily_use as (
@@ -46,7 +71,15 @@ used as (
             capacity.month = daily_use.month
             and lower(capacity.node_class) = daily_use.node_class
             and coalesce(capacity.source = daily_use.source, daily_use.is_typed)
+    where capacity.idle_node is null
     group by all
+    union all
+    select
+        *,
+        0 as held_hours,
+        0 as busy_hours
+    from capacity
+    where idle_node is not null
 )
 
 select
@@ -57,4 +90,4 @@ select
 from used
 left join {{ ref('source_coverage') }} as coverage
     on used.month = coverage.month and used.source = coverage.source
-order by used.month, used.source, used.node_class
+order by used.month, used.source, used.node_class, used.idle_node

@@ -8,6 +8,7 @@ import pytest
 
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.onboarding.survey import take_survey
+from ledger_pipeline.sources.bills.signs import money_alone
 
 SPONSORSHIP = """\
 SubscriptionName,SubscriptionGuid,Date,ResourceGuid,ServiceName,ServiceType,ServiceRegion,ServiceResource,Quantity,Cost
@@ -43,7 +44,7 @@ Date,Service description,SKU description,Usage amount,Usage unit,List cost (€)
 """
 EXPLORER = '\ufeff"Service","EC2-Instances($)","Total costs($)"\n"Service total","5","5"\n"2026-03-01","5","5"\n'
 MODAL = (
-    "Object ID,Description,Environment,Interval Start,Cost\nap-1,train,main,2026-03-01T00:00:00,5\n"
+    "Object ID,Description,Environment,Interval Start,Cost\nap-1,train,main,2026-03-01T00:00:00,7\n"
 )
 
 
@@ -122,12 +123,13 @@ def test_each_download_gives_its_hours_money_and_coverage(bills):
 
 def test_init_knows_each_download_and_says_what_to_do_without_quantities(bills):
     bills.put({name: content for name, (_, content) in DOWNLOADS.items()})
-    bills.put({"explorer": EXPLORER})
+    bills.put({"explorer": EXPLORER, "modal": MODAL})
     survey = take_survey(bills.lab.ledger, [bills.lab.folder / "in"])
     found = {path.name: (f.kind.name, f.learned.first_month) for path, f in survey.found.items()}
     assert found == {name: (kind, "2026-03") for name, (kind, _) in DOWNLOADS.items()}
-    [reason] = survey.left_out.values()
-    assert "Cost Explorer, which has no quantities" in reason
+    explorer, modal = survey.left_out.values()
+    assert "Cost Explorer, which has no quantities" in explorer
+    assert "Modal's billing report, which has no hours" in modal
 
 
 def test_a_later_download_replaces_the_month(bills, reader):
@@ -152,3 +154,19 @@ def test_a_download_that_cannot_be_counted_says_why(bills, reader, kind, content
     bills.put({"bill.csv": content})
     with pytest.raises(LedgerError, match=said):
         reader.collect()
+
+
+@pytest.mark.integration
+def test_money_alone_is_counted_as_the_message_says(bills):
+    keys = "kind: sheet, defaults: {device_hours: 0, clock: wall-clock}"
+    assert keys[13:] in money_alone("", "")
+    bills.lab.settings(f"""
+        fleet: lab
+        start: 2026-03
+        sources:
+          modal: {{path: in/modal, map: {{date: Interval Start, spend: Cost}}, {keys}}}
+          aws: {{path: in/aws, map: {{date: Service, spend: EC2-Instances($)}}, {keys}}}
+    """)
+    bills.put({"modal": MODAL, "aws": EXPLORER})
+    bills.lab.run()
+    assert bills.figures("source") == {"modal": (0, 7), "aws": (0, 5)}

@@ -53,6 +53,8 @@ models:
         data_tests: [not_null: {name: every_notice_has_a_code}]
       - name: portable_message
         description: The message without the names that give away a device model.
+  - name: int_idle_nodes
+    description: One row per month and line of the inventory that was idle while its class was not.
   - name: observed_rows
     description: The ledger rows that the evidence shows now, NOT-RUN rows included.
   - name: observed_coverage
@@ -179,6 +181,7 @@ unit_tests:
           - {source: c, usage_date: 2026-02-10, node_class: big, purpose: training}
           - {source: c, usage_date: 2026-03-10, node_class: unlisted, purpose: training}
       - {input: ref('int_notices'), rows: []}
+      - {input: ref('int_idle_nodes'), format: sql, rows: "select '' as source, '' as month, '' as node_class, '' as device_model, '' as node_id where false"}
       - input: ref('observed_coverage')
         rows:
           - {source: c, month: 2026-01, is_covered: true}

@@ -55,7 +55,7 @@ unplaced as (
             and used_classes.node_class = candidates.node_class
 ),
 
-idle as (
+idle_classes as (
     select candidates.*
     from candidates
     anti join unplaced on candidates.source = unplaced.source and candidates.month = unplaced.month
@@ -64,6 +64,25 @@ idle as (
             candidates.source = used_classes.source
             and candidates.month = used_classes.month
             and candidates.node_class = used_classes.node_class
+),
+
+idle as (
+    select * from idle_classes
+    union all by name
+    select
+        candidates.*,
+        nodes.device_model,
+        'others of its class ran; idle: '
+        || string_agg(distinct {{ node_mark('nodes') }}, ', ' order by {{ node_mark('nodes') }})
+            as notes
+    from candidates
+    anti join unplaced on candidates.source = unplaced.source and candidates.month = unplaced.month
+    inner join {{ ref('int_idle_nodes') }} as nodes
+        on
+            candidates.source = nodes.source
+            and candidates.month = nodes.month
+            and candidates.node_class = nodes.node_class
+    group by all
 )
 
 select * from {{ ref('int_usage_priced') }}
@@ -76,7 +95,9 @@ select
     'unassigned' as project,
     ownership,
     coalesce(node_class, 'any node') as node_class,
+    device_model,
     'NOT-RUN' as purpose,
+    notes,
     0 as wall_hours,
     0 as busy_hours,
     0 as idle_hours,
