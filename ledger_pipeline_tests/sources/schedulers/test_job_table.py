@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.sources.job_table.reader import recognise
+from ledger_pipeline.onboarding.survey import take_survey
 from ledger_pipeline_tests.sources.schedulers.logs import (
     as_text,
     cluster,
@@ -213,8 +213,9 @@ def test_pods_need_no_map(lab):
     assert found.queued_hours() == 8 + 3
     assert "google.com/tpu" in found.notices("unresolved")["2026-03"]
     assert "only pods that still exist" in found.notices("note")["2026-03"]
-    assert recognise(lab.folder / "logs/a").first_month == "2026-03"
-    assert recognise(lab.write("other.json", '{"items": [{"kind": "Node"}]}')) is None
+    lab.write("logs/b", '{"items": [{"kind": "Node"}]}')
+    [known] = take_survey(lab.ledger, [lab.folder / "logs"]).found.values()
+    assert (known.kind.name, known.learned.first_month) == ("job-table", "2026-03")
 
 
 @pytest.mark.integration

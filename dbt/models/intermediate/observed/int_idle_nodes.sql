@@ -31,7 +31,9 @@ fits as (
         sharers.month,
         sharers.node_number,
         case
-            when {{ folded_model('used.device_model') }} = {{ folded_model('sharers.device_model') }}
+            when
+                {{ folded_model('used.device_model') }}
+                = {{ folded_model('sharers.device_model') }}
                 then 2
             when
                 {{ telemetry_model_family('used.device_model') }}
@@ -99,15 +101,15 @@ select
     sharers.node_id
 from sharers
 left join placed on sharers.source = placed.source and sharers.month = placed.month
-where coalesce(
+where
     case
         when sharers.host_count > 0 and placed.source is not null
             then not list_contains(placed.node_numbers, sharers.node_number)
-    end,
-    (sharers.source, sharers.month, sharers.node_number) not in (
-        select (fits.source, fits.month, fits.node_number) from fits
-    )
-)
+        else (sharers.source, sharers.month, sharers.node_number) not in (
+            select (fits.source, fits.month, fits.node_number) from fits
+        )
+    end
 -- The class did run, so signs that rule out all of its lines are not to be trusted.
-qualify count(*) over (partition by sharers.source, sharers.month, sharers.node_class)
-< sharers.line_count
+qualify
+    count(*) over (partition by sharers.source, sharers.month, sharers.node_class)
+    < sharers.line_count
