@@ -124,6 +124,23 @@ def read_table(
     return table
 
 
+def read_any_table(file: SavedFile, key_of: Callable[[list[str]], str | None]) -> Table:
+    """Every column of a table whose headings are not known. `key_of` is the test of a header, and
+    gives the heading that a row of totals leaves blank or labels."""
+    for header in find_tables(file, _AnyHeadings({"": ["of a table"]}, [""], (), key_of)):
+        wanted = {cell: [cell] for cell in header.cells if cell}
+        return read_table(file, wanted, [key_of(header.cells) or ""], keep_problems=True)
+    return Table(file.name)
+
+
+@dataclass
+class _AnyHeadings(Headings):
+    test: Callable[[list[str]], object]
+
+    def are_in(self, cells: list[str]) -> bool:
+        return bool(self.test(cells))
+
+
 def _add_rows(table: Table, header: Header, wanted: Headings, may_omit: Collection[str]) -> None:
     grid, required, positions = header.grid, wanted.required, wanted.positions(header.cells)
     for places in positions.values():

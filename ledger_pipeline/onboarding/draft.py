@@ -49,6 +49,19 @@ class DraftSource:
     settings: dict[str, Any]
     remark: str
     questions: list[Question]
+    guesses: dict[str, str] = field(default_factory=dict)
+    """What each guessed key rests on, by its place, such as `map.spend`."""
+    total: dict[str, Any] | None = None
+    """The `device_hours` and `spend` that the guesses give."""
+
+    def outcome(self, currency: str) -> str:
+        if not self.total:
+            return "no total until what is marked TO CHECK is settled"
+        hours, spend = (
+            f"{display.hours(self.total['device_hours'])} device-hours",
+            self.total["spend"],
+        )
+        return hours if spend is None else f"{hours} and {display.money(spend, currency)}"
 
     @property
     def paths(self) -> list[str]:
@@ -82,6 +95,11 @@ class Draft:
             "currency": self.currency,
             "sources": {name: source.settings for name, source in self.sources.items()},
             "to_check": self.questions(),
+            "guessed": {
+                name: {"keys": list(source.guesses), "total": source.total}
+                for name, source in self.sources.items()
+                if source.guesses
+            },
             "unrecognised": list(self.left_out),
             "left_out": self.left_out,
         }
@@ -118,8 +136,10 @@ class Draft:
         lines = ["sources:"]
         for name, source in self.sources.items():
             lines += [f"  # {display.one_line(source.remark)}", f"  {_scalar(name)}:"]
+            if source.guesses:
+                lines.append(f"    # The guesses below give {source.outcome(self.currency)}.")
             for key, value in source.settings.items():
-                lines += _setting(key, value)
+                lines += _setting(key, value, source.guesses)
             for question in source.questions:
                 lines.append(f"    # TO CHECK: {display.one_line(question.why)}")
                 lines.append(f"    # {question.key}: {question.example}")
@@ -131,7 +151,13 @@ def escaped(text: str) -> str:
     return re.sub(r"[*?\[]|\$(?=\{)|^~", r"[\g<0>]", text)
 
 
-def _setting(key: str, value: Any) -> list[str]:
+def _setting(key: str, value: Any, guesses: dict[str, str]) -> list[str]:
+    if guesses and isinstance(value, dict):
+        marked = (
+            f"      {_scalar(name)}: {_scalar(item)}  # GUESS: {display.one_line(guesses[f'{key}.{name}'])}"
+            for name, item in value.items()
+        )
+        return [f"    {key}:", *marked]
     if key == "path" and isinstance(value, list):
         return ["    path:", *(f"      - {_scalar(item)}" for item in value)]
     return [f"    {key}: {_scalar(value)}"]

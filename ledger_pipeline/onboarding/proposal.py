@@ -8,8 +8,10 @@ from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import MONTH_PATTERN, this_month
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.onboarding.draft import Draft, DraftSource, Question
+from ledger_pipeline.onboarding.guessing import Guess
 from ledger_pipeline.onboarding.patterns import patterns_for
 from ledger_pipeline.onboarding.survey import Survey
+from ledger_pipeline.onboarding.trial import try_total
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.sources.registry import Recognised
@@ -20,6 +22,7 @@ _EXAMPLES = {
     "decimal_mark": '"."',
     "columns": "[FIRST, SECOND]",
     "path": "[FILE, FILE]",
+    "rate": "PRICE",
 }
 
 
@@ -31,7 +34,7 @@ def propose(ledger: Ledger, survey: Survey, fleet: str, start: str | None) -> Dr
             "\n  ".join(
                 [
                     "no export could be read, so nothing was written. Check the paths, or start "
-                    "without --from; a vendor's usage download needs a `sheet` source with a `map`",
+                    "without --from; a table whose columns could not be guessed needs a `map`",
                     *(display.one_line(f"{name}: {why}") for name, why in left_out.items()),
                 ]
             )
@@ -43,8 +46,19 @@ def propose(ledger: Ledger, survey: Survey, fleet: str, start: str | None) -> Dr
     draft.currency, *draft.foreign_currencies = list(dict.fromkeys(codes)) or [draft.currency]
     for name, files in survey.groups().items():
         draft.sources[name] = _source(ledger, survey, files, draft.start)
+        if guessed := survey.found[files[0]].guess:
+            _mark_guesses(draft, draft.sources[name], guessed, files)
     _ask_about_overlaps(draft)
     return draft
+
+
+def _mark_guesses(draft: Draft, source: DraftSource, guessed: Guess, files: list[Path]) -> None:
+    """The total lets a person check the guesses against an invoice or the scheduler's own sum."""
+    stand_in = {"rate": 0} if "rate" in guessed.unknown else {}
+    source.guesses = guessed.grounds
+    if total := try_total(draft, source.settings | stand_in, files):
+        has_money = "spend" in source.settings["map"]
+        source.total = {"device_hours": total[0], "spend": total[1] if has_money else None}
 
 
 def _months(learned: list[Recognised]) -> list[str]:
@@ -64,7 +78,8 @@ def _source(ledger: Ledger, survey: Survey, files: list[Path], start: str) -> Dr
     elif months[0] > start:
         # Files that begin late do not show that nothing was used before.
         why = f"its files begin in {months[0]}; earlier months are incomplete unless it was unused"
-        questions += [Question("since", why, months[0])] * (first.kind.family != "typed")
+        owes_months = first.kind.family != "typed" or first.guess is not None
+        questions += [Question("since", why, months[0])] * owes_months
     span = " to ".join(dict.fromkeys(months[:1] + months[-1:]))
     paths = patterns_for(ledger, survey, files)
     return DraftSource(
@@ -86,12 +101,13 @@ def _ask_about_overlaps(draft: Draft) -> None:
     schedulers, bills = named("scheduler"), named("bill")
     native = [name for name in bills if kinds[name].provider]
     holders = schedulers + bills
+    payers = bills + [name for name in named("typed") if draft.sources[name].guesses]
     for name in named("telemetry") if holders else []:
         why = f"if these GPUs are also in {' or '.join(holders)}, say so, or they count twice"
         draft.sources[name].questions.append(Question("observes", why, holders[0]))
-    for name in schedulers if bills else []:
-        why = f"if it runs on machines billed in {' or '.join(bills)}, say so, or they count twice"
-        draft.sources[name].questions.append(Question("billed_by", why, bills[0]))
+    for name in schedulers if payers else []:
+        why = f"if it runs on machines billed in {' or '.join(payers)}, say so, or they count twice"
+        draft.sources[name].questions.append(Question("billed_by", why, payers[0]))
     for name in [name for name in bills if native and name not in native]:
         why = f"if it repeats the bill in {' or '.join(native)}, remove or end it"
         draft.sources[name].questions.append(Question("until", why, draft.start))

@@ -9,7 +9,7 @@ from ledger_pipeline.onboarding.trial import Trial, try_reading
 from ledger_pipeline.sources.bills import manifests
 
 # Until these are set, a file that raises the question cannot be tried.
-_NEEDED = {"columns", "date_order", "decimal_mark"}
+_NEEDED = {"columns", "date_order", "decimal_mark", "rate"}
 
 
 def sift(survey: Survey) -> None:

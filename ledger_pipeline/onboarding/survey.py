@@ -2,29 +2,39 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from pathlib import Path
+
+import duckdb
 
 from ledger_pipeline.core.disk import digest_of
 from ledger_pipeline.core.errors import LedgerError, located
-from ledger_pipeline.files.archives import is_workbook
+from ledger_pipeline.files.archives import is_parquet, is_workbook
 from ledger_pipeline.files.saved import SavedFile
 from ledger_pipeline.files.text import folded, head_text
 from ledger_pipeline.journal.ledger import Ledger
+from ledger_pipeline.onboarding.columns import Cells, read_cells
+from ledger_pipeline.onboarding.guessing import Guess, guess
 from ledger_pipeline.onboarding.trial import try_reading
 from ledger_pipeline.settings.kinds import KINDS, SourceKind
+from ledger_pipeline.settings.sheets import Sheet
 from ledger_pipeline.sources.bills import manifests
 from ledger_pipeline.sources.local import find_files
 from ledger_pipeline.sources.registry import Recognised, reader_for
+from ledger_pipeline.sources.sheet.reader import describe
 from ledger_pipeline.sources.stores.folder import LocalStore
 
 EMPTY = "it is empty"
+UNKNOWN = "its content is of no kind of source"
 
 
 @dataclass(frozen=True)
 class Found:
     kind: SourceKind
     learned: Recognised
+    guess: Guess | None = None
+    """For a table that no reader knows."""
 
 
 @dataclass
@@ -39,7 +49,7 @@ class Survey:
         """The files of each source. Those of one kind part ways only for different settings."""
         alike: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
         for path, found in sorted(self.found.items()):
-            name = found.kind.source_name or found.kind.name
+            name = found.guess.name if found.guess else found.kind.source_name or found.kind.name
             alike[name][digest_of(found.learned.settings)].append(path)
         return {
             name if number == 1 else f"{name}-{number}": files
@@ -58,12 +68,38 @@ def take_survey(ledger: Ledger, paths: list[Path]) -> Survey:
             survey.found[path], previous = found, (path, found)
         else:
             survey.left_out[path] = _why_unknown(path)
+    _guess_the_rest(survey)
     for manifest, named in parts.items():
         if kind := _kind_delivered(survey, manifest, named):
             survey.found[manifest] = Found(kind, Recognised(None, None))
         else:
             survey.left_out[manifest] = "it is a manifest, but of no bill that was found"
     return survey
+
+
+def _guess_the_rest(survey: Survey) -> None:
+    """Files with the same headings get one guess. Text that a reader half knows is damaged."""
+    alike: dict[frozenset[str], dict[Path, Cells]] = defaultdict(dict)
+    for path, why in survey.left_out.items():
+        with suppress(LedgerError, OSError, duckdb.Error):
+            if why == UNKNOWN or is_workbook(path) or is_parquet(SavedFile.at(path)):
+                cells = read_cells(path)
+                alike[frozenset(map(folded, cells))][path] = cells
+    for tables in alike.values():
+        if guessed := guess(list(tables.values())):
+            for path in tables:
+                survey.found[path] = Found(KINDS[guessed.kind], _learn(path, guessed), guessed)
+                del survey.left_out[path]
+
+
+def _learn(path: Path, guessed: Guess) -> Recognised:
+    """Whatever is amiss in it shows when it is tried."""
+    learned = Recognised(None, None)
+    if guessed.kind == "sheet":
+        with suppress(LedgerError):
+            sheet = Sheet(kind="sheet", path=[path.name], rate=Decimal(0), **guessed.settings)
+            learned = describe(path, sheet)
+    return replace(learned, settings=guessed.settings, unknown=learned.unknown | guessed.unknown)
 
 
 def _located(path: Path) -> Path:
@@ -111,7 +147,7 @@ def _why_unknown(path: Path) -> str:
         is_alike = kind.name == "sheet" if head is None else any(folded(s) in top for s in signs)
         if is_alike and (refusal := try_reading(kind, {}, [path]).refusal):
             return reason_of(kind, refusal)
-    return "its content is of no kind of source"
+    return UNKNOWN
 
 
 def reason_of(kind: SourceKind, refusal: LedgerError) -> str:

@@ -24,10 +24,21 @@ def _findings(draft: Draft) -> Iterator[Part]:
             for name, source in draft.sources.items()
         ]
         yield Table(["Source", "Kind", "Found", "Path"], rows, figures=())
+    for name, source in draft.sources.items():
+        if source.guesses:
+            yield Listing(
+                f"The columns of {name} are guessed, and give {source.outcome(draft.currency)}. "
+                "Check that, and each GUESS in ledger.yaml:",
+                [one_line(f"{key}: {heading}") for key, heading in source.settings["map"].items()]
+                + [
+                    one_line(f"only {heading}: {', '.join(patterns)}")
+                    for heading, patterns in source.settings.get("only", {}).items()
+                ],
+            )
     if draft.left_out:
         lines = [one_line(f"{name}: {why}") for name, why in draft.left_out.items()]
         yield Listing(f"Left out ({len(lines):,}):", lines)
-        yield "A vendor's usage download can be added as a `sheet` source with a `map`."
+        yield "With a `map`, a vendor's download can be added as a `sheet`, and jobs as a `job-table`."
     if questions := draft.questions():
         yield Listing(
             "The files cannot tell the following. Each is marked TO CHECK in ledger.yaml:",
