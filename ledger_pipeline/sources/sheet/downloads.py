@@ -3,6 +3,7 @@
 None of it enters `row_key`, so a row keeps its key when a column or an `id` is added.
 """
 
+import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,6 +20,9 @@ from ledger_pipeline.files.dates import parse_time
 from ledger_pipeline.files.numbers import parse_number
 from ledger_pipeline.files.text import folded
 from ledger_pipeline.sources.sheet.fields import Fact
+
+# A date of the years 2009 to 2064, as a spreadsheet counts it.
+_SERIAL = re.compile(r"[45][0-9]{4}([.,][0-9]{1,20})?")
 
 Files = dict[str, list[Fact]]
 Mark = tuple[str, str, str]
@@ -42,6 +46,8 @@ def _unspelled(cell: Cell, order: str | None, mark: str | None) -> str:
     """The same for a cell and for what a spreadsheet makes of it."""
     if is_blank(cell):
         return ""
+    if _SERIAL.fullmatch(str(cell)):
+        return f"{parse_time(cell):%F %R}"
     if isinstance(cell, Decimal) or any(map(str.isdigit, str(cell)[:5])):
         with suppress(LedgerError):
             return f"{float(parse_number(cell, mark or '.') or 0):.15g}"
