@@ -155,6 +155,15 @@ def test_every_source_read_again_gives_no_new_row(lab, prometheus):
     assert "closed before downloads owed theirs" in january[1]
 
 
+@pytest.mark.integration
+def test_a_twin_that_the_release_counted_once_is_held_rather_than_added(lab, prometheus):
+    before, download = records(lab, "entry", "reversal"), lab.folder / "exports/vendor.csv"
+    lab.write("exports/vendor-2.csv", download.read_text().replace("r-1", "r-2"))
+    lab.settings(lab.ledger.settings_file.read_text().replace("vendor.csv", "vendor*.csv"))
+    assert "2026-03: 0 rows reversed and 1 added" in lab.run("--source vendor", status=1).text
+    assert records(lab, "entry", "reversal") == before
+
+
 @pytest.mark.parametrize("source", ["k8s", "pods", "bench"])
 def test_settled_samples_read_again_give_the_same_rows(lab, prometheus, source):
     """A run does not ask Prometheus for a month that it has already read."""

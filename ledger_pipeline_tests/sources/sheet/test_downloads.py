@@ -204,6 +204,7 @@ def test_the_lines_that_only_leaves_out_are_reconciled_and_show_the_month_whole(
     assert "129" in ran.ok("explain 2026-01").out
 
 
+@pytest.mark.integration
 def test_later_downloads_neither_lose_nor_double_what_was_posted(lab):
     lab.at("2026-04-10")
     running, long = ("i-r", "01-10 00:00", "", 1, 480), ("i-l", "01-02 00:00", "02-02 00:00", 1, 7)
