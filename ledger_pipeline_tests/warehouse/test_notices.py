@@ -43,5 +43,5 @@ def test_a_record_of_the_first_release_gives_no_name_away(lab, monkeypatch):
     assert portable_notes(lab) == {}
     [(notes, portable)] = lab.query("select notes, portable_notes from monthly_rollup limit 1")
     assert "p9.48xlarge (80.00 USD)" in notes
-    assert portable == f"1 rows have unknown hours; aws: {PORTABLE}"
+    assert portable == f"1 row has unknown hours; aws: {PORTABLE}"
     assert "48xlarge" not in (lab.folder / "reports" / "LEDGER.md").read_text()

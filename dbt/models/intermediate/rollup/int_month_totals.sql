@@ -84,7 +84,8 @@ select
             if(months.is_open, 'open until ' || months.settles_on, null),
             if(state = 'closed' and totals.is_idle, 'idle (NOT-RUN)', null),
             if(totals.row_count is null and state = 'incomplete', 'no row at all', null),
-            if(totals.unknown_rows > 0, totals.unknown_rows || ' rows have unknown hours', null),
+            if(totals.unknown_rows = 1, '1 row has unknown hours', null),
+            if(totals.unknown_rows > 1, totals.unknown_rows || ' rows have unknown hours', null),
             if(totals.has_both_clocks, 'sums both clocks, wall-clock and device-busy', null),
             if(months.is_open, null, 'no row for ' || unlogged_nodes.classes)
         ),
