@@ -10,7 +10,7 @@ from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.decisions.bundle import Bundle, gather
-from ledger_pipeline.decisions.checks import check_figures, check_record
+from ledger_pipeline.decisions.checks import capacity_faults, check_figures, check_record
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.comparison_text import oversized
 from ledger_pipeline.decisions.gate import Gate, is_purchase
@@ -19,6 +19,7 @@ from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.pages import Page, find_page
 from ledger_pipeline.decisions.record import Evidence, Record
 from ledger_pipeline.decisions.status_quo import status_quo_of
+from ledger_pipeline.decisions.workloads import scope_warnings
 from ledger_pipeline.files.text import tidy
 from ledger_pipeline.journal.evidence import freeze
 from ledger_pipeline.journal.ledger import Ledger
@@ -26,6 +27,7 @@ from ledger_pipeline.journal.records import Accepted, OfDecision, Supersession
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Document, Lines
+from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.settings.yamltext import Fault, refusal
 from ledger_pipeline.trigger.licence import Unmet
 from ledger_pipeline.warehouse.queries import open_warehouse
@@ -65,11 +67,14 @@ class Acceptance:
 
 def inspect(ledger: Ledger, journal: Journal, page: Page) -> Inspection:
     """All that `decision check` reports and `decision accept` enforces."""
-    record, faults = check_record(page.document)
-    figures = record or check_figures(page.document)[0]
+    figures = check_figures(page.document)[0]
     with open_warehouse(ledger) as db:
         bundle = gather(ledger, db, _sound_evidence(page), figures)
         gate = Gate.read(db, journal, ledger.settings)
+        on_scope = list(scope_warnings(db, figures.scope.workloads)) if figures else []
+    peak = bundle.demand.peak
+    record, faults = check_record(page.document, peak and display.rounded(peak, 2))
+    faults += capacity_faults(page.document, figures) if figures else []
     faults += [
         (page.document.line_of(("evidence", name)), f"`evidence.{name}`: {cause}")
         for name, cause in bundle.faults.items()
@@ -78,6 +83,7 @@ def inspect(ledger: Ledger, journal: Journal, page: Page) -> Inspection:
     found = Inspection(page, record, bundle, gate, sorted(faults))
     if record:
         found.unmet, found.warnings = gate.unmet(record), _warnings(found, record)
+    found.warnings += on_scope
     if figures:
         before = status_quo_of(compare(figures, bundle.demand))
         if before and before.gap_reasons:
@@ -123,6 +129,9 @@ def _warnings(found: Inspection, record: Record) -> list[str]:
         )
     if not found.page.rationale:
         warnings.append("The page gives no rationale below its front matter.")
+    provider = record.capacity.provider
+    if is_purchase(record) and provider in {kind.provider for kind in KINDS.values()}:
+        warnings.append(f"`capacity.provider` is {provider}, who rents; a purchase needs none.")
     sized = found.gate.sizing.devices if found.gate.sizing else None
     if is_purchase(record) and sized and float(sized) != chosen.purchase().devices:
         bought = chosen.purchase().devices
@@ -191,6 +200,7 @@ def _acceptance_record(
         override_reason=override,
         overridden=[unmet.condition for unmet in found.unmet],
         sizing_seq=sizing.seq if sizing else None,
+        watched=found.bundle.watched or None,
         page=page,
         calculation=figures,
         traces=bundle["traces"],

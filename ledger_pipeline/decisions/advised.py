@@ -24,7 +24,6 @@ from ledger_pipeline.planning.advice.futures import SHAPE_MONTHS
 from ledger_pipeline.planning.advice.pools import Pool
 from ledger_pipeline.planning.advice.wording import Wording
 from ledger_pipeline.planning.costs import Holding
-from ledger_pipeline.planning.forecast_answer import PAST_ALONE
 from ledger_pipeline.render import display
 from ledger_pipeline.render.markdown import escape
 from ledger_pipeline.settings.terms import Offer
@@ -35,7 +34,6 @@ _WHOLE_PURCHASE = (
     *("price", "salvage", "power_kw", "idle_power_kw"),
     *("hosting_per_month", "support_per_month", "staff_per_month"),
 )
-_BURDENS = {"reservation": "track the commitment", "dedicated": "host, power and repair them"}
 
 
 def draft_advice(ledger: Ledger, words: Wording, owner: str | None) -> list[Draft]:
@@ -123,7 +121,6 @@ def _given(ledger: Ledger, words: Wording, chosen: Holding | None, frozen: Data)
         evidence={"advice": frozen, "commercial": frozen},
         last_month=max(last, month_of(clock.today())),
         review_date=advice.review_on,
-        limitations=PAST_ALONE,
         target_p95_hours=advice.situation.terms.target_p95_hours
         if advice.situation.queues
         else None,
@@ -186,7 +183,6 @@ def _option(advice: Advice, held: Holding) -> Data:
     known = {
         "lead_time": lead,
         "workload_fit": "the model that is rented now" if is_same else None,
-        "operational_burden": _BURDENS[offer.kind],
     }
     return data | {key: data.get(key, value) for key, value in known.items()}
 
@@ -202,11 +198,7 @@ def _ruled_out(advice: Advice) -> list[Data]:
 def _moves(advice: Advice) -> list[Data]:
     if not any(move.saving_per_month >= 1 for move in advice.moves):
         return []
-    told = {
-        "lead_time": "the time to move the work",
-        "operational_burden": "run it on our own devices",
-    }
-    return [{"name": "move-to-owned", "kind": "move", "workload_fit": None} | told]
+    return [{"name": "move-to-owned", "kind": "move"}]
 
 
 def _cases(ledger: Ledger, advice: Advice, months: list[str], model: str | None) -> Data:

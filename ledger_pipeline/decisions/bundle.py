@@ -18,6 +18,7 @@ from ledger_pipeline.decisions.traces import (
     operations_trace,
 )
 from ledger_pipeline.decisions.waits import with_waits
+from ledger_pipeline.decisions.workloads import narrowed_to
 from ledger_pipeline.files.limits import MEBIBYTE
 from ledger_pipeline.journal.evidence import evidence_path, freeze
 from ledger_pipeline.journal.ledger import Ledger
@@ -33,6 +34,8 @@ class Bundle:
     files: dict[str, bytes] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
     """Why a piece of evidence could not be had, by its name."""
+    watched: list[str] = field(default_factory=list)
+    """The workloads that the demand is narrowed to."""
 
     @property
     def demand(self) -> Trace:
@@ -59,7 +62,7 @@ def frozen_bundle(ledger: Ledger, decision: Decision) -> Bundle:
 def gather(
     ledger: Ledger, db: Connection, evidence: dict[str, Evidence], figures: Figures | None
 ) -> Bundle:
-    bundle = Bundle()
+    bundle = Bundle(watched=narrowed_to(db, figures.scope.workloads) if figures else [])
     for name, item in evidence.items():
         try:
             if item.file:
@@ -67,7 +70,7 @@ def gather(
                 bundle.files[name] = _read_file(path, item)
                 if name == "demand":
                     bundle.traces[name] = _hours_in(path, item)
-            elif trace := _from_ledger(ledger, db, name, item):
+            elif trace := _from_ledger(ledger, db, name, item, bundle.watched):
                 bundle.traces[name] = trace
         except LedgerError as error:
             bundle.faults[name] = error.cause
@@ -78,11 +81,13 @@ def gather(
     return bundle
 
 
-def _from_ledger(ledger: Ledger, db: Connection, name: str, item: Evidence) -> Trace | None:
+def _from_ledger(
+    ledger: Ledger, db: Connection, name: str, item: Evidence, watched: list[str]
+) -> Trace | None:
     if item.window is None or name not in ("demand", "operations"):
         return None
     if name == "demand":
-        trace = demand_trace(db, ledger.settings, item.window, item.model, item.alone)
+        trace = demand_trace(db, ledger.settings, item.window, item.model, item.alone, watched)
         lack = None if trace.monthly_hours else "no closed month"
     else:
         trace = operations_trace(db, item.window)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ledger_pipeline.decisions.capacity import Size
 from ledger_pipeline.decisions.checks import check_record
 from ledger_pipeline.decisions.pages import Page
 from ledger_pipeline.decisions.record import Record
@@ -37,7 +38,14 @@ def with_changes(record: Record, page: Page) -> Record:
         faults.append((given.line_of(("options",)), f"the chosen {record.chosen} must stay listed"))
     if changed is None or faults:
         raise refusal(page.name, sorted([*faults, *found]))
-    return changed.model_copy(update={"review_date": record.review_date, "chosen": record.chosen})
+    changed = changed.model_copy(
+        update={"review_date": record.review_date, "chosen": record.chosen}
+    )
+    size = Size.of(changed.chosen_option)
+    if size and size != Size.of(record.chosen_option):
+        resized = changed.capacity.model_copy(update=size.as_capacity())
+        return changed.model_copy(update={"capacity": resized})
+    return changed
 
 
 def _merge_list(merged: ParsedYaml, given: ParsedYaml, key: str) -> list[Fault]:

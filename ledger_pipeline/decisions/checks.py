@@ -6,15 +6,19 @@ mistyped date in one place hides no fault in another.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from ledger_pipeline.decisions import metrics
+from ledger_pipeline.decisions.capacity import AT_ONCE, HOURS, contradictions
+from ledger_pipeline.decisions.derived import with_derived
 from ledger_pipeline.decisions.options import PRICE_KEYS, QUALITIES
 from ledger_pipeline.decisions.record import Figures, Record
 from ledger_pipeline.files.text import folded, tidy
-from ledger_pipeline.settings.values import keyword
+from ledger_pipeline.settings.values import Hours, keyword
 from ledger_pipeline.settings.yamltext import (
     Fault,
     ParsedYaml,
@@ -37,9 +41,12 @@ _COUNTS = ("consecutive_months", "consecutive_days", "closes")
 _COMPANIONS = ("complet|accepted|task|throughput", "fail", "queue")
 
 
-def check_record(document: ParsedYaml) -> tuple[Record | None, list[Fault]]:
-    """The record, or all that stands between the page and acceptance."""
+def check_record(
+    document: ParsedYaml, peak: Decimal | None = None
+) -> tuple[Record | None, list[Fault]]:
+    """The record, or all that it lacks. `peak` is the most devices that its evidence shows."""
     data = {key: value for key, value in document.data.items() if key not in _STAMPS}
+    data = with_derived(data, check_figures(document)[0], peak)
     rules = (_costs, _identity, _evidence, _qualities, _assumptions, _triggers, _metrics)
     return _judge(Record, data, document, [found for rule in rules for found in rule(data)])
 
@@ -51,6 +58,20 @@ def check_figures(document: ParsedYaml) -> tuple[Figures | None, list[Fault]]:
     read = (*LEDGER_EVIDENCE, "advice")
     data["evidence"] = {name: evidence[name] for name in read if evidence.get(name)}
     return _judge(Figures, data, document, list(_costs(data)))
+
+
+def capacity_faults(document: ParsedYaml, figures: Figures) -> list[Fault]:
+    """For a draft. A review must still be able to close on a record that was accepted with one."""
+    stated = {}
+    for key in (HOURS, AT_ONCE):
+        with suppress(ValidationError):
+            stated[key] = TypeAdapter(Hours).validate_python(
+                _section(document.data, "capacity").get(key)
+            )
+    return [
+        (document.line_of(("capacity", key)), f"`capacity.{key}` {cause}. Correct it, or drop it")
+        for key, cause in (contradictions(figures.chosen_option, stated) if figures.chosen else ())
+    ]
 
 
 def _judge(
@@ -181,7 +202,10 @@ def _prices(place: Place, item: Data) -> Found:
 def _qualities(data: Data) -> Found:
     for place, item in _items(data, "options"):
         if "unavailable" not in item:
-            yield from _absent(place, item, *QUALITIES)
+            is_bought = keyword(str(item.get("kind"))) == "dedicated"
+            # A purchase's lead time is asked for in the form that is costed.
+            asked = {"lead_time": "lead_weeks"} if is_bought and "lead_time" not in item else {}
+            yield from _absent(place, item, *(asked.get(key, key) for key in QUALITIES))
 
 
 def _assumptions(data: Data) -> Found:

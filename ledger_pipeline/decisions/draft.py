@@ -9,6 +9,7 @@ from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
+from ledger_pipeline.decisions.capacity import AT_ONCE, OWNED
 from ledger_pipeline.decisions.gate import Gate
 from ledger_pipeline.decisions.layout import Raw, front_matter
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
@@ -26,6 +27,7 @@ from ledger_pipeline.decisions.prefill import (
     with_forecast,
 )
 from ledger_pipeline.decisions.record import Record
+from ledger_pipeline.decisions.workloads import ALL, covers_all
 from ledger_pipeline.files.text import tidy
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.render.document import Document, Lines, Listing
@@ -37,9 +39,10 @@ _HINTS = {
     "owner": "who answers for this decision",
     "workload": "who vouches for the workload",
     "budget": "someone else, for the budget or the service",
-    "scope": "the months that it covers",
+    "scope": "naming projects or purposes in place of `all` narrows the demand to them",
     "simultaneous_accelerators": "the most in use at once",
-    "service_tier": "such as on-demand, reserved or owned",
+    "capacity": "its hours, size and tier follow from the chosen option",
+    "region": "unless a purchase is chosen",
     "chosen": "an option's name; `decision compare` costs them",
     "confidence": "low, medium or high",
     "limitations": "what the evidence cannot show",
@@ -53,7 +56,7 @@ _HINTS = {
     "committed_rate": "per committed hour, used or not",
     "quote": "{id: Q-1, date: YYYY-MM-DD, valid_until: YYYY-MM-DD, approver: NAME}",
     "price": "of the whole purchase",
-    "salvage": "optional",
+    "lead_weeks": "from the order until the devices work",
     "power_kw": "of the whole purchase, working",
     "electricity_price": "per kWh",
     "reduction": "the share of hours saved, such as 0.10",
@@ -100,14 +103,16 @@ def new_draft(
         old = _standing(decisions, supersedes) if isinstance(supersedes, str) else supersedes
         if old and old.evidence["demand"].alone:
             given = replace(given, model=old.evidence["demand"].model)
+        given = replace(given, workloads=decisions[old.id].watched if old else ())
         with open_warehouse(ledger) as db:
-            measured = measure(db, ledger, window, given.model)
+            measured = measure(db, ledger, window, given)
             gate = Gate.read(db, journal, ledger.settings)
-            given = given if given.cases or window else with_forecast(db, ledger.settings, given)
+            if not (given.cases or window or given.workloads):
+                given = with_forecast(db, ledger.settings, given)
             if given.cases and not window:
                 recent = at_todays_level(measured, given.most_months)
                 if recent != measured.window:
-                    measured = measure(db, ledger, recent, given.model)
+                    measured = measure(db, ledger, recent, given)
         if window and not measured.window:
             raise LedgerError(f"the ledger has no closed month in {window.first}..{window.last}")
         decision_id = _next_id(ledger, decisions)
@@ -124,7 +129,7 @@ def new_draft(
         )
         hints = _HINTS | ({"demand_cases": _FORECAST_HINT} if given.cases else {})
         hints |= {} if owner else {"owner": "type a name after &owner; it is used below"}
-        header = front_matter(_carried_over(data, old, given) if old else data, hints)
+        header = front_matter(_carried_over(data, old, given, measured) if old else data, hints)
         text = f"{header}\n\n# {escape(title)}\n\n{given.rationale or _BODY}\n"
         path = ledger.decisions_folder / f"{decision_id}-{_slug(title)}.md"
         write_atomically(path, text.encode())
@@ -139,7 +144,7 @@ def _standing(decisions: dict[str, Decision], wanted: str) -> Record:
     return decision.in_force
 
 
-def _carried_over(fresh: Data, old: Record, given: Given) -> Data:
+def _carried_over(fresh: Data, old: Record, given: Given, measured: Measured) -> Data:
     """What people wrote stays; what the ledger measures is measured again. The choice and the
     confidence in it are left blank, to be made anew."""
     written = old.as_data()
@@ -149,11 +154,14 @@ def _carried_over(fresh: Data, old: Record, given: Given) -> Data:
         {key: value for key, value in option.items() if key not in ("from", "to")}
         for option in written["options"]
     ]
-    data["scope"]["workloads"] = old.scope.workloads
-    data["capacity"] = written["capacity"] | {
-        key: fresh["capacity"][key]
-        for key in ("gpu_hours_per_month", "simultaneous_accelerators")
-        if fresh["capacity"][key] is not None
+    # Names that narrowed nothing must not start to, under demand cases for the whole ledger.
+    is_plain = given.workloads or covers_all(old.scope.workloads)
+    data["scope"]["workloads"] = old.scope.workloads + [ALL] * (not is_plain)
+    unmeasured = [AT_ONCE] * (measured.demand.peak is None)
+    data["capacity"] = {
+        key: written["capacity"][key]
+        for key in ("node_shape", "hardware_family", "provider", "region", *unmeasured)
+        if written["capacity"][key] != OWNED.get(key)
     }
     watched = [t for t in written["review_triggers"] if t.get("metric") not in MONTHLY]
     if given.target_p95_hours is not None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ledger_pipeline.core.duck import Connection, fetch_value
@@ -77,16 +77,20 @@ class Findings:
 
     @cached_property
     def realised(self) -> list[Realised]:
-        record = self.decision.original
-        promised = {
-            line["month"]: Decimal(line["saving"])
-            for line in self.frozen_calculation["costs"]
-            if (line["option"], line["case"]) == (record.chosen, "base")
-        }
-        return [
-            _realised(record, self.lived, row, promised[row["month"]])
-            for row in self.lived.rows("months")
-        ]
+        return realised_savings(self.decision.original, self.frozen_calculation, self.lived)
+
+
+def frozen_calculation(ledger: Ledger, decision: Decision) -> dict[str, Any]:
+    return dict(json.loads(evidence_path(ledger, decision.acceptance.calculation).read_bytes()))
+
+
+def realised_savings(record: Record, calculation: dict[str, Any], lived: Trace) -> list[Realised]:
+    promised = {
+        line["month"]: Decimal(line["saving"])
+        for line in calculation["costs"]
+        if (line["option"], line["case"]) == (record.chosen, "base")
+    }
+    return [_realised(record, lived, row, promised[row["month"]]) for row in lived.rows("months")]
 
 
 def _realised(record: Record, lived: Trace, row: dict[str, Any], promised: Decimal) -> Realised:
@@ -112,25 +116,29 @@ def _realised(record: Record, lived: Trace, row: dict[str, Any], promised: Decim
     return Realised(month, hours, promised, cents(usual - cost.total), by_spend, shape.basis)
 
 
+def trace_today(
+    ledger: Ledger, db: Connection, decision: Decision, frozen: Trace, window: Window | None
+) -> Trace:
+    """Those months as the ledger has them now, measured as the `frozen` evidence was."""
+    original = decision.original
+    cited, found = original.evidence["demand"], Trace()
+    if window:
+        found = demand_trace(
+            db, ledger.settings, window, cited.model, cited.alone, decision.watched
+        )
+    return grounded(found, db, ledger, cited.model, _owned_before(original, frozen))
+
+
 def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Findings:
     original, frozen = decision.original, frozen_bundle(ledger, decision).demand
     cited = original.evidence["demand"]
-
-    def trace(window: Window | None) -> Trace:
-        found = (
-            demand_trace(db, ledger.settings, window, cited.model, cited.alone)
-            if window
-            else Trace()
-        )
-        return grounded(found, db, ledger, cited.model, _owned_before(original, frozen))
-
+    trace = partial(trace_today, ledger, db, decision, frozen)
     since = [m for m in closed_months(db) if m >= month_of(original.date)][-RECENT_MONTHS:]
     window = Window(since[0], since[-1]) if since else cited.window
     recent, in_force = trace(window), decision.in_force
     # Until a month has closed under the record, only a restatement can have moved the forecast.
     base = recent.mean_hours if since else _restated_base(original, frozen, recent)
     cases = _rebased(in_force.demand_cases, base, since or original.scope.window.months())
-    calculation = evidence_path(ledger, decision.acceptance.calculation)
     return Findings(
         decision=decision,
         firings=[
@@ -139,7 +147,7 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
             if firing["decision_id"] == decision.id and firing["is_due"]
         ],
         readings=latest_readings(db, decision.id),
-        frozen_calculation=json.loads(calculation.read_bytes()),
+        frozen_calculation=frozen_calculation(ledger, decision),
         original=compare(original, frozen),
         restated=trace(cited.window),
         record=with_changes(in_force.model_copy(update={"demand_cases": cases}), page),

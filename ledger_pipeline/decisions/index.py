@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger_pipeline.decisions.log import Decision, read_decisions
 from ledger_pipeline.decisions.pages import Page, read_pages
+from ledger_pipeline.decisions.workloads import covers_all
 from ledger_pipeline.files.text import folded, tidy
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.render.document import Document, Lines, Table
@@ -30,7 +31,8 @@ class Filter:
         for key in ("provider", "region", "hardware_family", "status"):
             if (wanted := getattr(self, key)) and folded(wanted) != folded(summary[key] or ""):
                 return False
-        if self.workload and folded(self.workload) not in map(folded, summary["workloads"]):
+        named = summary["workloads"]
+        if self.workload and not (covers_all(named) or folded(self.workload) in map(folded, named)):
             return False
         if self.review_by and (summary["review_date"] or "9999") > self.review_by.isoformat():
             return False

@@ -42,6 +42,11 @@ class Decision:
         return Record.from_terms(amended[-1] if amended else self.acceptance.record)
 
     @property
+    def watched(self) -> list[str]:
+        """Empty for the whole ledger."""
+        return self.acceptance.watched or []
+
+    @property
     def override_reason(self) -> str | None:
         return self.acceptance.override_reason
 

@@ -8,8 +8,9 @@ from itertools import takewhile
 from typing import Any
 
 from ledger_pipeline.core import clock
-from ledger_pipeline.core.duck import Connection
+from ledger_pipeline.core.duck import Connection, fetch_value
 from ledger_pipeline.core.months import Window, add_months, first_day, this_month
+from ledger_pipeline.decisions.capacity import AT_ONCE
 from ledger_pipeline.decisions.demand_bounds import bounds_of
 from ledger_pipeline.decisions.grounding import Grounding, grounded, grounding_of
 from ledger_pipeline.decisions.layout import Inline
@@ -22,9 +23,11 @@ from ledger_pipeline.decisions.traces import (
     has_operations,
     operations_trace,
 )
+from ledger_pipeline.decisions.workloads import ALL
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.records import SizingPass
 from ledger_pipeline.planning.advice.futures import is_alike
+from ledger_pipeline.planning.forecast_answer import PAST_ALONE
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.kinds import KINDS
 from ledger_pipeline.settings.model import Settings
@@ -36,19 +39,21 @@ MONTHS_MEASURED = 6
 MONTHS_AHEAD = 6
 SLOW_QUEUE = "slow-queue"
 _P95 = "queue_delay_p95_seconds"
-_MOST_WORKLOADS = 8
 _UNIT = "GPU-hours/month"
 _MOST_USED = """
 select {0} from ledger_rows
 where strftime(usage_date, '%Y-%m') between ? and ? and {0} is not null and device_hours > 0
-group by 1 order by sum(device_hours) desc, 1 limit ?
+group by 1 order by sum(device_hours) desc, 1 limit 1
 """
 
-# Only what holds for every option of a kind is filled in.
+# What holds for an option of each kind. A blank is what only its owner can say.
 _KINDS: dict[str, Data] = {
     "on-demand": {
         "name": "rent-elsewhere",
         "capacity": "as needed",
+        "lead_time": None,
+        "workload_fit": None,
+        "operational_burden": "another provider's account and bill",
         "failure_exposure": "no capacity when the provider has none",
         "reversal_path": "stop renting",
     },
@@ -57,16 +62,21 @@ _KINDS: dict[str, Data] = {
         "committed_hours": None,
         "committed_rate": None,
         "capacity": "the committed hours and bursts on demand",
+        "lead_time": "none",
+        "workload_fit": "as now",
         "operational_burden": "track the commitment",
         "failure_exposure": "unused hours are still paid",
         "reversal_path": "let it lapse",
     },
     "dedicated": {
         "name": "buy",
-        **dict.fromkeys(("devices", "price", "salvage", "life_years", "power_kw")),
+        **dict.fromkeys(("devices", "price", "life_years", "power_kw")),
         "electricity_price": None,
         "quote": None,
+        "lead_weeks": None,
         "capacity": "the devices bought and bursts on demand",
+        "workload_fit": None,
+        "operational_burden": "host, power and repair them",
         "failure_exposure": "idle or broken devices are still paid",
         "reversal_path": "sell them",
     },
@@ -75,12 +85,18 @@ _KINDS: dict[str, Data] = {
         "reduction": None,
         "shipped": False,
         "capacity": "as now",
+        "lead_time": None,
+        "workload_fit": "as now",
+        "operational_burden": None,
         "failure_exposure": "it may slip or save less",
         "reversal_path": "switch it off",
     },
     "move": {
         "name": "use-idle",
         "capacity": "owned devices while they are idle, and the rest on demand",
+        "lead_time": "the time to move the work",
+        "workload_fit": None,
+        "operational_burden": "run it on our own devices",
         "failure_exposure": "moved work may run slower, or wait",
         "reversal_path": "move it back",
     },
@@ -89,6 +105,9 @@ _KINDS: dict[str, Data] = {
         "committed_hours": None,
         "committed_rate": None,
         "capacity": "the committed hours with bursts waiting their turn",
+        "lead_time": "none",
+        "workload_fit": "work that can wait",
+        "operational_burden": "enforce the limit",
         "failure_exposure": "work waits longer",
         "reversal_path": "lift the limit",
     },
@@ -109,13 +128,14 @@ class Given:
     """Of evidence."""
     model: str | None = None
     """The record is about this one alone."""
+    workloads: Sequence[str] = ()
+    """And about these alone."""
     assumptions: Sequence[Data] = ()
     triggers: Sequence[Data] = ()
     """These two get the record's owner."""
     evidence: Mapping[str, Data] = field(default_factory=dict)
     last_month: str | None = None
     review_date: date | None = None
-    limitations: str | None = None
     rationale: str | None = None
     """Markdown, for the page's body."""
     target_p95_hours: Decimal | None = None
@@ -131,15 +151,12 @@ class Measured:
     window: Window | None
     demand: Trace
     operations: Trace
-    most_used: dict[str, list[str]]
-    """Projects, sources, node classes and device models, the largest first."""
+    most_used: dict[str, str | None]
+    """The source, the node class and the device model."""
     price: Decimal | None = None
     """The on-demand rate."""
     can_move: bool = False
     """Whether idle owned devices could take rented work."""
-
-    def top(self, column: str) -> str | None:
-        return next(iter(self.most_used.get(column, [])), None)
 
     @property
     def cases(self) -> Data:
@@ -150,21 +167,18 @@ class Measured:
         return {name: display.rounded(value, 1) for name, value in cases.items()}
 
 
-def measure(
-    db: Connection, ledger: Ledger, window: Window | None, model: str | None = None
-) -> Measured:
+def measure(db: Connection, ledger: Ledger, window: Window | None, given: Given) -> Measured:
     """Without a window, the last closed months."""
     closed = [month for month in closed_months(db) if not window or month in window]
     if not closed:
         return Measured(None, Trace(), Trace(), {})
     window = Window(closed[0 if window else -MONTHS_MEASURED :][0], closed[-1])
-    bounds = [window.first, window.last, _MOST_WORKLOADS]
     most_used = {
-        column: [name for (name,) in db.execute(_MOST_USED.format(column), bounds).fetchall()]
-        for column in ("project", "source", "node_class", "device_model")
+        column: fetch_value(db, _MOST_USED.format(column), [window.first, window.last])
+        for column in ("source", "node_class", "device_model")
     }
-    trace = demand_trace(db, ledger.settings, window, model, alone=True)
-    demand = grounded(trace, db, ledger, model)
+    trace = demand_trace(db, ledger.settings, window, given.model, True, given.workloads)
+    demand = grounded(trace, db, ledger, given.model)
     grounding = grounding_of(demand) or Grounding()
     price = grounding.on_demand_rate and display.rounded(grounding.on_demand_rate, 4)
     return Measured(
@@ -207,42 +221,54 @@ def prefill(
     last = given.period_end
     cases = given.cases or measured.cases
     forecast = DemandCases.model_validate(cases) if cases["base"] is not None else None
-    source = settings.sources.get(measured.top("source") or "")
-    peak = measured.demand.peak
-    chosen = next((option for option in given.options if option["name"] == given.chosen), {})
-    # Who rents devices out says nothing of who sells them.
-    provider = KINDS[source.kind].provider if source and chosen.get("kind") != "dedicated" else None
+    options = _options(measured, kinds, sizing, given)
+    chosen = [option for option in options if option["name"] == given.chosen]
+    in_view = chosen or [option for option in options[1:] if not option.get("unavailable")]
+    is_purchase = {option["kind"] for option in in_view} == {"dedicated"}
+    evidence = _evidence(measured, sizing, given.model)
+    if is_purchase:
+        # The quotes that a purchase needs stand in for it.
+        del evidence["commercial"]
     triggers = _triggers(measured, forecast, _longest_wait(measured, settings, given))
     return {
         "review_date": given.review_date or first_day(add_months(last, 1)) + timedelta(14),
         "reviewers": {"workload": None, "budget": None},
         "scope": Inline(
-            {"workloads": measured.most_used.get("project", []), "from": this_month(), "to": last}
+            {"workloads": [*given.workloads] or [ALL], "from": this_month(), "to": last}
         ),
-        "capacity": {
-            "gpu_hours_per_month": measured.cases["base"],
-            "simultaneous_accelerators": None if peak is None else display.rounded(peak, 2),
-            "node_shape": measured.top("node_class"),
-            "provider": provider,
-            "region": None,
-            "hardware_family": chosen.get("model") or given.model or measured.top("device_model"),
-            "service_tier": None,
-        },
+        "capacity": _capacity(measured, settings, in_view, given.model),
         "chosen": given.chosen,
         "confidence": None,
-        "limitations": given.limitations,
-        "evidence": _evidence(measured, sizing, given.model)
-        | {k: Inline(v) for k, v in given.evidence.items()},
+        "limitations": PAST_ALONE,
+        "evidence": evidence | {k: Inline(v) for k, v in given.evidence.items()},
         "demand_cases": _written(cases),
         "assumptions": by_name(
             _assumptions(measured, forecast, given.cases_source, owner),
             [item | {"owner": item.get("owner") or owner} for item in given.assumptions],
         ),
-        "options": _options(measured, kinds, sizing, given),
+        "options": options,
         "review_triggers": by_name(
             [item | {"owner": owner} for item in (*triggers, *given.triggers)]
         ),
     }
+
+
+def _capacity(
+    measured: Measured, settings: Settings, in_view: list[Data], model: str | None
+) -> Data:
+    """Only what does not follow from whichever of these options is chosen."""
+    used, peak = measured.most_used, measured.demand.peak
+    source = settings.sources.get(used.get("source") or "")
+    models = [option["model"] for option in in_view if option.get("model")]
+    found: Data = {
+        "node_shape": used.get("node_class"),
+        "hardware_family": next(iter(models), model or used.get("device_model")),
+    }
+    if {option["kind"] for option in in_view} == {"dedicated"}:
+        return found
+    if not any("devices" in option for option in in_view):
+        found[AT_ONCE] = None if peak is None else display.rounded(peak, 2)
+    return found | {"provider": KINDS[source.kind].provider if source else None, "region": None}
 
 
 def _written(cases: Data) -> Data:
@@ -339,7 +365,8 @@ def _option(measured: Measured, kind: str, sizing: SizingPass | None) -> Data:
         )
     if "devices" in option and sizing:
         option["devices"] = sizing.devices
-    return option | {k: option.get(k) for k in ("lead_time", "workload_fit", "operational_burden")}
+        option["workload_fit"] = f"{sizing.chosen} cleared the sizing pass"
+    return option
 
 
 def _committed(measured: Measured) -> Decimal:

@@ -1,6 +1,7 @@
 """What the ledger shows about a window, with the queries and journal head that give it again."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -11,6 +12,7 @@ import pandas as pd
 from ledger_pipeline.core.duck import Connection, fetch_dicts, fetch_value, literal
 from ledger_pipeline.core.jsontext import to_json
 from ledger_pipeline.core.months import Window
+from ledger_pipeline.decisions.workloads import is_among
 from ledger_pipeline.planning.demand import NoHourlyDemand, name_months, warehouse_demand
 from ledger_pipeline.planning.device_models import ModelChoice
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, meant_by, model_key
@@ -20,13 +22,13 @@ Rows = list[dict[str, Any]]
 
 _MONTHS = """select month, owned_hours + rented_hours as device_hours, owned_hours, rented_hours,
 rented_spend, credits, queued_hours from monthly_rollup where month in ({months}) order by 1"""
-_MONTHS_OF_MODEL = """select month, coalesce(sum(device_hours), 0) as device_hours,
+_MONTHS_OF_SOME = """select month, coalesce(sum(device_hours), 0) as device_hours,
 coalesce(sum(device_hours) filter (ownership = 'owned'), 0) as owned_hours,
 coalesce(sum(device_hours) filter (ownership = 'rented'), 0) as rented_hours,
 coalesce(sum(spend) filter (ownership = 'rented'), 0) as rented_spend,
 coalesce(sum(credits), 0) as credits, null as queued_hours
 from (select month from monthly_rollup where month in ({months}))
-left join (from ledger_rows where {model}) on month = strftime(usage_date, '%Y-%m')
+left join (from ledger_rows where {rows}) on month = strftime(usage_date, '%Y-%m')
 group by 1 order by 1"""
 _WORKLOADS = """select project, purpose, sum(device_hours) as device_hours, sum(spend) as spend
 from ledger_rows where strftime(usage_date, '%Y-%m') in ({months}) and device_hours > 0
@@ -104,16 +106,27 @@ def demand_trace(
     window: Window,
     model: str | None = None,
     alone: bool = False,
+    workloads: Sequence[str] = (),
 ) -> Trace:
     model = as_spelled(db, model)
     months, notes = _months_in(db, window)
     queries = {"months": _MONTHS, "workloads": _WORKLOADS}
     queries = {name: query.format(months=_listed(months)) for name, query in queries.items()}
+    kept = []
     if alone and model:
-        queries["months"] = _MONTHS_OF_MODEL.format(months=_listed(months), model=is_of(model))
+        kept.append(is_of(model))
         notes.append(
             f"The record is about {model} alone: other models' hours and rent are left out."
         )
+    if workloads:
+        # A reservation's unused hours are nobody's work, yet they are part of what it costs.
+        kept.append(f"({is_among(workloads)} or purpose = 'idle-reservation')")
+        notes.append(
+            f"Hours and rent are those of {', '.join(workloads)} alone. Any hourly shape, queue "
+            "figures and standing commitments are the whole ledger's."
+        )
+    if kept:
+        queries["months"] = _MONTHS_OF_SOME.format(months=_listed(months), rows=" and ".join(kept))
     found = db.execute("select distinct device_model from hourly_demand order by 1").fetchall()
     choice = ModelChoice(model, {} if model else {m or UNKNOWN_MODEL: Decimal(1) for (m,) in found})
     try:

@@ -206,6 +206,8 @@ class Accepted(DecisionPage, named="decision"):
     override_reason: str | None
     overridden: list[str]
     sizing_seq: int | None
+    watched: list[str] | None = None
+    """The projects and purposes that it is narrowed to. None for the whole ledger."""
     calculation: str
     traces: dict[str, str]
     files: dict[str, str]

@@ -50,7 +50,6 @@ def record(**changes):
         "reviewers": {"workload": "training-lead", "budget": "finance-lead"},
         "scope": {"workloads": ["fine-tuning"], "from": "2026-01", "to": "2026-06"},
         "capacity": {
-            "gpu_hours_per_month": 1800,
             "simultaneous_accelerators": 12,
             "node_shape": "four-GPU node",
             "provider": "example-cloud",
@@ -89,7 +88,10 @@ def record(**changes):
 
 
 def model(**changes):
-    return Record.model_validate(record(**changes))
+    data = record(**changes)
+    return Record.model_validate(
+        data | {"capacity": data["capacity"] | {"gpu_hours_per_month": 1800}}
+    )
 
 
 def page_text(data):

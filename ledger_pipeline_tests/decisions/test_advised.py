@@ -89,11 +89,11 @@ def test_a_forecast_is_replayed_on_the_months_since_the_step(stepped):
 def test_a_purchase_is_not_credited_to_whoever_rents_devices_out():
     bills = {"aws": {"kind": "aws-cur", "path": "bills"}}
     settings = Settings.model_validate({"fleet": "lab", "start": "2026-01", "sources": bills})
-    measured = Measured(None, Trace(), Trace(), {"source": ["aws"]})
+    measured = Measured(None, Trace(), Trace(), {"source": "aws"})
     for kind, provider in (("reservation", "AWS"), ("dedicated", None)):
         given = Given([{"name": "new", "kind": kind}], "new")
         data = prefill(measured, settings, "ana", [], None, given)
-        assert data["capacity"]["provider"] == provider
+        assert data["capacity"].get("provider") == provider
 
 
 def test_an_upfront_sum_until_a_month_is_paid_once_from_draft_to_commitment(stepped):

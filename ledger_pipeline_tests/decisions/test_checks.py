@@ -21,7 +21,7 @@ ABSENT = object()
 REQUIRED = [
     *("id", "date", "status", "owner", "review_date", "chosen", "confidence", "limitations"),
     *("scope.workloads", "scope.from", "scope.to", "reviewers.workload", "reviewers.budget"),
-    *(f"capacity.{key}" for key in record()["capacity"]),
+    *(f"capacity.{key}" for key in ("node_shape", "provider", "region", "hardware_family")),
     *(f"evidence.{key}" for key in record()["evidence"]),
     *(f"assumptions.1.{k}" for k in ("kind", "value", "unit", "source", "owner", "confidence")),
     *("assumptions", "assumptions.1.window", "demand_cases", "demand_cases.low", "options"),
@@ -78,6 +78,7 @@ def test_an_absence_is_refused(drafts, path):
         ("reviewers.budget", "Training Lead", "name two people"),
         ("scope.to", "2025-01", "before it starts"),
         ("capacity.gpu_hours_per_month", "lots", "not a plain number"),
+        ("capacity.gpu_hours_per_month", 35295, "is 35,295, but the chosen reserve holds 1,800"),
         ("evidence.benchmark", "https://example.org/b", "bare link"),
         ("evidence.benchmark", {"url": "https://example.org/b"}, "bare link"),
         ("evidence.benchmark", {"file": "https://example.org/b"}, "bare link"),

@@ -32,7 +32,7 @@ def test_a_new_page_holds_what_the_ledger_knows(bursty):
     assert (data["title"], data["owner"]) == (title, "null")
     assert made["file"].endswith("-ca-7-b-1.md")
     assert data["demand_cases"] == {"low": "600", "base": "1500", "high": "2400"}
-    assert data["scope"]["workloads"] == ["vision"]
+    assert data["scope"]["workloads"] == ["all"]
     assert data["capacity"]["simultaneous_accelerators"] == "12"
     assert data["capacity"]["hardware_family"].upper() == "A100"
     assert data["options"][0]["on_demand_rate"] == "3"

@@ -37,6 +37,7 @@ models:
       - {name: period, description: "`YYYY-MM` or `YYYY-MM-DD`; for a time trigger, its date."}
       - {name: verdict, description: "`fired`, `clear` or `no-data`."}
       - {name: rule, description: The trigger in words.}
+      - {name: definition, description: "The trigger's keys as JSON, with what it is narrowed to. Null for a time trigger."}
       - {name: running_count, description: The periods past the bound that count so far.}
       - {name: fired_since, description: The first period of the firing that this one is part of.}
       - {name: is_due, description: It fired for a record in force and no review has closed it.}
@@ -54,6 +55,7 @@ unit_tests:
         format: sql
         rows: |
           select 'D' as decision_id, 'low' as trigger_name, 'lead' as owner, 'rule' as rule,
+              '{}' as definition,
               2 as periods_needed, true as is_in_a_row, false as is_event,
               period, observed, coalesce(observed < 10, false) as is_past
           from (values ('2026-01', 9), ('2026-02', 9), ('2026-03', 9), ('2026-04', null),

@@ -122,7 +122,6 @@ def _reserve(ledger: Ledger, calendar: Calendar) -> None:
     terms = {
         "title": "Reserve one machine for the base load",
         "supersedes": "",
-        "tier": "reserved",
         "chosen": "reserve",
         "watch": "low-demand",
         "bound": "below: 3500",
@@ -139,7 +138,6 @@ def _supersede(ledger: Ledger, calendar: Calendar) -> None:
     terms = {
         "title": "Let the reservation lapse and rent on demand",
         "supersedes": "CDR-0001",
-        "tier": "on-demand",
         "chosen": "on-demand",
         "watch": "high-demand",
         "bound": "above: 4000",

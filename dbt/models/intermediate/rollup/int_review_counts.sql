@@ -45,6 +45,7 @@ select
     verdict,
     owner,
     rule,
+    definition,
     running_count,
     if(verdict = 'fired', min(period) filter (where verdict = 'fired') over run, null)
         as fired_since

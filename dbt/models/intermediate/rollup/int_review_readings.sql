@@ -38,6 +38,56 @@ periods as (
     from {{ ref('int_review_metrics') }}
 ),
 
+labelled as (
+    select
+        {{ month_of('usage_date') }} as period,
+        lower(project) as project,
+        lower(purpose) as purpose,
+        replace(lower(coalesce(device_model, 'unknown')), ' ', '') as model,
+        ownership,
+        sum(device_hours) as hours,
+        sum(spend) as spend,
+        sum(credits) as credits
+    from {{ ref('ledger_rows') }}
+    where exists (
+        select 1 from {{ ref('int_review_triggers') }} as triggers
+        where triggers.workloads is not null
+    )
+    group by all
+),
+
+scopes as (
+    select distinct
+        metric,
+        device_model,
+        workloads,
+        list_transform(workloads, lambda name: lower(name)) as labels
+    from {{ ref('int_review_triggers') }}
+    where workloads is not null
+),
+
+narrowed as (
+    select
+        scopes.metric,
+        scopes.device_model,
+        scopes.workloads,
+        labelled.period,
+        round(sum(case scopes.metric
+            when 'owned_hours' then if(labelled.ownership = 'owned', labelled.hours, 0)
+            when 'rented_hours' then if(labelled.ownership = 'rented', labelled.hours, 0)
+            when 'rented_spend' then labelled.spend
+            when 'credits' then labelled.credits
+            else labelled.hours
+        end), 6)::decimal(38, 9) as observed
+    from scopes
+    inner join labelled
+        on
+            list_has_any(scopes.labels, [labelled.project, labelled.purpose])
+            and labelled.model
+            = coalesce(replace(lower(scopes.device_model), ' ', ''), labelled.model)
+    group by all
+),
+
 readings as (
     select
         triggers.* exclude (first_day, is_current),
@@ -49,10 +99,16 @@ readings as (
             ),
             list_min(triggers.forecast_steps)
         )['value']::decimal(38, 9)) as expected,
+        -- A part is known only where the whole is, and is then 0 without a row.
+        if(
+            triggers.workloads is null or metrics.observed is null,
+            metrics.observed,
+            coalesce(narrowed.observed, 0)
+        ) as measured,
         if(
             expected is null,
-            metrics.observed,
-            (abs(metrics.observed - expected) / nullif(expected, 0))::decimal(38, 9)
+            measured,
+            (abs(measured - expected) / nullif(expected, 0))::decimal(38, 9)
         ) as observed
     from {{ ref('int_review_triggers') }} as triggers
     inner join periods
@@ -66,6 +122,12 @@ readings as (
             and metrics.metric
             = if(triggers.metric = 'forecast_error', 'device_hours', triggers.metric)
             || coalesce(':' || replace(lower(triggers.device_model), ' ', ''), '')
+    left join narrowed
+        on
+            periods.period = narrowed.period
+            and triggers.metric = narrowed.metric
+            and triggers.workloads = narrowed.workloads
+            and triggers.device_model is not distinct from narrowed.device_model
 ),
 
 -- A trigger that has had no period yet still gets a line, so that it is seen to lack data.
@@ -93,6 +155,7 @@ select
     trigger_name,
     owner,
     rule,
+    definition,
     periods_needed,
     is_in_a_row,
     starts_with(metric, 'event:') as is_event,

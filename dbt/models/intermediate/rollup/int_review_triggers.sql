@@ -6,6 +6,7 @@ with listed as (
         first_day,
         least(last_day, horizon.last_seen) as last_day,
         is_current,
+        watched,
         try_cast(terms ->> '$.demand_cases.base' as decimal(38, 9)) as base_demand,
         try_cast(terms -> '$.demand_cases.base' as map (varchar, varchar)) as base_steps,
         if(
@@ -19,12 +20,24 @@ with listed as (
 )
 
 select
-    * exclude (item, base_demand, base_steps, sole_model),
+    * exclude (item, base_demand, base_steps, sole_model, watched),
     item ->> 'name' as trigger_name,
     item ->> 'owner' as owner,
     item ->> 'grain' as grain,
     coalesce(item ->> 'metric', 'event:' || (item ->> 'event')) as metric,
     if(metric in ('device_hours', 'forecast_error'), sole_model, null) as device_model,
+    -- The other metrics are not kept by project.
+    if(
+        metric in (
+            'device_hours', 'forecast_error', 'owned_hours', 'rented_hours', 'rented_spend',
+            'credits'
+        ),
+        watched,
+        null
+    ) as workloads,
+    json_merge_patch(
+        item, json_object('device_model', device_model, 'workloads', workloads)
+    )::varchar as definition,
     if(metric = 'forecast_error', base_demand, null) as forecast,
     if(metric = 'forecast_error', map_entries(base_steps), null) as forecast_steps,
     (item ->> 'above')::decimal(38, 9) as above,
@@ -39,6 +52,7 @@ select
         ' ',
         coalesce(item ->> 'metric', 'the event ' || (item ->> 'event')),
         'of ' || device_model,
+        'in ' || array_to_string(workloads, ', '),
         '(against ' || rtrim(rtrim(forecast::varchar, '0'), '.') || ')',
         if(forecast_steps is null, null, '(against each month''s base case)'),
         nullif(

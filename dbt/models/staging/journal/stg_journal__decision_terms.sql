@@ -24,6 +24,7 @@ select
     recorded.*,
     successors.superseded_by,
     successors.superseded_on,
+    first_value((recorded.body -> 'watched')::varchar[]) over in_order as watched,
     lead(recorded.seq) over in_order is null as is_current,
     greatest(
         (recorded.terms ->> 'date')::date,
