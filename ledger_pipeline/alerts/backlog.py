@@ -39,7 +39,10 @@ class Watch:
         else:
             # Rebuilding could outlast a tick, so the launched run does that and looks for itself.
             is_due = is_materialized
-        self.is_waiting = is_due or bool(undelivered(ledger, journal))
-        if is_launching := is_due or (self.is_waiting and may_retry):
+        waiting = [alert for alerts in undelivered(ledger, journal).values() for alert in alerts]
+        self.is_waiting = is_due or bool(waiting)
+        # A run raises its own alerts before its reports, and leaves only the sending.
+        is_untried = any(alert.raised_at.timestamp() > self.launched_at for alert in waiting)
+        if is_launching := is_due or is_untried or (self.is_waiting and may_retry):
             self.launched_at = now
         return is_launching

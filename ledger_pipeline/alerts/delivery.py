@@ -27,10 +27,15 @@ class Dispatch:
 
 def dispatch(ledger: Ledger) -> Dispatch:
     """Raise what is due, then deliver all that waits."""
+    return deliver(ledger, raise_due(ledger))
+
+
+def raise_due(ledger: Ledger) -> list[str]:
+    """Gives the keys of the new alerts."""
     with ledger.writing() as journal, open_warehouse(ledger) as db:
         records = records_due(ledger, journal, db)
         journal.append(records)
-    return deliver(ledger, [record.key for record in records if isinstance(record, Raised)])
+    return [record.key for record in records if isinstance(record, Raised)]
 
 
 def report_breakdown(ledger: Ledger, cause: str) -> Dispatch:
@@ -43,12 +48,14 @@ def report_breakdown(ledger: Ledger, cause: str) -> Dispatch:
     return deliver(ledger, [record.key for record in records])
 
 
-def report_recovery(ledger: Ledger) -> None:
-    """A run has gone through to its end, so the next one that breaks is a new episode."""
+def report_recovery(ledger: Ledger) -> bool:
+    """A run has gone through to its end, so the next one that breaks is a new episode. Gives
+    whether that is news."""
     with ledger.writing() as journal:
         alerts = read_outbox(journal).values()
         keys = [a.key for a in alerts if a.topic == PIPELINE_TOPIC and not a.is_over]
         journal.append([Recovery(keys=keys)] if keys else [])
+    return bool(keys)
 
 
 def undelivered(ledger: Ledger, journal: Journal) -> dict[Target, list[Alert]]:

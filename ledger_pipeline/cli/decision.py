@@ -2,6 +2,7 @@
 
 from datetime import date
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -13,10 +14,12 @@ from ledger_pipeline.cli.common import (
     open_ledger,
     print_json,
     reason_text,
+    require_page,
     show,
     warn,
+    write_page,
 )
-from ledger_pipeline.core.errors import located
+from ledger_pipeline.core.errors import UsageError, located
 
 app = typer.Typer(
     name="decision", help="Write, cost, accept and review capacity decisions.", no_args_is_help=True
@@ -160,15 +163,58 @@ def list_(
 
 
 @app.command(name="show")
-def show_one(context: typer.Context, decision_id: Id, as_json: JsonFlag = False) -> None:
+def show_one(
+    context: typer.Context,
+    decision_id: Id,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE.html]", help="For --page.")] = None,
+    page: Annotated[
+        bool,
+        typer.Option("--page", help="Also write one web page: FILE, or reports/decisions/ID.html."),
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
     """Show a record, its frozen evidence, its triggers and its reviews."""
     from ledger_pipeline.decisions.dossier import show_record
 
-    shown, document = show_record(open_ledger(context), decision_id)
+    if file and not page:
+        raise UsageError(f"give one ID; to write a page, say --page {file}")
+    require_page(file, example="decision")
+    ledger = open_ledger(context)
+    shown, document = show_record(ledger, decision_id)
+    if page:
+        from ledger_pipeline.decisions.one_page import OnePage
+        from ledger_pipeline.reports.page import decision_file
+
+        drawn = OnePage.find(ledger, decision_id)
+        file = file or ledger.reports_folder / decision_file(drawn.record.id)
+        write_page(file, drawn.document(ledger.stamp()))
     if as_json:
         print_json(shown)
     else:
         show(document)
+
+
+@app.command()
+def sign(
+    context: typer.Context,
+    decision_id: Id,
+    role: Annotated[
+        Literal["workload", "budget", "service"], typer.Option("--as", help="What you vouch for.")
+    ],
+    name: Annotated[str, _text("Who signs.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Journal a reviewer's sign-off on the page as it is now."""
+    from ledger_pipeline.decisions import signatures
+    from ledger_pipeline.render.document import Document, Listing
+
+    if not any(map(str.isalnum, name)):
+        raise UsageError("--name cannot be blank")
+    record, signed = signatures.sign(open_ledger(context), decision_id, role, name)
+    if as_json:
+        print_json({"id": record.id, "signatures": [one.as_json() for one in signed]})
+    else:
+        show(Document([Listing(f"Sign-off on {record.id}:", list(map(str, signed)))]))
 
 
 @app.command()

@@ -81,6 +81,24 @@ def settled_stamp_of(path: Path) -> object:
     return stamp_of(path) if time.time() - path.stat().st_ctime > _TICK_SECONDS else object()
 
 
+def cache_home() -> Path:
+    """For what is worked out from the product's own code, and so serves every ledger."""
+    import atexit
+    import shutil
+    import tempfile
+
+    from platformdirs import user_cache_path
+
+    home = user_cache_path("compute-ledger")
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=home).close()
+    except OSError:
+        home = Path(tempfile.mkdtemp(prefix="compute-ledger-"))
+        atexit.register(shutil.rmtree, home, ignore_errors=True)
+    return home
+
+
 def read_cached(path: Path) -> dict[str, Any]:
     """A JSON file under `.cache/`, where missing or damaged just means not cached."""
     try:

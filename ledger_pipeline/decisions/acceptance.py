@@ -44,6 +44,11 @@ class Inspection:
     """What a purchase still needs. Unlike a fault, this can be overridden."""
     warnings: list[str] = field(default_factory=list)
 
+    def complete(self) -> Record:
+        if self.faults or self.record is None:
+            raise refusal(self.page.name, self.faults)
+        return self.record
+
 
 @dataclass(frozen=True)
 class Acceptance:
@@ -174,15 +179,14 @@ def accept(ledger: Ledger, wanted: str, override: str | None = None) -> Acceptan
 
 
 def _cleared(found: Inspection, override: str | None) -> Record:
-    if found.faults or found.record is None:
-        raise refusal(found.page.name, found.faults)
+    record = found.complete()
     if found.unmet and not override:
         causes = "".join(f"\n  - {unmet}" for unmet in found.unmet)
         raise LedgerError(
-            f"{found.record.id} chooses a purchase, which is refused:{causes}\n"
+            f"{record.id} chooses a purchase, which is refused:{causes}\n"
             "To accept it all the same, on the record, add --override REASON"
         )
-    return found.record
+    return record
 
 
 def _acceptance_record(

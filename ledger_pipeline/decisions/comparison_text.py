@@ -181,23 +181,34 @@ def describe_option(figures: Figures, option: Option, day: date) -> str:
     name = _label(figures, option) + (f", {option.kind}" if option.kind else "")
     if option.unavailable:
         return f"{name}: unavailable. {option.unavailable}"
-    facts = [
-        f"{key.replace('_', ' ')}: {value}" for key in QUALITIES if (value := getattr(option, key))
-    ]
+    facts = (f"{key}: {value}" for key, value in _facts(figures, option, day).items())
+    return f"{name}. {'; '.join(facts)}."
+
+
+def options_table(figures: Figures, day: date) -> Table:
+    """What `describe_option` says of those that are available, side by side."""
+    columns = [_facts(figures, option, day) for option in figures.available]
+    keys = dict.fromkeys(key for facts in columns for key in facts)
+    rows = [[key.capitalize(), *(facts.get(key, "") for facts in columns)] for key in keys]
+    return Table(["", *(_label(figures, option) for option in figures.available)], rows, ())
+
+
+def _facts(figures: Figures, option: Option, day: date) -> dict[str, str]:
+    facts = {key.replace("_", " "): value for key in QUALITIES if (value := getattr(option, key))}
     if option.lead_weeks is not None or option.term_months:
         held = figures.holding(option)
-        facts.append(f"costed from {held.starts_on}" + f" to {held.ends_on}" * bool(held.ends_on))
+        facts["costed"] = f"from {held.starts_on}" + f" to {held.ends_on}" * bool(held.ends_on)
     elif option.from_ or option.to:
         scope = figures.scope
-        facts.append(f"applies: {option.from_ or scope.from_}..{option.to or scope.to}")
+        facts["applies"] = f"{option.from_ or scope.from_}..{option.to or scope.to}"
     if (fault := option.quote_fault(day)) or not (quote := option.quote):
-        facts.append(f"price: hypothetical ({fault})")
+        facts["price"] = f"hypothetical ({fault})"
     else:
-        facts.append(
-            f"price: quote {quote.id} of {quote.date}, valid until {quote.valid_until}, "
+        facts["price"] = (
+            f"quote {quote.id} of {quote.date}, valid until {quote.valid_until}, "
             f"approved by {quote.approver}"
         )
-    return f"{name}. {'; '.join(facts)}."
+    return facts
 
 
 def comparison_notes(comparison: Comparison) -> list[str]:

@@ -23,6 +23,7 @@ from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.metrics import BUILT_IN
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.record import Assumption, Evidence, Record
+from ledger_pipeline.decisions.signatures import SignOff, sign_offs
 from ledger_pipeline.decisions.status_quo import status_quo_of
 from ledger_pipeline.decisions.waits import predicted_waits
 from ledger_pipeline.journal.evidence import evidence_path
@@ -153,16 +154,19 @@ def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], Document]:
         | {"outcome": review.outcome, "reason": review.reason, "file": review.file}
         for review in decision.reviews
     ]
+    signed = sign_offs(ledger, ledger.journal(), record, decision)
     shown = summarise(decision.page(ledger), decision) | {
         "record": record.as_data(),
         **{key: getattr(accepted, key) for key in ("rationale", "overridden", "traces", "files")},
         "triggers": readings,
         "reviews": reviews,
+        "watched": decision.watched,
+        "signatures": [one.as_json() for one in signed],
     }
     cited = {trigger.metric for trigger in record.review_triggers}
     definitions = {name: text for name, text in BUILT_IN.items() if name in cited}
     parts: list[Part] = [
-        *_identity(decision, record),
+        *_identity(decision, record, signed),
         Heading("Rationale"),
         Verbatim(accepted.rationale or "None was given."),
         Heading("Options"),
@@ -185,9 +189,8 @@ def show_record(ledger: Ledger, wanted: str) -> tuple[dict[str, Any], Document]:
     return shown, Document(parts)
 
 
-def _identity(decision: Decision, record: Record) -> list[Part]:
+def _identity(decision: Decision, record: Record, signed: list[SignOff]) -> list[Part]:
     capacity, scope = record.capacity, record.scope
-    reviewers = record.reviewers.model_dump(exclude_none=True)
     facts = [
         f"Status: {decision.status}"
         + (f" by {decision.superseded_by}" if decision.superseded_by else "")
@@ -195,7 +198,7 @@ def _identity(decision: Decision, record: Record) -> list[Part]:
         + (f"; supersedes {record.supersedes}" if record.supersedes else ""),
         *decision.override_notice,
         f"Owner: {record.owner}; next review: {record.review_date or 'none, the period is over'}",
-        f"Reviewers: {', '.join(f'{name} ({role})' for role, name in reviewers.items())}",
+        f"Reviewers: {'; '.join(map(str, signed))}",
         f"Scope: {', '.join(scope.workloads)}, {scope.from_}..{scope.to}",
         f"Capacity: {figure(capacity.gpu_hours_per_month)} GPU-hours a month, "
         f"{figure(capacity.simultaneous_accelerators)} at once; {capacity.hardware_family}, "

@@ -19,7 +19,7 @@ from ledger_pipeline.decisions.grounding import grounded
 from ledger_pipeline.decisions.log import Decision
 from ledger_pipeline.decisions.pages import Page
 from ledger_pipeline.decisions.record import DemandCases, Record
-from ledger_pipeline.decisions.shapes import Shape
+from ledger_pipeline.decisions.shapes import REPLAYED, Shape
 from ledger_pipeline.decisions.traces import Trace, closed_months, demand_trace, operations_trace
 from ledger_pipeline.journal.evidence import evidence_path
 from ledger_pipeline.journal.ledger import Ledger
@@ -41,6 +41,11 @@ class Realised:
     None if more ran on owned devices than the record knows of: those free hours would pass for a
     saving."""
     basis: str
+
+    @property
+    def is_bound(self) -> bool:
+        """From monthly totals, a saving is an upper bound."""
+        return self.basis != REPLAYED
 
 
 @dataclass(frozen=True)
@@ -154,7 +159,7 @@ def find(ledger: Ledger, db: Connection, decision: Decision, page: Page) -> Find
         recent=recent,
         operations=operations_trace(db, window) if window else Trace(),
         lived=trace(original.scope.window),
-        has_incomplete_month=_has_incomplete_month(db, original.scope.window),
+        has_incomplete_month=has_incomplete_month(db, original.scope.window),
         head=fetch_value(db, "select checkpoint from journal_head"),
         through=fetch_value(db, "select through_month from journal_head"),
     )
@@ -167,7 +172,7 @@ def _owned_before(record: Record, frozen: Trace) -> Decimal | None:
     return Shape.of(record, frozen).levels[1] if is_own_doing else None
 
 
-def _has_incomplete_month(db: Connection, window: Window) -> bool:
+def has_incomplete_month(db: Connection, window: Window) -> bool:
     found = db.execute("select month from monthly_rollup where state = 'incomplete'").fetchall()
     return bool({month for (month,) in found} & set(window.months()))
 

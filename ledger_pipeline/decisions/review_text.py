@@ -8,8 +8,7 @@ from ledger_pipeline.core import clock
 from ledger_pipeline.decisions import comparison_text as words
 from ledger_pipeline.decisions.causes import causes
 from ledger_pipeline.decisions.dossier import readings_table
-from ledger_pipeline.decisions.findings import Findings
-from ledger_pipeline.decisions.shapes import REPLAYED
+from ledger_pipeline.decisions.findings import Findings, Realised
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, figure
 from ledger_pipeline.render.document import Bullet, Heading, Part, Table
@@ -147,7 +146,14 @@ def _scores(found: Findings, money: Money) -> Iterator[Part]:
 
 
 def _savings(found: Findings, money: Money) -> Iterator[Part]:
-    if not found.realised:
+    yield from savings_parts(found.realised, str(found.record.chosen), money)
+    if found.realised and found.has_incomplete_month:
+        # A trace's first note names the months that it leaves out.
+        yield Bullet(found.lived.notes[0])
+
+
+def savings_parts(realised: list[Realised], chosen: str, money: Money) -> Iterator[Part]:
+    if not realised:
         yield "No month of the record's period has closed yet."
         return
     rows = [
@@ -157,19 +163,16 @@ def _savings(found: Findings, money: Money) -> Iterator[Part]:
             *map(money, (month.promised_saving, month.realised_saving)),
             display.UNKNOWN if month.saving_by_spend is None else money(month.saving_by_spend),
         ]
-        for month in found.realised
+        for month in realised
     ]
     yield Table(["Month", "Device-hours", "Promised", "Realised", "Realised, by spend"], rows)
-    is_bound = any(month.basis != REPLAYED for month in found.realised)
+    is_bound = any(month.is_bound for month in realised)
     yield (
-        f"Realised is what {found.record.chosen} saved over the status quo on the hours really "
+        f"Realised is what {chosen} saved over the status quo on the hours really "
         "used, at the record's prices"
         + ("; from monthly totals, it is an upper bound." if is_bound else ", hour by hour.")
         + " By spend puts the ledger's rented spend, before credits, in place of the rent that "
         "those prices give. If the two differ, the bills do not match the record."
     )
-    if any(month.saving_by_spend is None for month in found.realised):
+    if any(month.saving_by_spend is None for month in realised):
         yield Bullet("Where it is unknown, more ran on owned devices than the record allows for.")
-    if found.has_incomplete_month:
-        # A trace's first note names the months that it leaves out.
-        yield Bullet(found.lived.notes[0])

@@ -47,7 +47,8 @@ def rule_in_words(trigger: Mapping[str, Any], currency: str) -> str:
         share = display.figure(Decimal(trigger["moves_by"]) * 100)
         bound = f"{share}% or more away from {spell(Decimal(trigger['baseline']))}"
     model, workloads = trigger.get("device_model"), ", ".join(trigger.get("workloads") or ())
-    of = f" on {model}" * bool(model) + f" for {workloads}" * bool(workloads)
+    is_of_model = model and metric in ("device_hours", "forecast_error")
+    of = f" on {model}" * bool(is_of_model) + f" for {workloads}" * bool(workloads)
     phrase = _PHRASES.get(metric, "{name} is {bound}")
     said = phrase.format(name=metric.replace("_", " "), of=of, bound=bound)
     counts = [how.format(trigger[k]) for k, how in _COUNTS.items() if (trigger.get(k) or 1) > 1]

@@ -116,10 +116,15 @@ def demand_forecast(ledger: LedgerResource) -> dg.MaterializeResult:
     kinds={"python"},
     freshness_policy=DAILY,
 )
-def reports(ledger: LedgerResource) -> dg.MaterializeResult:
+def reports(context: dg.AssetExecutionContext, ledger: LedgerResource) -> dg.MaterializeResult:
     """LEDGER.md, ledger.html and ledger.xlsx, in the ledger's `reports/` folder."""
-    written = write_reports(ledger.open())
-    delivery.report_recovery(ledger.open())
+    opened = ledger.open()
+    if ALERTS not in context.job_def.asset_layer.executable_asset_keys:
+        delivery.raise_due(opened)
+    written = write_reports(opened)
+    # Only written reports show that a run can go through, and these still say that it cannot.
+    if delivery.report_recovery(opened):
+        write_reports(opened)
     return dg.MaterializeResult(
         metadata={path.name: dg.MetadataValue.path(path) for path in written}
     )

@@ -22,7 +22,7 @@ whole_run = dg.define_asset_job(
 update_ledger = dg.define_asset_job(
     "update_ledger",
     selection=dg.AssetSelection.all() - dg.AssetSelection.assets(ALERTS),
-    description="Collects, posts, rolls up and renders. The sensor sees to the alerts.",
+    description="Collects, posts, rolls up and renders. The sensor sends the alerts.",
 )
 send_alerts = dg.define_asset_job(
     "send_alerts", selection=[ALERTS], description="Raises the alerts that are due, and delivers."

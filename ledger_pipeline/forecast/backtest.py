@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ledger_pipeline.forecast import LEVEL
 from ledger_pipeline.forecast.methods import METHODS, periods
 from ledger_pipeline.forecast.series import Series
 
-LEVEL = 0.8
-"""The share of outcomes that a range should hold."""
 ENOUGH_MONTHS = 6
 """Of history. With less, the range is at least `UNTRIED_SPREAD` wide."""
 UNTRIED_SPREAD, DRIFT = 0.2, 0.1

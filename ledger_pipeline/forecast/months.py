@@ -8,7 +8,8 @@ from typing import Any
 
 from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.months import add_months, month_of
-from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL
+from ledger_pipeline.forecast import LEVEL
+from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS
 from ledger_pipeline.forecast.history import read_history
 from ledger_pipeline.forecast.outlook import Outlook
 from ledger_pipeline.forecast.projection import Estimate, Projection, project

@@ -9,7 +9,8 @@ from statistics import NormalDist
 import numpy as np
 
 from ledger_pipeline.core.months import Window, month_of
-from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL, Backtest
+from ledger_pipeline.forecast import LEVEL
+from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, Backtest
 from ledger_pipeline.forecast.methods import METHODS, fresh_step
 from ledger_pipeline.forecast.series import Daily, Series
 

@@ -11,6 +11,7 @@ from ledger_pipeline.journal.records import (
     OfOutbox,
     Raised,
     Recovery,
+    Signature,
 )
 from ledger_pipeline.journal.store import Journal
 
@@ -30,9 +31,9 @@ KINDS = (
 
 
 def figures_head(journal: Journal) -> str:
-    """The last commit that can bear on a figure. Those after it only concern alerts."""
+    """The last commit that can bear on a figure. Those after it only concern alerts and sign-offs."""
     for commit in reversed(journal.commits):
-        if commit.has_rows or not all(isinstance(r, OfOutbox) for r in commit.records):
+        if commit.has_rows or not all(isinstance(r, OfOutbox | Signature) for r in commit.records):
             return commit.checkpoint
     return ""
 
@@ -51,8 +52,12 @@ class Alert:
     raised_at: datetime
     delivered: set[str] = field(default_factory=set)
     is_acknowledged: bool = False
-    is_over: bool = False
-    """Its cause has gone, so that a recurrence is a new episode."""
+    resolved_at: datetime | None = None
+
+    @property
+    def is_over(self) -> bool:
+        """Its cause has gone, so that a recurrence is a new episode."""
+        return self.resolved_at is not None
 
     @property
     def waiting(self) -> list[str]:
@@ -76,6 +81,7 @@ class Alert:
             "raised_at": self.raised_at.replace(tzinfo=None),
             "is_delivered": self.is_delivered,
             "is_acknowledged": self.is_acknowledged,
+            "resolved_at": self.resolved_at and self.resolved_at.replace(tzinfo=None),
             "owner": self.owner,
             "body": self.body,
         }
@@ -96,7 +102,8 @@ def read_outbox(journal: Journal) -> dict[str, Alert]:
             if isinstance(record, Delivery):
                 alerts[key].delivered.add(record.target)
             alerts[key].is_acknowledged |= isinstance(record, Acknowledgement)
-            alerts[key].is_over |= isinstance(record, Recovery)
+            if isinstance(record, Recovery) and not alerts[key].is_over:
+                alerts[key].resolved_at = record.recorded_at
     return alerts
 
 
@@ -105,5 +112,5 @@ def load_alerts_table(db: "Connection", journal: Journal) -> None:
 
     db.execute("""create or replace table alerts (alert_key varchar, kind varchar, subject varchar,
         raised_at timestamp, is_delivered boolean, is_acknowledged boolean, owner varchar,
-        body varchar)""")
+        body varchar, resolved_at timestamp)""")
     insert_rows(db, "alerts", [alert.as_row() for alert in read_outbox(journal).values()])

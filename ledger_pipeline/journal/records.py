@@ -227,6 +227,13 @@ class Supersession(DecisionPage, named="supersession"):
     superseded_by: str
 
 
+class Signature(OfDecision, named="signature"):
+    role: str
+    name: str
+    page: str
+    evidence: list[str]
+
+
 class Answer(OfDecision, named="answer"):
     month: str
 

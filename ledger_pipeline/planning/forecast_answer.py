@@ -10,7 +10,7 @@ import numpy as np
 
 from ledger_pipeline.core.duck import Connection
 from ledger_pipeline.core.errors import LedgerError, UsageError
-from ledger_pipeline.forecast.backtest import LEVEL
+from ledger_pipeline.forecast import LEVEL
 from ledger_pipeline.forecast.history import Measures, read_history
 from ledger_pipeline.forecast.months import Forecast, make_forecast, months_from, read_outlook
 from ledger_pipeline.forecast.outlook import RECENT_DAYS, Outlook
@@ -60,12 +60,12 @@ class ForecastAnswer:
         total = self.total
         hours = display.figure(sum(row["device_hours"] for row in total.rows), 0)
         spend = sum(row["spend"] or 0 for row in total.rows)
-        cost = f" and {whole(spend, currency)} of rented spend" if total.spend else ""
+        cost = f" and {display.whole_money(spend, currency)} of rented spend" if total.spend else ""
         expected = f"Expect about {hours} device-hours{cost} in {display.span(total.months)}"
         if self.as_signed:
             expected += (
                 ", at recent prices. As the commitments on file begin and end, and with nothing "
-                f"more signed, that becomes {whole(sum(self.as_signed, Decimal(0)), currency)}"
+                f"more signed, that becomes {display.whole_money(sum(self.as_signed, Decimal(0)), currency)}"
             )
         yield f"{expected}."
         yield _table(total, "", currency, self.as_signed)
@@ -73,11 +73,6 @@ class ForecastAnswer:
         for name, forecast in self.groups.items():
             yield _table(forecast, f"{name} ({forecast.hours.method})", currency)
         yield from map(Bullet, self.notes)
-
-
-def whole(amount: float | Decimal, currency: str | None) -> str:
-    """A forecast has no cents."""
-    return display.money(display.rounded(amount, 0), currency or "")
 
 
 def _table(
@@ -89,12 +84,17 @@ def _table(
         base, low, high = (display.figure(row[key], 0) for key in ("device_hours", "low", "high"))
         rows.append([row["month"], base, f"{low} to {high}"])
         if forecast.spend:
-            base, low, high = (whole(row[f"spend{end}"], currency) for end in ("", "_low", "_high"))
+            base, low, high = (
+                display.whole_money(row[f"spend{end}"], currency) for end in ("", "_low", "_high")
+            )
             rows[-1] += [base, f"{low} to {high}"]
     money = ["Rented spend", "Its range"] if forecast.spend else []
     if as_signed:
         money.append("As signed")
-        rows = [[*row, whole(spend, currency)] for row, spend in zip(rows, as_signed, strict=True)]
+        rows = [
+            [*row, display.whole_money(spend, currency)]
+            for row, spend in zip(rows, as_signed, strict=True)
+        ]
     return Table(["Month", "Device-hours", within, *money], rows, title=title)
 
 

@@ -35,6 +35,11 @@ def money(value: Number | None, currency: str) -> str:
     return _in_currency(amount, f"{abs(amount):,f}".removesuffix(".00"), currency)
 
 
+def whole_money(value: Number, currency: str | None) -> str:
+    """A forecast or a headline has no cents."""
+    return money(rounded(value, 0), currency or "")
+
+
 @dataclass(frozen=True)
 class Money:
     """Spells amounts in a ledger's currency, or bare where there is no ledger to name one."""

@@ -5,6 +5,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ledger_pipeline import __version__
+from ledger_pipeline.core.disk import cache_home
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Document, Figure
 
@@ -23,7 +25,7 @@ def write(document: Document) -> str:
 
 def environment(*folders: Path) -> "Environment":
     """For templates in these folders, which may include `page.css`. It escapes all text."""
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
     from markupsafe import Markup, escape
 
     def with_commands(text: str) -> Markup:
@@ -31,6 +33,8 @@ def environment(*folders: Path) -> "Environment":
 
     found = Environment(
         loader=FileSystemLoader([*folders, _TEMPLATES]),
+        # Compiling the templates takes longer than filling them in.
+        bytecode_cache=FileSystemBytecodeCache(str(cache_home()), f"{__version__}-%s.template"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -1,5 +1,6 @@
 """Writing a document as Markdown."""
 
+import html
 import re
 from functools import lru_cache
 
@@ -21,6 +22,7 @@ _MARKUP = re.compile(r"[\\`*\[\]|~<>]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 # Where a backslash keeps the start of a line from opening a heading, a list or a rule.
 _OPENING = re.compile(r"^(?=(#{1,6}|[-+])( |$)|[-=][-= ]*$)|^\d{1,9}(?=[.)]( |$))")
+_ESCAPED = re.compile(r"\\([!-/:-@[-`{-~])|&(?:lt|gt|amp);")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 
 
@@ -28,6 +30,13 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 def escape(text: str | None) -> str:
     """Text that no Markdown reader takes for markup, a tag or the end of a cell."""
     return _MARKUP.sub(lambda m: _ENTITIES.get(m[0], "\\" + m[0]), display.one_line(text or ""))
+
+
+def paragraphs(text: str) -> list[str]:
+    """What someone wrote, as plain text. Escapes are undone, and other markup stays as typed."""
+    blocks = re.split(r"\n\s*\n|\n(?=\s*(?:[-*+|]|\d+[.)]) )", text)
+    lines = (re.sub(r"^#+ ", "", " ".join(block.split())) for block in blocks)
+    return [_ESCAPED.sub(lambda m: m[1] or html.unescape(m[0]), line) for line in lines if line]
 
 
 def write(document: Document) -> str:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ledger_pipeline.forecast.backtest import LEVEL
+from ledger_pipeline.forecast import LEVEL
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Number
 from ledger_pipeline.reports.charts import Chart, Column, Line
@@ -14,9 +14,7 @@ _SERIES = {"rented": "closed months", "expected": "forecast"}
 
 
 def forecast_charts(report: Report) -> list[Chart]:
-    """None for a report that stops short of the present."""
-    ahead = report.rows("from demand_forecast order by month")
-    if not (ahead and report.months) or report.months[-1]["month"] < ahead[0]["month"]:
+    if not (ahead := report.forecast):
         return []
     before = [m for m in report.months if m["month"] < ahead[0]["month"]][-_MONTHS_BEFORE:]
 

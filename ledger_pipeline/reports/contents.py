@@ -57,6 +57,13 @@ class Report:
         return fetch_dicts(self.db, sql)
 
     @cached_property
+    def forecast(self) -> list[Row]:
+        """The rows of `demand_forecast`; none for a report that stops short of the present."""
+        ahead = self.rows("from demand_forecast order by month")
+        is_present = ahead and self.months and self.months[-1]["month"] >= ahead[0]["month"]
+        return ahead if is_present else []
+
+    @cached_property
     def peaks(self) -> list[str]:
         """The highest settled month so far, by spend and by hours."""
         status = self.verdict.status

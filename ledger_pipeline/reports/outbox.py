@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ledger_pipeline.journal.outbox import Alert
 from ledger_pipeline.render.document import Document, Table
 
-_HEADINGS = ("Key", "Raised", "Subject", "Delivered", "Acknowledged")
+_HEADINGS = ("Key", "Raised", "Subject", "Resolved", "Delivered", "Acknowledged")
 
 
 def outbox_document(alerts: Iterable[Alert]) -> Document:
@@ -14,6 +14,7 @@ def outbox_document(alerts: Iterable[Alert]) -> Document:
             alert.key,
             str(alert.raised_at.date()),
             alert.subject,
+            str(alert.resolved_at.date()) if alert.resolved_at else "",
             _delivery(alert),
             "yes" if alert.is_acknowledged else "no",
         ]

@@ -65,13 +65,15 @@ class Overview:
         yield from budget_parts(self.budgets, every_month)
         if self.reviews:
             yield Listing("Reviews due:", [f"{r.summary} (owner: {r.owner})" for r in self.reviews])
-        if alerts := self.open_alerts:
+        if alerts := [alert for alert in self.open_alerts if not alert["resolved_at"]]:
             pressing = sorted(alerts, key=lambda alert: alert["kind"] != "month-incomplete")
             count = display.counted(len(alerts), "alert")
             yield Listing(
                 f"{count} not acknowledged (`alerts list`, `alerts ack`):",
                 [f"{alert['alert_key']}  {alert['subject']}" for alert in pressing[-_MOST_ALERTS:]],
             )
+        if over := len(self.open_alerts) - len(alerts):
+            yield f"Resolved, and only to be acknowledged: {display.counted(over, 'alert')}."
         yield Lines([f"Journal head: {self.head['checkpoint']}"])
 
 

@@ -5,15 +5,18 @@ import hashlib
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from ledger_pipeline.render import display, html
+from ledger_pipeline.render import display, html, markdown
 from ledger_pipeline.render.display import Number
 from ledger_pipeline.reports import breakdowns, contents, monthly
 from ledger_pipeline.reports.ahead import forecast_charts
+from ledger_pipeline.reports.briefing import read_briefs
 from ledger_pipeline.reports.chargeback import read_chargeback
 from ledger_pipeline.reports.charts import tick_label
-from ledger_pipeline.reports.contents import Report
-from ledger_pipeline.reports.decisions import read_decisions, state_in_words
+from ledger_pipeline.reports.contents import Report, Row
+from ledger_pipeline.reports.decisions import read_decisions
+from ledger_pipeline.reports.totals import read_totals
 from ledger_pipeline.reports.weekly import RECENT_MONTHS, read_weeks
 from ledger_pipeline.trigger.verdict import describe_history
 
@@ -24,20 +27,28 @@ MOST_PROJECTS = 15
 MOST_ALERTS = 5
 
 _TEMPLATES = Path(__file__).with_name("templates")
-# The table of months says which are incomplete now; an old alert could contradict it.
+# The table of months says which are incomplete.
 _OPEN_ALERTS = """
-    from alerts where not is_acknowledged and kind != 'month-incomplete'
+    from alerts where not is_acknowledged and resolved_at is null and kind != 'month-incomplete'
     order by raised_at, alert_key
 """
 
 
-def render(report: Report) -> bytes:
+def decision_file(decision_id: str) -> str:
+    """Where a decision's page lies, from the report's folder."""
+    return f"decisions/{decision_id}.html"
+
+
+def render(report: Report, advice: list[str], decision_pages: dict[str, Row]) -> bytes:
+    decisions = read_decisions(report)
     script = (_TEMPLATES / "search.js").read_text(encoding="utf-8")
     evaluations = report.rows("from trigger_evaluations")
     page = _environment(report.currency).get_template("ledger.html")
     return page.render(
         report=report,
         words=contents,
+        totals=[] if report.settings["is_api_only"] else read_totals(report),
+        briefs=read_briefs(report, decisions, advice),
         history=describe_history(report.verdict.triggers, report.currency),
         evaluations={evaluation["month"]: evaluation for evaluation in evaluations},
         charts=monthly.threshold_charts(report),
@@ -49,7 +60,8 @@ def render(report: Report) -> bytes:
         purposes=breakdowns.totals_by(report, "purpose", MOST_PROJECTS),
         unused=breakdowns.unused_reservations(report),
         chargeback=read_chargeback(report, MOST_PROJECTS),
-        decisions=read_decisions(report),
+        decisions=decisions,
+        decision_pages=decision_pages,
         coverage=breakdowns.coverage(report),
         bills=breakdowns.reconciliation(report),
         alerts=report.rows(_OPEN_ALERTS),
@@ -72,20 +84,15 @@ def _environment(currency: str) -> "Environment":
         tick=tick_label,
         in_month=lambda figure, month: display.in_month(month, figure),
         figures=partial(display.month_figures, currency=currency),
-        review_state=state_in_words,
-        reading=_reading,
+        paragraphs=markdown.paragraphs,
+        page_link=lambda decision_id: quote(decision_file(decision_id)),
     )
     return environment
 
 
-def _percent(share: Number | None) -> str:
+def _percent(share: Number | None, floor: str = "") -> str:
     if share is None:
         return display.UNKNOWN
-    return "<1%" if 0 < share < 0.005 else display.percent(share)
-
-
-def _reading(value: Number | None) -> str:
-    """A metric of any size, from a forecast error to a month's hours."""
-    if value is None:
-        return ""
-    return display.figure(value, 1 if abs(float(value)) >= 100 else 4)
+    if 0 < share < 0.005:
+        return "> 0%" if floor else "<1%"
+    return floor + display.percent(share)

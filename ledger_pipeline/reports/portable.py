@@ -1,5 +1,7 @@
 """`LEDGER.md`, the portable ledger: three sections that read without this product."""
 
+from collections import Counter
+
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Table
 from ledger_pipeline.render.markdown import escape, grid
@@ -44,18 +46,33 @@ def render(report: Report) -> bytes:
 
 def _ledger_table(report: Report) -> list[str]:
     lines = report.rows(LEDGER_LINES)
-    table = grid(
-        Table(LEDGER_HEADINGS, [_ledger_cells(line, report.currency) for line in lines], _FIGURES)
+    uses = Counter(
+        note for line in lines if line["summed_rows"] for note in _notes(line)[:_MOST_NOTES]
     )
+    shared = {note: n for n, note in enumerate((k for k, count in uses.items() if count > 1), 1)}
+    rows = [_ledger_cells(line, shared, report.currency) for line in lines]
+    table = grid(Table(LEDGER_HEADINGS, rows, _FIGURES))
     if any(line["summed_rows"] for line in lines):
-        return ["A row dated by its month sums that month's daily rows from one source.", table]
+        said = "\n".join(f"- Note {number}: {escape(note)}" for note, number in shared.items())
+        summed = "A row dated by its month sums that month's daily rows from one source."
+        return [summed, table, *filter(None, [said])]
     return [table] if lines else [table, "No rows yet."]
 
 
-def _ledger_cells(line: Row, currency: str) -> list[str]:
+def _notes(line: Row) -> list[str]:
+    """Each day joins its own notes, so the days of a sum would say the same things again."""
     notes = [note for note in line["notes"] if note]
+    if line["summed_rows"]:
+        notes = list(dict.fromkeys(part for note in notes for part in note.split("; ")))
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [display.counted(len(notes) - _MOST_NOTES, "other note")]
+    return notes
+
+
+def _ledger_cells(line: Row, shared: dict[str, int], currency: str) -> list[str]:
+    notes = [
+        f"note {shared[n]}" if line["summed_rows"] and n in shared else n for n in _notes(line)
+    ]
     return [
         line["day"],
         line["project"],

@@ -6,7 +6,6 @@ and then a new interpreter for each command. Calling dbt here avoids both.
 
 import json
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from ledger_pipeline.core.disk import digest_of
+from ledger_pipeline.core.disk import cache_home, digest_of
 from ledger_pipeline.core.duck import connect
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.warehouse import project
@@ -130,7 +129,7 @@ def parsed_project() -> Path:
 @cache
 def _parsed(folder: Path) -> Path:
     name = digest_of([project.project_digest(), version("dbt-core"), version("dbt-duckdb"), folder])
-    parsed = _cache_home() / name
+    parsed = cache_home() / name
     if not all((parsed / part).is_file() for part in ("manifest.json", "partial_parse.msgpack")):
         with tempfile.TemporaryDirectory(dir=parsed.parent) as scratch:
             invoke(["parse"], Path(scratch) / DATABASE_NAME)
@@ -138,21 +137,6 @@ def _parsed(folder: Path) -> Path:
             for part in ("partial_parse.msgpack", "manifest.json"):
                 (Path(scratch) / "target" / part).replace(parsed / part)
     return parsed
-
-
-def _cache_home() -> Path:
-    import atexit
-
-    from platformdirs import user_cache_path
-
-    home = user_cache_path("compute-ledger")
-    try:
-        home.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=home).close()
-    except OSError:
-        home = Path(tempfile.mkdtemp(prefix="compute-ledger-"))
-        atexit.register(shutil.rmtree, home, ignore_errors=True)
-    return home
 
 
 def _uncompiled_manifest() -> Any:

@@ -30,6 +30,9 @@ class Contents:
     settings_stamp: str
     """Declared commitments and the outlook are not journalled, so their file is watched."""
 
+    def is_at(self, seq: int) -> bool:
+        return self.head_file.startswith(f"{seq:08}-")
+
 
 def warehouse_file(ledger: Ledger) -> Path:
     return ledger.cache / dbt.DATABASE_NAME
@@ -46,7 +49,7 @@ def set_rollup_end(ledger: Ledger, month: str | None) -> None:
 
 def is_current(ledger: Ledger) -> bool:
     """Whether the warehouse reflects the journal's head, judged without reading the journal."""
-    files, published = commit_files(ledger.journal_folder), _published(ledger)
+    files, published = commit_files(ledger.journal_folder), published_contents(ledger)
     if not (files and published):
         return False
     return (published.head_file, published.settings_stamp) == (files[-1].name, _stamp(ledger))
@@ -56,7 +59,7 @@ def _stamp(ledger: Ledger) -> str:
     return sha256_of(ledger.settings_file)
 
 
-def _published(ledger: Ledger) -> Contents | None:
+def published_contents(ledger: Ledger) -> Contents | None:
     """Its contents, if it is today's and as published: an analyst may have written to it."""
     saved, path = read_cached(ledger.cache / "warehouse.json"), warehouse_file(ledger)
     try:
@@ -71,7 +74,7 @@ def _published(ledger: Ledger) -> Contents | None:
 
 def bring_up_to_date(ledger: Ledger) -> None:
     """Rebuild what is out of date. New alerts and declared commitments need no dbt."""
-    journal, published = ledger.journal(), _published(ledger)
+    journal, published = ledger.journal(), published_contents(ledger)
     contents = _contents(ledger, journal)
     if not (journal.commits and published and published.figures_head == contents.figures_head):
         dbt.require_sound(rebuild(ledger))
@@ -79,7 +82,7 @@ def bring_up_to_date(ledger: Ledger) -> None:
     with scratch_folder(ledger) as scratch:
         copy = scratch / dbt.DATABASE_NAME
         with ledger.lock("warehouse"):
-            if is_same := _published(ledger) == published:
+            if is_same := published_contents(ledger) == published:
                 shutil.copyfile(warehouse_file(ledger), copy)
         if is_same:
             with connect(copy) as db:

@@ -135,6 +135,7 @@ def test_the_sensor_launches_when_an_alert_is_due_and_retries_at_its_pace(tmp_pa
         }
         assert figures["2026-02"]["rented_spend"].value == 405
         assert hook.messages == []
+        assert "The purchase trigger fired" in (lab.folder / "reports/ledger.html").read_text()
         hook.is_down = True
         assert [launches(1), launches(2)] == [1, 0]
         hook.is_down = False

@@ -112,12 +112,12 @@ def sheet_rows(lab, name):
 
 
 class Page(HTMLParser):
-    """The tags of `ledger.html`, and the text of each of its sections."""
+    """The tags of a page, and the text of each of its sections."""
 
-    def __init__(self, lab):
+    def __init__(self, lab, name="ledger.html"):
         super().__init__()
         self.tags, self.sections, self._section = [], {}, None
-        self.feed(read(lab, "ledger.html"))
+        self.feed(read(lab, name))
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))

@@ -125,7 +125,7 @@ def test_decisions_come_with_their_override_and_the_state_of_their_triggers(lab)
 
 def test_the_page_refers_to_nothing_outside_itself(lab):
     places = [tag.get("src") or tag.get("href") for _, tag in Page(lab).tags]
-    assert set(filter(None, places)) == {"data:,"}
+    assert set(filter(None, places)) == {"data:,", "#decisions", "#forecast", "#months"}
 
 
 def test_the_workbook_holds_numbers_and_leaves_unknown_empty(lab):

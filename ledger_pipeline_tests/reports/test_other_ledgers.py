@@ -94,6 +94,16 @@ def test_a_long_typed_source_is_summed_without_mixing_clocks(lab):
     assert lines[0][6].endswith("498 other notes")
 
 
+def test_the_portable_ledger_says_each_note_once(lab):
+    notes = ["shared out", "shared out; seen in part"]
+    rows = [f"2026-01-05,{p},{NODE},eval,1 (wall-clock),$2,{n}" for p in "pq" for n in notes]
+    typed(lab, *rows * 126)
+    lab.run()
+    text = read(lab, "LEDGER.md")
+    assert [line[6] for line in markdown_rows(text, 1)] == ["from typed; note 1; note 2"] * 2
+    assert text.count("shared out") == 1 and "- Note 2: seen in part" in text
+
+
 def test_notes_name_a_bills_hardware_on_the_page_but_not_in_the_portable_ledger(lab):
     lab.settings("{fleet: lab, start: 2026-03, sources: {aws: {kind: aws-cur, path: bill.csv}}}")
     lump = cur("CapacityBlockFee:p5.48xlarge", 1, 9000, kind="Fee")

@@ -25,8 +25,13 @@ from ledger_pipeline.warehouse.commitments import as_signed
 
 
 def read_situation(
-    ledger: Ledger | None, file: DemandFile | None, terms: Terms, day: date | None
+    ledger: Ledger | None,
+    file: DemandFile | None,
+    terms: Terms,
+    day: date | None,
+    with_queues: bool = True,
 ) -> Situation:
+    """Replaying a full cluster's queue is slow, and changes nothing that is to be signed."""
     day, rented = file_usage(file, day) if file else (day or clock.today(), {})
     if ledger is None:
         standing = Standing(day, known_commitments=list(map(as_signed, terms.commitments)))
@@ -51,7 +56,9 @@ def read_situation(
                 "least one, or --demand FILE; `status` shows what each month lacks"
             )
         rented, owned = (ledger_usage(db, settings, day, side) for side in ("rented", "owned"))
-        queues, unreplayed = saturated_queues(db, ledger, terms, standing)
+        queues, unreplayed = (
+            saturated_queues(db, ledger, terms, standing) if with_queues else ([], [])
+        )
     return Situation(terms, standing, rented, owned, licence, queues=queues, unreplayed=unreplayed)
 
 

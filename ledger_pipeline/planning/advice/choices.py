@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ledger_pipeline.forecast.backtest import LEVEL
+from ledger_pipeline.forecast import LEVEL
 from ledger_pipeline.forecast.series import DAYS_PER_MONTH
 from ledger_pipeline.planning.advice.ladder import Ladder
 from ledger_pipeline.planning.advice.pools import Pool, Situation

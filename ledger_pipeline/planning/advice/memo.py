@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ledger_pipeline.forecast.backtest import LEVEL
+from ledger_pipeline.forecast import LEVEL
 from ledger_pipeline.planning.advice.choices import Outcome
 from ledger_pipeline.planning.advice.picture import demand_figure
 from ledger_pipeline.planning.advice.queues import queue_parts, queue_sentences

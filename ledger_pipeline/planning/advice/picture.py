@@ -9,7 +9,7 @@ from math import ceil, floor, log10
 import numpy as np
 
 from ledger_pipeline.core.months import Window, add_months, first_day, month_of
-from ledger_pipeline.forecast.backtest import LEVEL
+from ledger_pipeline.forecast import LEVEL
 from ledger_pipeline.planning.advice.choices import Choices
 from ledger_pipeline.planning.advice.prospects import devices_held
 from ledger_pipeline.render import display
@@ -24,9 +24,9 @@ _STYLE = """
 .months > div { flex: 1; position: relative; }
 .months i { position: absolute; left: 15%; right: 15%; bottom: 0; }
 .months span { position: absolute; top: 103%; left: 50%; transform: translateX(-50%); }
-.months span { font-size: .75em; white-space: nowrap; color: var(--dim); }
-.past { background: var(--rented); } .ahead { background: #9cc0e4; }
-.months .reach { left: 0; right: 0; } .reach { background: #5b687526; }
+.months span { font-size: .8em; white-space: nowrap; color: var(--dim); }
+.past { background: var(--rented); } .ahead { background: var(--pale); }
+.months .reach { left: 0; right: 0; } .reach { background: #8894a040; }
 .months .held, .months .signed { left: 0; right: 0; }
 .held { border-top: 3px solid var(--good); } .signed { border-top: 2px dashed var(--warn); }
 .keys { display: flex; flex-wrap: wrap; gap: 0 1.2em; font-size: .8em; color: var(--dim); }

@@ -6,14 +6,15 @@ from decimal import Decimal
 
 import numpy as np
 
-from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS, LEVEL
+from ledger_pipeline.forecast import LEVEL
+from ledger_pipeline.forecast.backtest import ENOUGH_MONTHS
 from ledger_pipeline.forecast.outlook import has_happened, in_words
 from ledger_pipeline.planning.advice.answer import Advice
 from ledger_pipeline.planning.advice.choices import Choices, Outcome
 from ledger_pipeline.planning.advice.futures import STEADY_TO_BURSTY, WORKING_HOURS
 from ledger_pipeline.planning.advice.status_quo import Move
 from ledger_pipeline.planning.costs import Holding
-from ledger_pipeline.planning.forecast_answer import PAST_ALONE, whole
+from ledger_pipeline.planning.forecast_answer import PAST_ALONE
 from ledger_pipeline.planning.signed import describe
 from ledger_pipeline.render import display
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
@@ -38,7 +39,7 @@ class Wording:
     currency: str | None
 
     def money(self, amount: float | Decimal) -> str:
-        return whole(amount, self.currency)
+        return display.whole_money(amount, self.currency)
 
     def rate(self, amount: Decimal) -> str:
         return display.Money(self.currency).rate(amount)
@@ -70,6 +71,17 @@ class Wording:
             f"({display.percent(LEVEL)} range {low} to {high}), and the chance of a loss is "
             f"{chance(outcome.loss_probability)}. {again}"
         )
+
+    def in_brief(self) -> list[str]:
+        """The headline, and what must not be left out beside it."""
+        advice, day = self.advice, self.advice.situation.day
+        offers = [advice.offer_of(held) for held in advice.outcome.holdings]
+        doubts = [f"The price of {o.name} is hypothetical." for o in offers if o.quote_fault(day)]
+        due = sum(held.outlay for held in advice.outcome.holdings)
+        cash = [f"{self.money(due)} would be due on signing."] * bool(due)
+        shape = ["It rests on daily totals, without hourly demand."] * (not advice.has_hours)
+        more = " ".join([*cash, *doubts, *shape, "`compute-ledger advise` gives the reasons."])
+        return [self.headline, *self.better_unsigned(), more]
 
     @property
     def by_the_month(self) -> str:

@@ -17,7 +17,7 @@ _STYLE = """
 .panels p { font-size: .87em; margin: .5em 0 .2em; }
 .panels svg { display: block; width: 100%; overflow: visible; }
 .panels text { font-size: 13px; fill: var(--ink); dominant-baseline: middle; }
-.panels text { paint-order: stroke; stroke: #fff; stroke-width: 5px; }
+.panels text { paint-order: stroke; stroke: var(--paper); stroke-width: 5px; }
 .panels .today { font-weight: 700; }
 .panels line { stroke: var(--warn); stroke-width: 2; stroke-dasharray: 5 3; }
 .panels .long { fill: var(--dim); background: var(--dim); }

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from ledger_pipeline.planning.demand import name_months
-from ledger_pipeline.planning.forecast_answer import whole
 from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.queue.answer import QueueAnswer
 from ledger_pipeline.planning.queue.cluster import Cluster
@@ -71,7 +70,7 @@ class QueueWording:
     currency: str | None
 
     def money(self, amount: Decimal | None) -> str:
-        return display.UNKNOWN if amount is None else whole(amount, self.currency)
+        return display.UNKNOWN if amount is None else display.whole_money(amount, self.currency)
 
     def verdict(self) -> Iterator[str]:
         answer, study = self.answer, self.answer.study
