@@ -49,10 +49,11 @@ labelled as (
         sum(spend) as spend,
         sum(credits) as credits
     from {{ ref('ledger_rows') }}
-    where exists (
-        select 1 from {{ ref('int_review_triggers') }} as triggers
-        where triggers.workloads is not null
-    )
+    where
+        exists (
+            select 1 from {{ ref('int_review_triggers') }} as triggers
+            where triggers.workloads is not null
+        )
     group by all
 ),
 
