@@ -7,7 +7,7 @@ from ledger_pipeline.core.duck import literal
 from ledger_pipeline.files.relation import Relation
 from ledger_pipeline.files.shape import Roles
 from ledger_pipeline.sources.job_table.shape import JobShape
-from ledger_pipeline.sources.resources import looks_like_accelerator_sql
+from ledger_pipeline.sources.resources import NO_NAME, looks_like_accelerator_sql
 
 _AMOUNTS = "map(varchar, varchar)"
 _CONTAINERS = (
@@ -45,11 +45,11 @@ def is_pod_list(head: str) -> bool:
 class Pods(JobShape):
     digest = "pods"
 
-    def __init__(self, attributes: Iterable[str] = (), declared: Iterable[str] = ()) -> None:
-        """`declared` are the resources that `gpus_per_unit` names."""
+    def __init__(self, attributes: Iterable[str] = (), declared: str = NO_NAME) -> None:
+        """`declared` is a pattern for the resources that `gpus_per_unit` counts."""
         super().__init__()
         self.labels = [name for name in attributes if name.startswith("tag:")]
-        self.declared = [re.sub(r"\W|_", "", name.lower()) for name in declared]
+        self.declared = declared
 
     def is_header(self, cells: list[str]) -> bool:
         return cells == list(_COLUMNS)
@@ -95,9 +95,7 @@ class Pods(JobShape):
         names = f"""list_sort(list_distinct(flatten([
             list_concat(map_keys(c.resources.limits), map_keys(c.resources.requests))
             for c in {_ALL}])))"""
-        is_wanted = f"""{looks_like_accelerator_sql("lower(n)")} or list_contains(
-            [{", ".join(map(literal, self.declared))}]::varchar[],
-            regexp_replace(lower(n), '\\W|_', '', 'g'))"""
+        is_wanted = looks_like_accelerator_sql("lower(n)", self.declared)
         held = f"[{{'name': n, 'units': {_units('n')}}} for n in {names} if {is_wanted}]"
         total = f"""list_sum([r.units for r in held
             if r.name in {_WHOLE} or starts_with(r.name, '{_MIG}')])"""

@@ -17,6 +17,7 @@ from ledger_pipeline.sources.job_table.mapped import Mapped
 from ledger_pipeline.sources.job_table.pods import Pods, is_pod_list
 from ledger_pipeline.sources.job_table.records import Scan
 from ledger_pipeline.sources.registry import Recognised
+from ledger_pipeline.sources.resources import declared_pattern
 from ledger_pipeline.sources.schedulers.conflicts import Exports, settle
 from ledger_pipeline.sources.schedulers.jobs import expand_node_lists, offer_jobs
 from ledger_pipeline.sources.schedulers.set_aside import Export, SetAside
@@ -71,7 +72,7 @@ def _scan(collection: Collection[JobTable]) -> Scan:
     shape = (
         Mapped(source.map, source.defaults)
         if source.map
-        else Pods(named, source.gpus_per_unit or {})
+        else Pods(named, declared_pattern(source.gpus_per_unit))
     )
     return Scan(collection.db, shape, source.timezone or "UTC", named, {**(source.states or {})})
 

@@ -205,11 +205,13 @@ def test_pods_need_no_map(lab):
         ),
         pod("shared", "Succeeded", at(0), at(0), at(2), {"nvidia.com/gpu.shared": "1"}),
         pod("tpu", "Succeeded", at(0), at(0), at(2), {"google.com/tpu": "4"}),
+        pod("card", "Succeeded", at(0), at(0), at(2), {"example.com/big-card": "3"}),
         pod("cpu", "Succeeded", at(0), at(0), at(10)),
     ]
-    table(lab, "gpus_per_unit: {nvidia.com/gpu.shared: 0.25}")
+    table(lab, "gpus_per_unit: {nvidia.com/gpu.shared: 0.25, example_com_big_card: 2}")
     found = trial(lab, a=pod_list(pods), b=pod_list([]))
-    assert found.hours("project") == {"pulling": 2, "sliced": 3 + 1, "sidecar": 3, "shared": 0.5}
+    declared = {"shared": 0.5, "card": 12}
+    assert found.hours("project") == {"pulling": 2, "sliced": 3 + 1, "sidecar": 3} | declared
     assert found.queued_hours() == 8 + 3
     assert "google.com/tpu" in found.notices("unresolved")["2026-03"]
     assert "only pods that still exist" in found.notices("note")["2026-03"]
