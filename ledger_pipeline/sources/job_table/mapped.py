@@ -33,7 +33,8 @@ class Mapped(JobShape):
 
     @property
     def digest(self) -> str:
-        counted = [list(map(folded, self.named.get(field, []))) for field in _COUNTED]
+        named = {"end": self.named.get("elapsed", [])} | self.named
+        counted = [list(map(folded, named.get(field, []))) for field in _COUNTED]
         return digest_of([counted, float(self.defaults.devices or 0)])[:12]
 
     def is_header(self, cells: list[str]) -> bool:
