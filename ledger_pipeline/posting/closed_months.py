@@ -14,11 +14,12 @@ from ledger_pipeline.journal.owing import closed_unowed, owed_from
 from ledger_pipeline.journal.records import Coverage, SettingsChange
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.journal.workspace import scratch_folder
-from ledger_pipeline.posting.inventory import devices_in
+from ledger_pipeline.posting.inventory import listed_in
 from ledger_pipeline.render import display
 from ledger_pipeline.warehouse.entries import load_entries
 
 Figures = dict[str, Decimal]
+_COST_OF = "listed cost of "
 _AMOUNTS = ("owned_hours", "rented_hours", "rented_spend", "credits")
 _POSTED = """
     select seq, strftime(usage_date, '%Y-%m') as month, list(distinct source) as sources,
@@ -55,15 +56,17 @@ class Move:
 
     def lines(self, currency: str) -> list[str]:
         return [
-            f"  {name.replace('_', ' ')}: from {_spelled(name, was, currency)} to "
-            f"{_spelled(name, self.now[name], currency)}"
-            for name, was in self.was.items()
-            if was != self.now[name]
+            f"  {display.one_line(name).replace('_', ' ')}: from "
+            f"{_spelled(name, self.was, currency)} to {_spelled(name, self.now, currency)}"
+            for name in self.was | self.now
+            if self.was.get(name) != self.now.get(name)
         ]
 
 
-def _spelled(name: str, value: Decimal, currency: str) -> str:
-    if name in ("rented_spend", "credits"):
+def _spelled(name: str, figures: Figures, currency: str) -> str:
+    if (value := figures.get(name)) is None:
+        return "none"
+    if name in ("rented_spend", "credits") or name.startswith(_COST_OF):
         return display.money(value, currency)
     return display.devices(value) if name == "devices_listed" else display.hours(value)
 
@@ -124,8 +127,12 @@ class _History:
 
     def figures(self, month: str) -> Figures:
         queued = sum(self.queues[month].values(), Decimal(0))
-        devices = sum(devices_in(self.settings["nodes"], month).values(), Decimal(0))
-        return self.totals[month] | {"queued_hours": queued, "devices_listed": devices}
+        nodes = self.settings["nodes"]
+        devices = sum(listed_in(nodes, month, "devices").values(), Decimal(0))
+        costs = {
+            _COST_OF + name: x for name, x in listed_in(nodes, month, "cost_per_month").items()
+        }
+        return self.totals[month] | {"queued_hours": queued, "devices_listed": devices} | costs
 
     def closed_before(self, commit: Commit, rows: list[dict[str, Any]]) -> dict[str, Figures]:
         """The figures of the closed months that this commit may touch."""

@@ -1,12 +1,15 @@
 """Changes to `nodes` that would reach closed months.
 
-Utilisation is measured against the inventory last journalled, so a change is held by journalling
+Utilisation and chargeback rest on the inventory last journalled, so a change is held by journalling
 the old lines again.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from ledger_pipeline.core import clock
@@ -21,13 +24,13 @@ from ledger_pipeline.settings.model import Settings
 Node = dict[str, Any]
 
 
-def devices_in(nodes: list[Node], month: str) -> dict[str, Decimal]:
-    """How many devices of each class are listed as in service."""
-    devices: dict[str, Decimal] = defaultdict(Decimal)
+def listed_in(nodes: list[Node], month: str, key: str) -> dict[str, Decimal]:
+    """The `devices` or the `cost_per_month` of each class, over the lines in service that give it."""
+    sums: dict[str, Decimal] = defaultdict(Decimal)
     for node in nodes:
-        if "devices" in node and month in Window(node.get("since", ""), node.get("until")):
-            devices[node["class"]] += Decimal(node["devices"])
-    return devices
+        if key in node and month in Window(node.get("since", ""), node.get("until")):
+            sums[node["class"]] += Decimal(node[key])
+    return dict(sums)
 
 
 @dataclass
@@ -39,19 +42,39 @@ class InventoryChange:
     now: list[Node]
     closed: list[str]
     last_settled: str
+    currency: str
 
     @property
     def moved_months(self) -> list[str]:
-        """Closed months whose utilisation would be measured against something else."""
-        listed = {month: devices_in(self.was, month) for month in self.closed}
-        return [m for m, was in listed.items() if was and was != devices_in(self.now, m)]
+        """Closed months whose utilisation or chargeback would differ. A figure that was unknown
+        may be given freely."""
+        return sorted({*self._resized(), *self._recosted()})
+
+    def _listed(self, month: str, key: str) -> tuple[dict[str, Decimal], dict[str, Decimal]]:
+        return listed_in(self.was, month, key), listed_in(self.now, month, key)
+
+    def _resized(self) -> list[str]:
+        sizes = {month: self._listed(month, "devices") for month in self.closed}
+        return [month for month, (was, now) in sizes.items() if was and was != now]
+
+    def _recosted(self) -> list[str]:
+        costs = {month: self._listed(month, "cost_per_month") for month in self.closed}
+        return [month for month, (was, now) in costs.items() if was.items() - now.items()]
 
     def message(self) -> str:
         lines = ["`nodes` has changed for closed months, so the change is held."]
-        if months := self.moved_months:
-            was, now = (_spelled(devices_in(nodes, months[-1])) for nodes in (self.was, self.now))
+        if months := self._resized():
+            sizes = self._listed(months[-1], "devices")
+            was, now = (_spelled(size, display.devices) or "no devices" for size in sizes)
             lines.append(
                 f"Utilisation in {display.span(months)} is of {was}, and would be of {now}."
+            )
+        money = partial(display.money, currency=self.currency)
+        for costs, run in groupby(self._recosted(), lambda m: self._listed(m, "cost_per_month")):
+            was, now = (_spelled(cost, money) for cost in costs)
+            lines.append(
+                f"Chargeback in {display.span(list(run))} shares out {was} a month, and would "
+                f"share out {now or 'no listed cost'}."
             )
         first = add_months(self.last_settled, 1)
         lines += [
@@ -76,9 +99,8 @@ class InventoryChange:
         return [*ended, *begun]
 
 
-def _spelled(devices: dict[str, Decimal]) -> str:
-    listed = [f"{display.devices(n)} ({name})" for name, n in devices.items()]
-    return " and ".join(listed) or "no devices"
+def _spelled(by_class: dict[str, Decimal], spell: Callable[[Decimal], str]) -> str:
+    return " and ".join(f"{spell(amount)} ({name})" for name, amount in by_class.items())
 
 
 def inventory_changes(settings: Settings, journal: Journal) -> dict[str | None, InventoryChange]:
@@ -100,5 +122,5 @@ def inventory_changes(settings: Settings, journal: Journal) -> dict[str | None, 
         is_typed = name is None or settings.sources[name].family == "typed"
         closed = [month for month in settled if (name, month) in covered or (is_typed and has_rows)]
         if old != new:
-            changes[name] = InventoryChange(name, old, new, closed, last_settled)
+            changes[name] = InventoryChange(name, old, new, closed, last_settled, settings.currency)
     return changes

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ledger_pipeline.core.months import month_of
+from ledger_pipeline.core.months import add_months, month_of
 from ledger_pipeline.journal.records import Accepted, SettingsChange
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL, is_same_model, meant_by
@@ -37,10 +37,22 @@ def claim(
         devices, taken = node.devices or ZERO, claimed.get(place, ZERO)
         gained = devices - _had(node, before, month_of(bought.known_on))
         devices = min(left, gained, devices - taken)
-        if devices > 0 and is_same_model(node.model, bought.device_model):
+        is_new = devices > 0 and not any(_is_recosted(old, node) for old in nodes)
+        if is_new and is_same_model(node.model, bought.device_model):
             lines[place], left = devices, left - devices
             claimed[place] = taken + devices
     return lines
+
+
+def _is_recosted(old: Node, new: Node) -> bool:
+    """Whether the new line only carries the old one's devices on at another cost."""
+    apart = {"since", "until", "cost_per_month"}
+    return (
+        new.cost_per_month not in (None, old.cost_per_month)
+        and old.until is not None
+        and new.since == add_months(old.until, 1)
+        and new.model_dump(exclude=apart) == old.model_dump(exclude=apart)
+    )
 
 
 def _inventory_at(journal: Journal, decision_id: str | None) -> list[Node]:

@@ -1,4 +1,6 @@
+from datetime import date
 from decimal import Decimal
+from types import SimpleNamespace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from ledger_pipeline.journal.records import Accepted
 from ledger_pipeline.settings.model import Node
 from ledger_pipeline.warehouse.chargeback import Sharing
+from ledger_pipeline.warehouse.inventory import claim
 from ledger_pipeline.warehouse.node_costs import NodeCost
 from ledger_pipeline_tests.decisions.records import PURCHASE, option, record
 from ledger_pipeline_tests.inputs import configure
@@ -153,7 +156,7 @@ def test_costs_come_from_the_inventory_or_the_purchase_and_move_no_row(lab):
 
     entries, seq = lab.query("from ledger_entries"), lab.ledger.journal().seq
     configure(lab, "typed", start="2026-03", extra=nodes % ", cost_per_month: 500")
-    lab.run()
+    assert "listed cost of desk: from none to $500" in lab.run().text
     assert lab.query(march) == [(HOSTILE, 50, 450, 500), bought]
     assert lab.query("from ledger_entries") == entries
     assert not any(commit.has_rows for commit in lab.ledger.journal().commits[seq:])
@@ -165,3 +168,42 @@ def test_costs_come_from_the_inventory_or_the_purchase_and_move_no_row(lab):
     assert "rack is costed as CDR-0001 bought it" in page
     totals = [row["Total (USD)"] for row in sheet_rows(lab, "Chargeback")]
     assert totals == [500, 56584.4, 210, None]
+
+
+def test_a_new_cost_moves_no_closed_month_unsaid(lab):
+    def costing(*lines):
+        nodes = [f"{{class: rack, source: typed, devices: 4, {line}}}" for line in lines]
+        configure(lab, "typed", start="2026-03", extra=f"nodes: [{', '.join(nodes)}]")
+
+    rows = [f'2026-0{n}-03,vision,"owned, rack",training,7 (wall-clock),0,' for n in (3, 4)]
+    lab.write("rows.csv", SHEET_HEADER + "\n".join(rows))
+    totals = "select sum(known_total) from chargeback group by month order by month"
+    lab.at("2026-05-20")
+    costing("cost_per_month: 500")
+    lab.run()
+    costing("cost_per_month: 700")
+    said = " ".join(lab.run(status=1).text.split())
+    assert "2026-03..2026-04 shares out $500 (rack) a month, and would share out $700" in said
+    assert lab.query(totals) == [(500,)] * 3
+
+    costing("cost_per_month: 500, until: 2026-03", "cost_per_month: 700, since: 2026-04")
+    said = lab.run("--repost --reason hosting").text
+    assert "2026-04 had closed" in said and "2026-03 had closed" not in said
+    assert "listed cost of rack: from $500 to $700" in said
+    assert lab.query(totals) == [(500,), (700,), (700,)]
+
+
+def test_a_line_that_goes_on_at_another_cost_is_no_delivery():
+    def lines_of(**new):
+        old = {"class": "rack", "model": "H100", "devices": 8, "cost_per_month": 500}
+        nodes = [old | {"until": "2026-04"}, old | {"since": "2026-05"} | new]
+        return claim(bought, [Node.model_validate(node) for node in nodes], journal, {})
+
+    bought = SimpleNamespace(
+        decision_id="CDR-0001", known_on=date(2026, 3, 1), devices=8, device_model="H100"
+    )
+    then = {"nodes": [{"class": "rack", "model": "H100", "devices": 8}]}
+    record = SimpleNamespace(seq=1, decision_id="CDR-0001", settings=then)
+    journal = SimpleNamespace(records=lambda kind: [record])
+    assert lines_of(cost_per_month=700) == {}
+    assert lines_of(cost_per_month=1200, devices=16) == {1: 8}
