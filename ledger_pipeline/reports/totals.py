@@ -40,13 +40,15 @@ def _owned_cost(report: Report, closed: set[str], money: Spell) -> list[Total]:
             bool_or(total is null) as is_partial
         from chargeback group by month
     """)
-    name, shown = "Cost of owned devices", {month["month"] for month in report.months}
+    name = "Cost of owned devices"
     cost = defaultdict(Decimal, {row["month"]: row["cost"] for row in rows})
     partial_months = {row["month"] for row in rows if row["is_partial"]}
-    if any(cost[month] for month in shown):
+    if any(cost[month["month"]] for month in report.months):
         return [_total(report, name, cost, closed - partial_months, money)]
+    # A month without any row has no total either, whether or not anything is owned.
+    seen = {month["month"] for month in report.months if not display.is_unknown(month)}
     remedy = "not free: no node has a cost_per_month"
-    return [Total(name, display.UNKNOWN, [remedy])] if partial_months & shown else []
+    return [Total(name, display.UNKNOWN, [remedy])] if partial_months & seen else []
 
 
 def _hours(hours: Decimal) -> str:

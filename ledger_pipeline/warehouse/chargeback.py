@@ -189,6 +189,7 @@ def load_chargeback_table(db: Connection, settings: Row, journal: Journal) -> No
     signed = [one for one in read_signed(db, [], date.max) if one.kind == PURCHASE]
     purchases = read_purchases(signed, nodes, journal)
     collected = [name for name, one in settings["sources"].items() if one["family"] != "typed"]
+    rented = {name for name, one in settings["sources"].items() if one["ownership"] == "rented"}
     covered = set(
         db.execute("select month, source from source_coverage where is_covered").fetchall()
     )
@@ -199,7 +200,7 @@ def load_chargeback_table(db: Connection, settings: Row, journal: Journal) -> No
         month = rollup["month"]
         rows += Sharing(
             rollup,
-            costs_in(month, nodes, purchases),
+            costs_in(month, nodes, purchases, rented),
             {name: (month, name) in covered for name in collected},
             [one.decision_id for one in purchases if one.is_unlisted(month)],
         ).rows(uses[month])

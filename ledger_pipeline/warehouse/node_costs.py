@@ -1,6 +1,6 @@
 """What each line of `nodes` costs in a month: as it says, or as its accepted purchase did."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from math import ceil
@@ -76,14 +76,21 @@ def read_purchases(
     return found
 
 
-def costs_in(month: str, nodes: Sequence[Node], purchases: list[Bought]) -> dict[int, NodeCost]:
-    """Of the lines in service, by their place."""
+def costs_in(
+    month: str, nodes: Sequence[Node], purchases: list[Bought], rented: Collection[str]
+) -> dict[int, NodeCost]:
+    """Of the lines in service, by their place. One without a cost that belongs to a `rented`
+    source only describes machines that the rent pays for."""
     costs = {
         place: _cost(place, node, month, [one for one in purchases if place in one.lines])
         for place, node in enumerate(nodes)
         if node.is_in_service(month)
     }
-    return {place: cost for place, cost in costs.items() if cost.devices != 0}
+    return {
+        place: cost
+        for place, cost in costs.items()
+        if cost.devices != 0 and not (cost.fixed is None and cost.node.source in rented)
+    }
 
 
 def _cost(place: int, node: Node, month: str, purchases: list[Bought]) -> NodeCost:

@@ -59,6 +59,19 @@ def test_the_totals_and_their_change_come_from_closed_months(mended):
     assert "Advice" not in narrowed["briefing"] and "Forecast" not in narrowed["briefing"]
 
 
+def test_a_lab_that_only_rents_has_no_cost_of_owned_devices(lab):
+    lab.settings(
+        "fleet: lab\nstart: 2026-04\nnodes: [{class: GPU node, source: typed, devices: 8}]\n"
+        "sources: {typed: {kind: sheet, path: rows.csv, ownership: rented}}"
+    )
+    lab.write("rows.csv", SHEET_HEADER + "2026-04-05,p,GPU node,eval,10 (wall-clock),30,\n")
+    lab.at("2026-05-20")
+    lab.run()
+    assert lab.query("select month, total from chargeback") == [("2026-04", 30), ("2026-05", None)]
+    totals = opening(lab)["totals"]
+    assert "$30 in 2026-04" in totals and "owned" not in totals
+
+
 def test_the_briefing_has_the_advice_what_ends_and_what_is_to_come(mended):
     briefing = opening(mended)["briefing"]
     assert mended.ok("advise").out.splitlines()[0] in briefing
