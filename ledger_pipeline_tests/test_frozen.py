@@ -195,6 +195,9 @@ def test_a_review_reproduces_the_figures_that_answered_the_firing(lab, prometheu
     frozen = json.loads((lab.folder / "evidence" / decision["calculation"]).read_bytes())
     assert frozen["basis"] == "replayed"
     assert as_numbers(review["original"]) == as_numbers(frozen)
+    lab.ok("report --format html")
+    page = (lab.folder / "reports/decisions/CDR-0001.html").read_text("utf-8")
+    assert "buy 2 devices for" in page and "watch the whole ledger" in page
     lab.ok(f"verify --checkpoint {EVERY_HEAD}")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
+from functools import cache
 from typing import Any
 
 UNKNOWN = "unknown"
@@ -17,14 +18,20 @@ Number = Decimal | float | int
 
 
 def rounded(value: Number, places: int) -> Decimal:
-    return Decimal(str(value)).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP) + 0
+    exact = value if isinstance(value, Decimal) else Decimal(str(value))
+    return exact.quantize(_step(places), ROUND_HALF_UP) + 0
+
+
+@cache
+def _step(places: int) -> Decimal:
+    return Decimal(1).scaleb(-places)
 
 
 def hours(value: Number | None) -> str:
     """`1,234.5`. Less than a twentieth of an hour keeps enough digits not to read as none."""
     if value is None:
         return UNKNOWN
-    return f"{rounded(value, 1 if rounded(value, 1) or not value else 4):,f}"
+    return f"{rounded(value, 1) or rounded(value, 4 if value else 1):,f}"
 
 
 def money(value: Number | None, currency: str) -> str:

@@ -1,6 +1,7 @@
 """`LEDGER.md`, the portable ledger: three sections that read without this product."""
 
 from collections import Counter
+from itertools import chain
 
 from ledger_pipeline.render import display
 from ledger_pipeline.render.document import Table
@@ -46,16 +47,17 @@ def render(report: Report) -> bytes:
 
 def _ledger_table(report: Report) -> list[str]:
     lines = report.rows(LEDGER_LINES)
-    uses = Counter(
-        note for line in lines if line["summed_rows"] for note in _notes(line)[:_MOST_NOTES]
-    )
+    for line in lines:
+        line["notes"] = _notes(line) if any(line["notes"]) else []
+    summed = (line["notes"][:_MOST_NOTES] for line in lines if line["summed_rows"])
+    uses = Counter(chain.from_iterable(summed))
     shared = {note: n for n, note in enumerate((k for k, count in uses.items() if count > 1), 1)}
     rows = [_ledger_cells(line, shared, report.currency) for line in lines]
     table = grid(Table(LEDGER_HEADINGS, rows, _FIGURES))
     if any(line["summed_rows"] for line in lines):
         said = "\n".join(f"- Note {number}: {escape(note)}" for note, number in shared.items())
-        summed = "A row dated by its month sums that month's daily rows from one source."
-        return [summed, table, *filter(None, [said])]
+        meaning = "A row dated by its month sums that month's daily rows from one source."
+        return [meaning, table, *filter(None, [said])]
     return [table] if lines else [table, "No rows yet."]
 
 
@@ -71,7 +73,7 @@ def _notes(line: Row) -> list[str]:
 
 def _ledger_cells(line: Row, shared: dict[str, int], currency: str) -> list[str]:
     notes = [
-        f"note {shared[n]}" if line["summed_rows"] and n in shared else n for n in _notes(line)
+        f"note {shared[n]}" if line["summed_rows"] and n in shared else n for n in line["notes"]
     ]
     return [
         line["day"],
