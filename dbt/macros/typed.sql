@@ -12,6 +12,12 @@
 {%- endmacro %}
 
 
+{# Whether two sources' downloads head their times or money differently, so are not copies. #}
+{% macro are_of_two_vendors(one, other) -%}
+coalesce({{ one }}.headings != {{ other }}.headings, false)
+{%- endmacro %}
+
+
 {# Whether two rows differ in their id, or in columns that both have and no field reads. #}
 {% macro differ_in_the_rest(one, other) -%}
 coalesce({{ one }}.rest_columns = {{ other }}.rest_columns and {{ one }}.rest_cells != {{ other }}.rest_cells, false)

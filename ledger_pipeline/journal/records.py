@@ -125,6 +125,8 @@ class Coverage(OfSource, named="coverage"):
     notes: str | None
     portable_notes: str | None = None
     """The notes without a bill's own names, where they have any."""
+    is_assumed: bool | None = None
+    """True where the source's figures may be too high, so that the trigger leaves them out."""
 
 
 class SourceState(OfSource, named="source"):

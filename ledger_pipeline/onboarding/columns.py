@@ -20,8 +20,11 @@ from ledger_pipeline.files.table import read_any_table
 from ledger_pipeline.files.text import head_text
 from ledger_pipeline.sources.sheet.hours import parse_hours
 
-START = r"start(ed)?|launch(ed)?|beg[ai]n|from|created"
-END = r"end(ed)?|stop(ped)?|terminat(ed|ion)|finish(ed)?|complet(ed|ion)|deleted|destroyed|to|until"
+START = r"start(ed)?|launch(ed)?|beg[ai]n|from|created|booted|provisioned"
+END = (
+    r"end(ed)?|stop(ped)?|terminat(ed|ion)|finish(ed)?|complet(ed|ion)|deleted|destroyed|released"
+    r"|(shut|torn) ?down|to|until"
+)
 DAY = r"date|day|time|timestamp"
 GPU_COUNT = r"n?gpus|gpu (count|num|qty|quantity)|(num|number|count|n)( of)? gpus?|devices|cards"
 

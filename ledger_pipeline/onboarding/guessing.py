@@ -61,7 +61,9 @@ def _jobs(picker: Picker) -> Guess | None:
         picker.pick("submit", "creat(ed|ion)", test=is_time)
     picker.pick("milli", "gpu milli", test=is_number)
     picker.pick("devices", GPU_COUNT, "^gpu$", test=is_number)
-    is_of_jobs = picker.pick("id", r"(job|task) ?(id|number)|^job$") or "submit" in picker.picked
+    is_of_jobs = (
+        picker.pick("id", r"(job|task|submission) ?(id|number)|^job$") or "submit" in picker.picked
+    )
     if "id" not in picker.picked:
         picker.pick("id", "^u?u?id$", "^(job |pod )?name$")
     found = picker.picked.keys()
@@ -70,6 +72,7 @@ def _jobs(picker: Picker) -> Guess | None:
     picker.pick("state", "state|status|stat|phase", test=is_text)
     picker.pick("project", _PROJECT)
     picker.pick("model", "gpu (type|model|name)|^model$", test=_names_accelerators)
+    picker.pick("hosts", "^(node|host)s?( ?(name|list))?$", test=is_text)
     picker.pick("partition", "^(partition|queue)$")
     picker.pick("user", "^user( ?name)?$")
     zone = {"timezone": "its times name no zone, and days are cut at UTC midnight"}
@@ -91,7 +94,8 @@ def _download(picker: Picker) -> Guess | None:
     is_named = picker.pick("model", "gpu|model|type|sku|product", "", test=_names_accelerators)
     if not (has_money or is_named or only or picker.picked.keys() & {"devices", "device_hours"}):
         return None
-    picker.pick("id", "(instance|pod|rental|contract|vm|machine) ?id", "^(id|instance|rental|pod)$")
+    rental = "(instance|pod|rental|contract|vm|machine) ?(id|ref)"
+    picker.pick("id", rental, "^(id|instance|rental|pod)$")
     picker.pick("project", _PROJECT, but="id")
     picker.pick("currency", "currency")
     settings: dict[str, Any] = {"map": picker.headings()}

@@ -40,8 +40,8 @@ class SourcePosting:
         }
         rows = fetch_dicts(
             self.db,
-            """select source, month, is_covered, queued_hours, missing, notes, portable_notes
-            from observed_coverage where source = ? and month >= ?""",
+            """select source, month, is_covered, queued_hours, missing, notes, portable_notes,
+            is_assumed from observed_coverage where source = ? and month >= ?""",
             [self.name, self.first_month],
         )
         self.observed = {row["month"]: Coverage(**row) for row in rows}

@@ -62,8 +62,19 @@ def guessed(tmp_path):
             }
             | {key: f"{key}_time" for key in ("submit", "start", "end")},
         ),
+        (
+            "Machine Ref,Booted,Torn Down,Cost\nm,2026-01-14 10:00,2026-01-14 11:00,4\n",
+            "sheet",
+            {"id": "Machine Ref", "start": "Booted", "end": "Torn Down", "spend": "Cost"},
+        ),
+        (
+            "submission_id,start_time,end_time,num_gpus,node\nr,1775012400000,1775019600000,1,a\n",
+            "job-table",
+            {"id": "submission_id", "devices": "num_gpus", "hosts": "node"}
+            | {"start": "start_time", "end": "end_time"},
+        ),
     ],
-    ids=["pods", "german", "running", "jobs"],
+    ids=["pods", "german", "running", "jobs", "booted", "ray"],
 )
 def test_columns_are_told_by_their_headings_and_values(guessed, text, kind, fields):
     found = guessed(text)

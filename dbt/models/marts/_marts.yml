@@ -34,6 +34,8 @@ models:
       - {name: portable_notes, description: "The notes without a bill's own names, which give away device models."}
   - name: source_coverage
     description: One row per source and month that it owes, with whether it covers the month.
+    columns:
+      - {name: is_assumed, description: "Its figures may be too high, so the trigger leaves them out."}
   - name: trigger_counts
     description: One row per settled month and threshold, with the figure, the bound and the count.
     columns:
@@ -101,6 +103,7 @@ unit_tests:
       - input: ref('stg_journal__triggers')
         rows:
           - {trigger_seq: 1, first_month: 2026-01, months_needed: 3, rented_spend_threshold: 300, device_hours_threshold: 1}
+      - {input: "ref('source_coverage')", rows: []}
       - input: ref('ledger_rows')
         rows:
           - {usage_date: 2026-01-05, device_hours: 0.5}

@@ -14,7 +14,8 @@ with owed as (
             null
         ) as shortfall,
         posted.notes,
-        posted.portable_notes
+        posted.portable_notes,
+        coalesce(posted.is_assumed, false) as is_assumed
     from {{ ref('int_months') }} as months
     inner join {{ source('settings', 'sources') }} as sources
         on {{ is_in_service('sources', 'months.month') }}
@@ -23,8 +24,9 @@ with owed as (
 )
 
 select
-    * exclude (shortfall, notes, portable_notes),
+    * exclude (shortfall, notes, portable_notes, is_assumed),
     {{ joined_notes('shortfall, notes') }} as notes,
-    {{ joined_notes('shortfall, portable_notes') }} as portable_notes
+    {{ joined_notes('shortfall, portable_notes') }} as portable_notes,
+    is_assumed
 from owed
 order by month, source

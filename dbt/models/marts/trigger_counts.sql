@@ -38,12 +38,24 @@ judged as (
             and settled.month < triggers.next_first_month
 ),
 
+-- A figure that may be too high is not known to meet a threshold.
+assumed as (
+    select
+        source,
+        month
+    from {{ ref('source_coverage') }}
+    where is_assumed
+),
+
 clocked_rows as (
     select
         judged.month,
         judged.trigger_seq,
         ledger_rows.ownership = 'rented' as is_rented,
+        if(assumed.source is null, 0, ledger_rows.spend) as assumed_spend,
+        if(assumed.source is null, 0, ledger_rows.credits) as assumed_credits,
         case
+            when assumed.source is not null then 0
             when ledger_rows.device_hours = 0 then 0
             when judged.clock = 'wall-clock' then ledger_rows.wall_hours
             when judged.clock = 'device-busy' then ledger_rows.busy_hours
@@ -52,12 +64,15 @@ clocked_rows as (
     from judged
     inner join {{ ref('ledger_rows') }} as ledger_rows
         on judged.month = {{ month_of('ledger_rows.usage_date') }}
+    left join assumed on judged.month = assumed.month and ledger_rows.source = assumed.source
 ),
 
 clocked as (
     select
         month,
         trigger_seq,
+        sum(assumed_spend) as assumed_spend,
+        sum(assumed_credits) as assumed_credits,
         sum(hours) as device_hours,
         bool_and(hours is not null) as are_device_hours_known,
         sum(hours) filter (where is_rented) as rented_hours,
@@ -82,7 +97,8 @@ readings as (
             judged.queued_hours_threshold
         ]) as threshold,
         unnest([
-            judged.rented_spend + if(judged.is_before_credits, judged.credits, 0),
+            judged.rented_spend - coalesce(clocked.assumed_spend, 0)
+            + if(judged.is_before_credits, judged.credits - coalesce(clocked.assumed_credits, 0), 0),
             clocked.device_hours,
             coalesce(clocked.rented_hours, if(clocked.are_rented_hours_known, 0, null)),
             judged.queued_hours

@@ -135,6 +135,7 @@ _SPONSORSHIP = replace(
     amounts={"quantity": ("Quantity",), "cost": ("Cost",)},
     signs=("ServiceResource", "ServiceType", "ServiceRegion"),
     read=_read_sponsored,
+    has_any_range=True,
 )
 LAYOUT = replace(_EXPORT, downloads=(_SPONSORSHIP,))
 

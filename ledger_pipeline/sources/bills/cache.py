@@ -23,7 +23,7 @@ from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.stores import StoredObject, fetched
 
 # Raised whenever a scan of the same file would come out differently.
-SCAN_FORMAT = 3
+SCAN_FORMAT = 4
 
 
 @dataclass(frozen=True)

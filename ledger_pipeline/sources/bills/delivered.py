@@ -95,7 +95,10 @@ TOTAL_FACTS = """
         $exports as exports,
         $files as files,
         $places as places,
-        $ends_cleanly as ends_cleanly
+        $ends_cleanly as ends_cleanly,
+        list_sort(
+            list(distinct usage_start_at::date) filter (has_any_range and is_usage and is_metered)
+        ) as usage_dates
     from delivered
     where list_contains($parts, part)
     group by period, part, usage_month, currency

@@ -116,6 +116,8 @@ class Layout:
     """A query that turns the rows of `written`, whose fields are still text, into lines."""
     whole_days: Literal["to the end", "to the day of the end"] | None = None
     """For totals over days, which say nothing of any hour: how far a line reaches."""
+    has_any_range: bool = False
+    """Whether a person chooses its first day, which may then lie within a month."""
     remedy: str = "export it again with that included"
     """What to do about a missing column."""
     key: Callable[[str], str] = plain

@@ -83,6 +83,8 @@ TOTALS = FactTable(
         "places": "VARCHAR",
         # Whether every file's last line had its line end.
         "ends_cleanly": "BOOLEAN",
+        # For a download whose range a person chose: the days on which its usage starts.
+        "usage_dates": "DATE[]",
     },
     key=("period", "part", "billing_month", "usage_month", "currency"),
 )

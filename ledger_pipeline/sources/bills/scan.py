@@ -184,6 +184,7 @@ def _dating(layout: Layout) -> str:
         if(ended.moment is null, began.moment::date, {began})::timestamp as usage_start_at,
         coalesce({ended}, began.moment::date + interval 1 day) as usage_end_at,
         nullif(upper(trim(currency)), '') as currency,
+        {layout.has_any_range} as has_any_range,
         summed.* exclude (billing_start, usage_start, usage_end, currency, fault)
     from summed
     inner join moments as began on usage_start::varchar = began.text

@@ -62,14 +62,14 @@ def _read(columns: Columns, wanted: Wanted) -> Reading:
 def _restated(columns: Columns, heading: Heading) -> str:
     """A cost table names its invoice above the header. Tax and rounding have no dates."""
     about = {letters(str(row[0])): row[1] for _, row in heading.above if row[1:] and row[1] != ""}
-    month = _invoice_month(about.get("invoicedate", ""))
+    month, is_final = _invoice_month(about.get("invoicedate", ""))
     first = f"{literal(month)}" if month else "null::varchar"
     unit = _UNIT.search(columns.heading("cost"))
     currency = str(about.get("currency") or (unit and currency_named(unit[1])) or "")
     return f"""
         select * replace (
             {first} as billing_start,
-            {first} as invoice,
+            {first if is_final else "null::varchar"} as invoice,
             {literal(currency) if len(currency) == 3 else "null::varchar"} as currency,
             case when {_MONTH} then usage_start || '-01'
                 else coalesce(usage_start::varchar, {first}) end as usage_start,
@@ -83,12 +83,13 @@ def _restated(columns: Columns, heading: Heading) -> str:
     """
 
 
-def _invoice_month(cell: Cell) -> str | None:
-    """An invoice is dated the last day of its month, or just after."""
+def _invoice_month(cell: Cell) -> tuple[str | None, bool]:
+    """An invoice is dated the last day of its month, or just after. An earlier one is not final."""
     with suppress(LedgerError):
         if moment := parse_time(cell):
-            return f"{moment - timedelta(days=15):%Y-%m}-01"
-    return None
+            month = f"{moment - timedelta(days=15):%Y-%m}"
+            return f"{month}-01", f"{moment + timedelta(days=1):%Y-%m}" > month
+    return None, False
 
 
 def _status(columns: Columns, about: dict[str, Cell]) -> str:
@@ -133,6 +134,7 @@ LAYOUT = Layout(
     read=_read,
     restated=_restated,
     whole_days="to the day of the end",
+    has_any_range=True,
     remedy="download the month's cost table, or the report grouped by date and SKU",
     key=lambda heading: letters(_UNIT.sub("", heading)),
 )

@@ -3,6 +3,7 @@
 # ruff: noqa: E501
 
 import gzip
+from datetime import date, timedelta
 
 import pytest
 
@@ -118,6 +119,37 @@ def test_each_download_gives_its_hours_money_and_coverage(bills):
     assert (totals["monthly"], totals["table"]) == (165, 3010)
     assert query("select distinct source from ledger_rows where notes like '%before credits%'") == [
         ("gross",)
+    ]
+
+
+def test_a_download_that_starts_or_stops_within_a_month_says_so(bills):
+    def sponsored(name, first, last, step=1):
+        header, line, _ = SPONSORSHIP.replace('"s"', f'"{name}"').splitlines(keepends=True)
+        days = (date(2026, 3, 1) + timedelta(n - 1) for n in range(first, last + 1, step))
+        return header + "".join(line.replace("3/4/", f"{day.month}/{day.day}/") for day in days)
+
+    files = {
+        "late": sponsored("late", 29, 50),
+        "seldom": sponsored("seldom", 11, 61, step=10),
+        "early": COST_TABLE.replace("03-31", "03-20"),
+    }
+    kinds = dict.fromkeys(files, "azure-cost") | {"early": "gcp-billing"}
+    sources = "".join(f"  {name}: {{kind: {kinds[name]}, path: in/{name}}}\n" for name in files)
+    bills.lab.at("2026-05-10")
+    bills.lab.settings(f"fleet: lab\nstart: 2026-03\nsources:\n{sources}")
+    bills.put(files)
+    bills.lab.run()
+    found = bills.lab.query(
+        r"""select source, month, is_covered, regexp_extract(notes, '(before|stop on) [\d-]+')
+        from source_coverage where month < '2026-05' order by all"""
+    )
+    assert found == [
+        ("early", "2026-03", False, "stop on 2026-03-20"),
+        ("early", "2026-04", False, ""),
+        ("late", "2026-03", False, "before 2026-03-29"),
+        ("late", "2026-04", False, "stop on 2026-04-19"),
+        ("seldom", "2026-03", True, "before 2026-03-11"),
+        ("seldom", "2026-04", True, None),
     ]
 
 

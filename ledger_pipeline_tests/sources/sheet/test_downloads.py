@@ -204,6 +204,48 @@ def test_the_lines_that_only_leaves_out_are_reconciled_and_show_the_month_whole(
     assert "129" in ran.ok("explain 2026-01").out
 
 
+def test_look_alike_rows_of_two_vendors_both_count_or_the_one_left_out_is_named(lab):
+    lab.at("2026-04-10")
+    rows, alike = daily("01-05", "01-31"), {"defaults": {"clock": "wall-clock"}}
+    other = {"date": "Billed on", "hours": "Hours", "spend": "Charge"}
+    renamed = rows.replace("Day", "Billed on").replace("Amount", "Charge")
+    write(
+        lab,
+        {
+            "a": ({"map": DAILY} | alike, {"u.csv": rows}),
+            "b": ({"map": other} | alike, {"u.csv": renamed}),
+            "c": ({"map": DAILY} | alike, {"u.csv": rows}),
+        },
+    )
+    lab.run()
+    assert totals(lab) == {"a": (2, 6), "b": (2, 6)}
+    assert "c/u.csv is taken for a copy of a/u.csv and left out" in notes(lab, "c")
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, pytest.param({"sporadic": True}, marks=pytest.mark.integration)]
+)
+def test_an_assumed_end_neither_closes_a_month_nor_fires_the_trigger_until_attested(lab, keys):
+    """The file shows 2 February and was copied in April, which gives each month 5,000 hours."""
+    lab.at("2026-04-10")
+    rows = timed(("i-r", "01-01 00:00", "", 8, 900), ("i-a", "02-02 00:00", "02-02 01:00", 1, 2))
+    later = timed(("i-b", "03-31 00:00", "03-31 01:00", 1, 2))
+    write(lab, {"cloud": ({"map": TIMED} | keys, {"1.csv": rows, "2.csv": later})})
+    save_at(lab, "cloud/1.csv", "04-05")
+    lab.ok(
+        "trigger commit --months 2 --device-hours 5000 --rented-spend 200 --committed-on 2026-01-01"
+    )
+    lab.run()
+    months = """select state, verdict from monthly_rollup join trigger_evaluations using (month)
+        order by month"""
+    assert lab.query(months) == [("closed", "not-fired"), *[("incomplete", "undecided")] * 2]
+    assert "assumed to end on 2026-04-05" in notes(lab, "cloud")
+
+    lab.ok("attest 2026-02 --source cloud --reason checked")
+    lab.run()
+    assert lab.query(months)[1] == ("closed", "fired")
+
+
 @pytest.mark.integration
 def test_later_downloads_neither_lose_nor_double_what_was_posted(lab):
     lab.at("2026-04-10")
@@ -222,7 +264,7 @@ def test_later_downloads_neither_lose_nor_double_what_was_posted(lab):
         save_at(lab, f"{source}/1.csv", "01-20")
     lab.run()
     assert totals(lab)["running"] == (240, 480)
-    assert "counts up to its download, on 2026-01-20" in notes(lab, "running")
+    assert "assumed to end on 2026-01-20" in notes(lab, "running")
 
     lab.write("running/2.csv", timed(("i-r", "01-10 00:00", "01-25 00:00", 1, 720)))
     save_at(lab, "copied/1.csv", "03-01")

@@ -42,6 +42,17 @@ unreconciled as (
     where abs(coalesce(bill_total, 0) - accelerator_total - other_total) > 0.000001
 ),
 
+late_starts as (
+    select
+        source,
+        month,
+        'late-download' as code,
+        if(is_in_daily_use, 'gap', 'note') as severity,
+        'the download has nothing of this month before ' || first_date
+        || '; download the whole month, or attest it if nothing ran earlier' as message
+    from {{ ref('int_bills__ranges') }}
+),
+
 remarks as (
     select distinct
         source,
@@ -67,5 +78,7 @@ union all by name
 {{ union_of_billers('notices', 'stg_gcp__notices') }}
 union all by name
 select * from unreconciled
+union all by name
+select * from late_starts
 union all by name
 select * from remarks

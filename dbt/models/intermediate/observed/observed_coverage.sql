@@ -53,6 +53,7 @@ months as (
         coalesce(bool_or(is_attested), false) as is_attested,
         min(missing) as missing,
         count(*) filter (where severity = 'gap') > 0 as has_gap,
+        bool_or(code = 'assumed-end' and is_standing) as is_assumed,
         count(*) filter (where severity = 'unresolved') > 0 as is_unresolved,
         coalesce(sum(queued_hours), if(bool_or(has_queue_data), 0, null)) as queued_hours,
         bool_or(has_queue_data) as has_queue_data,
@@ -84,7 +85,8 @@ select
     )::decimal(38, 9) as queued_hours,
     if(months.is_attested, null, months.missing) as missing,
     months.notes,
-    nullif(months.portable_notes, months.notes) as portable_notes
+    nullif(months.portable_notes, months.notes) as portable_notes,
+    nullif(months.is_assumed, false) as is_assumed
 from months
 inner join {{ source('settings', 'sources') }} as sources on months.source = sources.source
 where {{ is_in_service('sources', 'months.month') }}

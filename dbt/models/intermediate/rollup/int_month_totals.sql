@@ -28,7 +28,7 @@ totals as (
 coverage as (
     select
         month,
-        bool_and(is_covered) filter (where is_collected) as is_covered,
+        bool_and(is_covered) filter (where is_collected or is_assumed) as is_covered,
         sum(queued_hours) as queued_hours,
         bool_and(queued_hours is not null) filter (where has_queue) as is_queue_known,
         string_agg(source || ': ' || notes, '; ' order by source) as notes,

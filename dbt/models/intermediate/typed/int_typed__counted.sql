@@ -3,7 +3,11 @@
 with owed as (
     select
         days.*,
-        coalesce(json_exists(sources.options, 'only'), false) as is_part
+        coalesce(json_exists(sources.options, 'only'), false) as is_part,
+        lower(
+            coalesce(sources.options ->> '$.map.start', sources.options ->> '$.map.date')
+            || '/' || coalesce(sources.options ->> '$.map.spend', '')
+        ) as headings
     from {{ ref('int_typed__days') }} as days
     inner join {{ source('settings', 'sources') }} as sources on days.source = sources.source
     where {{ is_in_service('sources', 'days.month') }}
@@ -15,6 +19,7 @@ file_months as (
         file,
         month,
         is_part,
+        headings,
         md5(string_agg(row_key, '' order by row_key)) as content,
         min(rest_columns) as rest_columns,
         md5(string_agg(rest_cells, '' order by rest_cells)) as rest_cells
@@ -30,7 +35,8 @@ repeats as (
         later.source,
         later.file,
         later.month,
-        min(earlier.source) as counted_under
+        min(earlier.source) as counted_under,
+        arg_min(earlier.file, (earlier.source, earlier.file)) as counted_file
     from file_months as later
     inner join file_months as earlier
         on
@@ -41,6 +47,7 @@ repeats as (
                 or (
                     later.content = earlier.content
                     and not {{ differ_in_the_rest('later', 'earlier') }}
+                    and not {{ are_of_two_vendors('later', 'earlier') }}
                 )
             )
     group by all
@@ -50,6 +57,7 @@ repeats as (
 select
     owed.*,
     repeats.counted_under,
+    repeats.counted_file,
     row_number() over (
         partition by owed.source, owed.row_key, owed.occurrence, owed.usage_date
         order by repeats.counted_under nulls last, owed.file

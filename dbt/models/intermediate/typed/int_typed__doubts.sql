@@ -79,16 +79,41 @@ concurrent as (
     group by all
 ),
 
+-- A file's date may be a copy's. Only the times written in it show how long a rental has run.
+witnessed as (
+    select
+        source,
+        file,
+        max(if(is_running, started_at, ended_at)) as shown_until
+    from {{ ref('stg_sheet__rows') }}
+    group by all
+),
+
+running_months as (
+    select
+        rentals.source,
+        rentals.ended_at,
+        witnessed.shown_until,
+        {{ each_month_of(to_second('rentals.started_at'), to_second('rentals.ended_at')) }} as month
+    from rentals
+    inner join witnessed on rentals.source = witnessed.source and rentals.file = witnessed.file
+    where rentals.is_running
+),
+
 running as (
     select
         source,
-        {{ each_month_of(to_second('started_at'), to_second('ended_at')) }} as month,
-        'running-rental' as code,
-        'note' as severity,
-        'a rental that was still running counts up to its download, on ' || ended_at::date
-            as message
-    from rentals
-    where is_running
+        month,
+        if(month < {{ month_of('shown_until') }}, 'running-rental', 'assumed-end') as code,
+        if(code = 'assumed-end', 'gap', 'note') as severity,
+        'a rental that was still running is assumed to end on ' || ended_at::date
+        || ', the date of its file'
+        || if(
+            code = 'assumed-end',
+            '; download it again, or attest the month',
+            ', and its money is shared out by that'
+        ) as message
+    from running_months
 ),
 
 -- The reader gives such a line notes only if it looks like an accelerator.

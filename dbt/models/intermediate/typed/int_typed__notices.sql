@@ -37,6 +37,22 @@ repeats as (
     where counted_under is not null or is_in_another_file
 ),
 
+-- Nothing in a download tells a copy from another vendor's with the same headings.
+copies as (
+    select distinct
+        source,
+        month,
+        'copied-download' as code,
+        'note' as severity,
+        format(
+            '{} is taken for a copy of {} and left out. If they are different rentals, give `id` '
+            || 'in `map`, or each source its own `project` in `defaults`',
+            file, counted_file
+        ) as message
+    from {{ ref('int_typed__counted') }}
+    where file != counted_file and headings is not null
+),
+
 file_rows as (
     select
         source,
@@ -45,6 +61,7 @@ file_rows as (
         row_key,
         rest_columns,
         rest_cells,
+        headings,
         counted_under,
         count(*) over (partition by source, file, month) as row_count
     from (
@@ -55,6 +72,7 @@ file_rows as (
             row_key,
             rest_columns,
             rest_cells,
+            headings,
             counted_under
         from {{ ref('int_typed__counted') }}
         where is_other is not true
@@ -71,7 +89,7 @@ alike as (
     from file_rows as own
     inner join file_rows as other
         on own.month = other.month and own.row_key = other.row_key and own.source != other.source
-    where not {{ differ_in_the_rest('own', 'other') }}
+    where not {{ differ_in_the_rest('own', 'other') }} and not {{ are_of_two_vendors('own', 'other') }}
     group by own.source, own.file, own.month, other.source, other.file
     having count(*) > 1 and count(*) * 2 > min(least(own.row_count, other.row_count))
 ),
@@ -106,6 +124,8 @@ rivals as (
 )
 
 select * from repeats
+union all
+select * from copies
 union all
 select * from rivals
 union all

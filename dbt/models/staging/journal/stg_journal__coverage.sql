@@ -5,6 +5,7 @@ select
     body ->> 'month' as month,
     (body ->> 'is_covered')::boolean as is_covered,
     (body ->> 'queued_hours')::decimal(38, 9) as queued_hours,
+    (body ->> 'is_assumed')::boolean as is_assumed,
     body ->> 'missing' as missing,
     body ->> 'notes' as notes,
     -- The first release recorded no portable wording, and its records stay in the journal. This
