@@ -98,7 +98,9 @@ readings as (
         ]) as threshold,
         unnest([
             judged.rented_spend - coalesce(clocked.assumed_spend, 0)
-            + if(judged.is_before_credits, judged.credits - coalesce(clocked.assumed_credits, 0), 0),
+            + if(
+                judged.is_before_credits, judged.credits - coalesce(clocked.assumed_credits, 0), 0
+            ),
             clocked.device_hours,
             coalesce(clocked.rented_hours, if(clocked.are_rented_hours_known, 0, null)),
             judged.queued_hours

@@ -89,7 +89,9 @@ alike as (
     from file_rows as own
     inner join file_rows as other
         on own.month = other.month and own.row_key = other.row_key and own.source != other.source
-    where not {{ differ_in_the_rest('own', 'other') }} and not {{ are_of_two_vendors('own', 'other') }}
+    where
+        not {{ differ_in_the_rest('own', 'other') }}
+        and not {{ are_of_two_vendors('own', 'other') }}
     group by own.source, own.file, own.month, other.source, other.file
     having count(*) > 1 and count(*) * 2 > min(least(own.row_count, other.row_count))
 ),
