@@ -60,8 +60,9 @@ def fetch_dicts(connection: Connection, sql: str, parameters: Any = None) -> lis
 
 def fetch_value(connection: Connection, sql: str, parameters: Any = None) -> Any:
     """The first column of the first row, or None without a row."""
-    row = connection.execute(sql, parameters).fetchone()
-    return row[0] if row else None
+    # A result left half read makes the connection refuse `register`.
+    rows = connection.execute(sql, parameters).fetchall()
+    return rows[0][0] if rows else None
 
 
 def columns_of(connection: Connection) -> dict[str, list[tuple[str, str]]]:

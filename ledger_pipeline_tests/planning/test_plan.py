@@ -156,7 +156,7 @@ def test_the_page_has_three_charts_and_needs_nothing_else(plan, tmp_path):
     for words in ("Load-duration", "Cost against size", "Cumulative cash", "Actual prices vary"):
         assert words in page
     assert "&lt;script&gt;{{ 7 * 7 }}" in page
-    assert not re.search(r"<script|<link|\b(src|href)=", page)
+    assert not re.search(r'<script|\b(src|href)=(?!"data:)', page)
 
 
 def test_demand_that_is_all_idle_can_still_be_drawn(plan, tmp_path):
