@@ -188,7 +188,7 @@ class Suite:
         run = timed(bench.command("run"), self.repeats, add_a_day)
         bench.require_hours(timed(peers.bare_sacct(bench.data)))
         report("one new day on three years", run, run.seconds / self.small_run.seconds, most=2)
-        for words in (["run"], ["status"]):
+        for words in (["run"], ["status"], ["report"]):
             print(f"  {words[0]} there, with nothing new: {timed(bench.command(*words), 3)}")
         shutil.rmtree(bench.folder)
 
