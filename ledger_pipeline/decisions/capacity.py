@@ -56,6 +56,15 @@ def derived_capacity(figures: Figures, peak: Decimal | None) -> dict[str, Any]:
     return {key: value for key, value in found.items() if value is not None}
 
 
+def moved_capacity(before: Option, after: Option) -> dict[str, Any]:
+    """The keys that change when the chosen option is amended."""
+    size = Size.of(after)
+    moved: dict[str, Any] = size.as_capacity() if size and size != Size.of(before) else {}
+    if after.model and after.model != before.model:
+        moved["hardware_family"] = after.model
+    return moved
+
+
 def contradictions(option: Option, stated: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Each key of a `capacity` that its option belies, and how. More accelerators at once than the
     option holds are no contradiction, since bursts are rented."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ledger_pipeline.decisions.capacity import Size
+from ledger_pipeline.decisions.capacity import moved_capacity
 from ledger_pipeline.decisions.checks import check_record
 from ledger_pipeline.decisions.pages import Page
 from ledger_pipeline.decisions.record import Record
@@ -41,11 +41,8 @@ def with_changes(record: Record, page: Page) -> Record:
     changed = changed.model_copy(
         update={"review_date": record.review_date, "chosen": record.chosen}
     )
-    size = Size.of(changed.chosen_option)
-    if size and size != Size.of(record.chosen_option):
-        resized = changed.capacity.model_copy(update=size.as_capacity())
-        return changed.model_copy(update={"capacity": resized})
-    return changed
+    moved = moved_capacity(record.chosen_option, changed.chosen_option)
+    return changed.model_copy(update={"capacity": changed.capacity.model_copy(update=moved)})
 
 
 def _merge_list(merged: ParsedYaml, given: ParsedYaml, key: str) -> list[Fault]:
@@ -65,6 +62,8 @@ def _merge_list(merged: ParsedYaml, given: ParsedYaml, key: str) -> list[Fault]:
         else:
             before = items.get(name, {})
             items[name] = {k: v for k, v in before.items() if (key, index, k) not in given.lines}
+            if "lead_weeks" in change:
+                items[name].pop("lead_time", None)
             items[name] |= change
             origins[name] = index
     merged.data[key] = list(items.values())

@@ -32,8 +32,11 @@ def with_derived(data: Data, figures: Figures | None, peak: Decimal | None) -> D
 def _with_lead_time(option: Any) -> Any:
     if not (isinstance(option, dict) and "lead_weeks" in option):
         return option
-    weeks = str(option["lead_weeks"])
-    return {"lead_time": {"0": "none", "1": "1 week"}.get(weeks, f"{weeks} weeks")} | option
+    return {"lead_time": lead_time_of(option["lead_weeks"])} | option
+
+
+def lead_time_of(weeks: object) -> str:
+    return {"0": "none", "1": "1 week"}.get(str(weeks), f"{weeks} weeks")
 
 
 def _for_now(options: Any, chosen: Any) -> tuple[Data, str | None]:

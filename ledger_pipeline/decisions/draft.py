@@ -10,6 +10,7 @@ from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.capacity import AT_ONCE, OWNED
+from ledger_pipeline.decisions.derived import lead_time_of
 from ledger_pipeline.decisions.gate import Gate
 from ledger_pipeline.decisions.layout import Raw, front_matter
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
@@ -154,6 +155,9 @@ def _carried_over(fresh: Data, old: Record, given: Given, measured: Measured) ->
         {key: value for key, value in option.items() if key not in ("from", "to")}
         for option in written["options"]
     ]
+    for option in data["options"]:
+        if option.get("lead_time") == lead_time_of(option.get("lead_weeks")):
+            del option["lead_time"]
     # Names that narrowed nothing must not start to, under demand cases for the whole ledger.
     is_plain = given.workloads or covers_all(old.scope.workloads)
     data["scope"]["workloads"] = old.scope.workloads + [ALL] * (not is_plain)

@@ -123,7 +123,7 @@ def demand_trace(
         kept.append(f"({is_among(workloads)} or purpose = 'idle-reservation')")
         notes.append(
             f"Hours and rent are those of {', '.join(workloads)} alone. Any hourly shape, queue "
-            "figures and standing commitments are the whole ledger's."
+            "figures, standing commitments and their unused hours are the whole ledger's."
         )
     if kept:
         queries["months"] = _MONTHS_OF_SOME.format(months=_listed(months), rows=" and ".join(kept))

@@ -8,7 +8,7 @@ from ledger_pipeline.decisions.rule_words import reading_in_words, rule_in_words
 
 # A firing that awaits its review is shown even if later periods were clear.
 _STATES = """
-    from review_evaluations
+    from review_evaluations where is_due or not is_removed
     qualify row_number() over (
         partition by decision_id, trigger_name order by is_due desc, period desc, rule
     ) = 1

@@ -126,11 +126,16 @@ def is_unknown(month: Mapping[str, Any]) -> bool:
     return not month["row_count"] and month["state"] != "closed"
 
 
+def so_far(*months: Mapping[str, Any]) -> str:
+    """What stands before a figure of months that are not all closed."""
+    return "about " if any(month["is_assumed"] for month in months) else "≥ "
+
+
 def in_month(month: Mapping[str, Any], figure: str) -> str:
-    """A figure of this month: `unknown` without any row, and a floor while it is incomplete."""
+    """A figure of this month: `unknown` without any row, and marked while it is incomplete."""
     if is_unknown(month) or figure == UNKNOWN:
         return UNKNOWN
-    return f"≥ {figure}" if month["state"] == "incomplete" else figure
+    return so_far(month) + figure if month["state"] == "incomplete" else figure
 
 
 def month_figures(month: Mapping[str, Any], currency: str) -> list[str]:

@@ -9,7 +9,7 @@ from ledger_pipeline.forecast.pace import read_pace
 from ledger_pipeline.render import display
 from ledger_pipeline.reports.contents import Report, Row
 
-RECOVERY_IS_NEWS = timedelta(days=31)
+STAYS_NEWS = timedelta(days=31)
 _MOST_ITEMS = 4
 
 
@@ -58,8 +58,7 @@ def _recoveries(report: Report, faults: list[Row]) -> list[str]:
         f"{alert['subject'].replace(' is held', ' was held')} on {alert['raised_at'].date()}, and "
         f"recovered on {alert['resolved_at'].date()}."
         for alert in latest.values()
-        if alert["resolved_at"]
-        and report.head["as_of"] - alert["resolved_at"].date() <= RECOVERY_IS_NEWS
+        if alert["resolved_at"] and report.head["as_of"] - alert["resolved_at"].date() <= STAYS_NEWS
     ]
 
 
@@ -76,9 +75,9 @@ def _due(report: Report, decisions: list[Row]) -> Iterator[str]:
     status = report.verdict.status
     if status["verdict"] == "fired" and not status["is_answered"]:
         yield "A decision on the fired purchase trigger, even one to keep renting."
-    for alert in report.rows("""from alerts where kind = 'over-budget' and not is_acknowledged
-        and resolved_at is null order by raised_at desc, alert_key limit 3"""):
-        yield f"{alert['subject']}."
+    overruns = report.rows(f"""from alerts where kind = 'over-budget' and not is_acknowledged
+        and raised_at >= '{report.head["as_of"] - STAYS_NEWS}' order by raised_at desc, alert_key""")
+    yield from _few([f"{alert['subject']}." for alert in overruns], "other budget alert")
 
 
 def _commitments(report: Report) -> list[str]:

@@ -69,13 +69,15 @@ class Report:
         status = self.verdict.status
         if status["peak_spend_month"] is None:
             return ["No settled month has a row yet, so there is no peak."]
-        states = dict(self.db.execute("select month, state from monthly_rollup").fetchall())
+        query = """select month, if(is_assumed, 'about ', 'at least ') from monthly_rollup
+            where state = 'incomplete'"""
+        doubts = dict(self.db.execute(query).fetchall())
         figures = [
             ("rented spend", display.money(status["peak_spend"], self.currency), "spend"),
             ("device-hours", display.hours(status["peak_hours"]), "hours"),
         ]
         return [
-            f"Peak {name}: {'at least ' * (states[month] == 'incomplete')}{figure} in {month}."
+            f"Peak {name}: {doubts.get(month, '')}{figure} in {month}."
             for name, figure, key in figures
             if (month := status[f"peak_{key}_month"])
         ]

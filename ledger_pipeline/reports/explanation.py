@@ -129,11 +129,11 @@ class Explanation:
     def _count(self, count: Row) -> Row:
         spell = self._money if count["measure"] == "rented_spend" else display.hours
         observed = spell(count["observed"])
+        # The trigger has left out what is assumed.
+        floor = self.found["rollup"] | {"state": "incomplete", "is_assumed": False}
         return {
             "Measure": count["measure"] + " (back-test)" * count["is_backtest"],
-            "Observed": observed
-            if count["is_known"]
-            else display.in_month(self.found["rollup"] | {"state": "incomplete"}, observed),
+            "Observed": observed if count["is_known"] else display.in_month(floor, observed),
             "Threshold": spell(count["threshold"]),
             "Met": "yes" if count["is_met"] else "no" if count["is_known"] else display.UNKNOWN,
             "Count": f"{count['running_count']} of {count['months_needed']}",

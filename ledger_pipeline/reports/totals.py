@@ -47,7 +47,7 @@ def _owned_cost(report: Report, closed: set[str], money: Spell) -> list[Total]:
         return [_total(report, name, cost, closed - partial_months, money)]
     # A month without any row has no total either, whether or not anything is owned.
     seen = {month["month"] for month in report.months if not display.is_unknown(month)}
-    remedy = "not free: no node has a cost_per_month"
+    remedy = "not free: no cost_per_month is known for them"
     return [Total(name, display.UNKNOWN, [remedy])] if partial_months & seen else []
 
 
@@ -76,7 +76,7 @@ def _total(
     if (latest := max(closed.intersection(shown), default=None)) and len(shown) > 1:
         figure = f"{spell(by_month[latest])} in {latest}"
         remarks.append(", ".join(filter(None, [figure, change([latest])])))
-    floor = "" if closed.issuperset(shown) else "≥ "
+    floor = "" if closed.issuperset(shown) else display.so_far(*report.months)
     return Total(name, floor + spell(amount(shown)), list(filter(None, remarks)))
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from ledger_pipeline.decisions.trigger_states import read_trigger_states
 from ledger_pipeline.journal.records import Raised
+from ledger_pipeline.warehouse.queries import open_warehouse
 from ledger_pipeline_tests.decisions.records import (
     PAGE,
     RATIONALE,
@@ -164,6 +166,17 @@ def test_an_amendment_judges_later_periods_and_leaves_history(fired):
     assert fired.ok("decision review CDR-0001 --json").json["is_reproduced"]
     assert "below: 1890" in (fired.folder / PAGE).read_text()
     fired.ok("verify")
+
+
+def test_what_follows_from_an_amended_figure_follows_it(fired):
+    changes = "review_triggers: [{name: miss, remove: true}]"
+    fired.write(REVIEW, f"---\n{changes}\noptions: [{{name: reserve, lead_weeks: 2}}]\n---\n")
+    fired.ok("decision review CDR-0001 --outcome amend")
+    with fired.clock(), open_warehouse(fired.ledger) as db:
+        watching = [one["trigger_name"] for one in read_trigger_states(db, "USD")["CDR-0001"]]
+    assert "low" in watching and "miss" not in watching
+    options = fired.ok("decision show CDR-0001 --json").json["record"]["options"]
+    assert options[1]["lead_time"] == "2 weeks"
 
 
 def test_superseding_records_link_both_ways(fired):

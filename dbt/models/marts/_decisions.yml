@@ -40,6 +40,7 @@ models:
       - {name: definition, description: "The trigger's keys as JSON, with what it is narrowed to. Null for a time trigger."}
       - {name: running_count, description: The periods past the bound that count so far.}
       - {name: fired_since, description: The first period of the firing that this one is part of.}
+      - {name: is_removed, description: An amendment has taken the trigger away.}
       - {name: is_due, description: It fired for a record in force and no review has closed it.}
   - name: review_firings
     description: One row per firing of a review trigger, reviewed or not.

@@ -31,6 +31,7 @@ models:
       - {name: queued_hours, description: Device-hours that eligible jobs waited; null if no source shows a queue.}
       - {name: running_count, description: The longest run of months at or above any threshold.}
       - {name: row_count, description: "0 means that nothing is known, not that nothing ran."}
+      - {name: is_assumed, description: "A rental's end is assumed, so its figures are no floors."}
       - {name: portable_notes, description: "The notes without a bill's own names, which give away device models."}
   - name: source_coverage
     description: One row per source and month that it owes, with whether it covers the month.

@@ -27,7 +27,8 @@ select
     totals.idle_hours,
     totals.row_count,
     totals.is_idle,
-    totals.portable_notes
+    totals.portable_notes,
+    totals.is_assumed
 from {{ ref('int_month_totals') }} as totals
 asof left join {{ ref('trigger_evaluations') }} as evaluations on totals.month >= evaluations.month
 order by totals.month

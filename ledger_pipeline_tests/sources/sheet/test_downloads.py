@@ -240,6 +240,8 @@ def test_an_assumed_end_neither_closes_a_month_nor_fires_the_trigger_until_attes
         order by month"""
     assert lab.query(months) == [("closed", "not-fired"), *[("incomplete", "undecided")] * 2]
     assert "assumed to end on 2026-04-05" in notes(lab, "cloud")
+    # 28 days of 8 devices, and one hour.
+    assert "about 5,377" in lab.ok("status").out
 
     lab.ok("attest 2026-02 --source cloud --reason checked")
     lab.run()

@@ -2,8 +2,8 @@
 
 -- A console's download starts where a person chose. A week of lines without a break shows
 -- an account in daily use, where a day without lines is a day that is missing.
-with days as (
-    select distinct
+with delivered as (
+    select
         source,
         usage_month as month,
         from_json(files, '["varchar"]') as files,
@@ -11,6 +11,17 @@ with days as (
         unnest(usage_dates) as usage_date
     from {{ source('evidence', 'bill_totals') }}
     where billing_month = usage_month
+),
+
+days as (
+    select
+        source,
+        month,
+        usage_date,
+        flatten(list(files)) as files,
+        bool_and(is_invoiced) as is_invoiced
+    from delivered
+    group by all
 ),
 
 stepped as (

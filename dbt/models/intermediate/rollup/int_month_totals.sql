@@ -29,6 +29,7 @@ coverage as (
     select
         month,
         bool_and(is_covered) filter (where is_collected or is_assumed) as is_covered,
+        bool_or(is_assumed and not is_covered) as is_assumed,
         sum(queued_hours) as queued_hours,
         bool_and(queued_hours is not null) filter (where has_queue) as is_queue_known,
         string_agg(source || ': ' || notes, '; ' order by source) as notes,
@@ -75,6 +76,7 @@ select
     coalesce(totals.idle_hours, 0) as idle_hours,
     coverage.queued_hours,
     coalesce(coverage.is_queue_known, false) as is_queue_known,
+    coalesce(coverage.is_assumed, false) as is_assumed,
     coalesce(totals.row_count, 0) as row_count,
     coalesce(totals.reconstructed_rows, 0) as reconstructed_rows,
     state = 'closed' and coalesce(totals.is_idle, false) as is_idle,
