@@ -174,6 +174,18 @@ class Comparison:
         ]
         return Line(option.name, case, own[0].month, *means)
 
+    def usual_beside(self, option: Option, case: str = "base") -> Decimal:
+        """What the status quo costs in the months in which the option applies."""
+        own, status_quo = self.typical(option, case), self.figures.status_quo
+        usual = self.typical(status_quo, case).cost
+        is_apart = self.months_of(option) != self.months_of(status_quo)
+        return own.cost + own.saving if is_apart else usual
+
+    @property
+    def cheapest(self) -> Option:
+        """By its saving, since two options' costs may be those of different months."""
+        return max(self.figures.available, key=lambda option: self.typical(option).saving)
+
     def as_json(self) -> dict[str, object]:
         return {
             "basis": self.shape.basis,

@@ -20,6 +20,7 @@ from ledger_pipeline.render.display import Money, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Heading, Part, Table
 
 _MOST_SINGLE_MONTHS = 12
+_ROUNDING = Decimal("0.01")
 
 
 def comparison_parts(
@@ -94,11 +95,37 @@ def cost_table(comparison: Comparison, day: date, money: Money) -> Table:
         lines = [comparison.typical(option, case) for case in comparison.cases]
         label = "hypothetical" if option.quote_fault(day) else "quoted"
         rows.append([_label(figures, option), *(money(line.cost) for line in lines), label])
+        if when := other_months(comparison, option):
+            usual = (money(comparison.usual_beside(option, case)) for case in comparison.cases)
+            rows.append([f"  against {figures.status_quo.name} in {when}", *usual, ""])
         if not option.status_quo:
             is_bound = not is_replayed or option.kind == "queueing"
             name = "  saving, upper bound" if is_bound else "  saving"
             rows.append([name, *(money(line.saving) for line in lines), ""])
     return Table(["Option", *cases, "Price"], rows, cases)
+
+
+def other_months(comparison: Comparison, option: Option) -> str:
+    """The option's months, if the status quo costs otherwise in them than over the period."""
+    status_quo = comparison.figures.status_quo
+    differs = any(
+        abs(comparison.usual_beside(option, case) - comparison.typical(status_quo, case).cost)
+        > _ROUNDING
+        for case in comparison.cases
+    )
+    return span(comparison.months_of(option)) * differs
+
+
+def base_costs(comparison: Comparison, money: Money) -> str:
+    """Every option's cost in one sentence, each beside a figure that it can be compared with."""
+    costs = []
+    for option in comparison.figures.available:
+        text = f"{option.name} {money(comparison.typical(option).cost)}"
+        if when := other_months(comparison, option):
+            usual = money(comparison.usual_beside(option))
+            text += f" in {when}, against {usual} for {comparison.figures.status_quo.name}"
+        costs.append(text)
+    return "; ".join(costs)
 
 
 def _label(figures: Figures, option: Option) -> str:

@@ -182,11 +182,8 @@ class OnePage:
 
     @property
     def _costs(self) -> str:
-        costs = [
-            f"{option.name} {self.money(self.comparison.typical(option).cost)}"
-            for option in self.comparison.figures.available
-        ]
-        return f"Cost a month in the base case, as accepted: {'; '.join(costs)}."
+        costs = words.base_costs(self.comparison, self.money)
+        return f"Cost a month in the base case, as accepted: {costs}."
 
     @property
     def _standing(self) -> str:

@@ -136,8 +136,7 @@ def _scores(found: Findings, money: Money) -> Iterator[Part]:
     yield words.basis_sentence(now)
     yield words.cost_table(now, today, money)
     yield from words.grounding_sentences(now, money)
-    cheapest = min(now.figures.available, key=lambda option: now.typical(option).cost)
-    yield Bullet(f"The cheapest in the base case is {cheapest.name}.")
+    yield Bullet(f"The cheapest in the base case is {now.cheapest.name}.")
     yield from map(Bullet, words.oversized(now))
     known = {option.name for option in found.original.figures.available}
     for option in now.figures.options:

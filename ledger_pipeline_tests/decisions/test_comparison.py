@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ledger_pipeline.decisions.comparison import compare
-from ledger_pipeline.decisions.comparison_text import cost_table, oversized
+from ledger_pipeline.decisions.comparison_text import base_costs, cost_table, oversized
 from ledger_pipeline.decisions.traces import Trace, file_trace
 from ledger_pipeline.render.display import Money
 from ledger_pipeline_tests.decisions.records import PURCHASE, QUOTE, model, option
@@ -143,3 +143,21 @@ def test_a_price_is_hypothetical_without_a_valid_quote(day, label):
     rows = cost_table(comparison, day, Money()).rows
     assert [row[-1] for row in rows] == ["hypothetical", label, ""]
     assert "upper bound" in rows[2][0]
+
+
+def test_an_option_that_starts_late_is_set_against_the_status_quo_of_its_own_months():
+    late = option("reserve", "reservation", **RESERVED) | {"from": "2026-04"}
+    cases = dict.fromkeys(("low", "base", "high"), {"2026-01": 1000, "2026-04": 3000})
+    comparison = compare(model(options=[OPTIONS[0], late], demand_cases=cases), Trace())
+    rows = cost_table(comparison, date(2026, 1, 5), Money("USD")).rows
+    # Renting is 3,000 a month and then 9,000. The 1,800 reserved hours save 0.80 each.
+    assert [(row[0].strip(), row[2]) for row in rows] == [
+        ("as-is (status quo)", "$6,000.00"),
+        ("reserve (chosen)", "$7,560.00"),
+        ("against as-is in 2026-04..2026-06", "$9,000.00"),
+        ("saving, upper bound", "$1,440.00"),
+    ]
+    assert base_costs(comparison, Money("USD")) == (
+        "as-is $6,000.00; reserve $7,560.00 in 2026-04..2026-06, against $9,000.00 for as-is"
+    )
+    assert comparison.cheapest.name == "reserve"
