@@ -137,7 +137,7 @@ class QueueWording:
             when = "finds no devices free"
             when = f"has waited {duration(answer.objective)}" if answer.objective else when
             told += (
-                f"The overflow is each job that {when}, rented for at "
+                f"The overflow is each job that {when}, on devices rented at "
                 f"{display.Money(self.currency).rate(rate)} a device-hour as if any could move. "
                 "The waits are without that renting."
             )
