@@ -9,6 +9,7 @@ from typing import Any
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.render.display import figure, rounded
+from ledger_pipeline.settings.device_names import is_same_model
 from ledger_pipeline.settings.terms import HOURS_PER_MONTH
 
 HOURS, AT_ONCE = "gpu_hours_per_month", "simultaneous_accelerators"
@@ -52,7 +53,9 @@ def derived_capacity(figures: Figures, peak: Decimal | None) -> dict[str, Any]:
     found |= size.as_capacity() if size else {}
     found |= {"service_tier": "reserved" if size else "on-demand", "hardware_family": option.model}
     if option.kind == "dedicated":
-        found |= OWNED | {"node_shape": "single-GPU node" if found[AT_ONCE] == 1 else None}
+        found |= OWNED | {
+            "node_shape": "single-GPU node" if found[AT_ONCE] == 1 else "multi-GPU node"
+        }
     return {key: value for key, value in found.items() if value is not None}
 
 
@@ -68,6 +71,8 @@ def moved_capacity(before: Option, after: Option) -> dict[str, Any]:
 def contradictions(option: Option, stated: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Each key of a `capacity` that its option belies, and how. More accelerators at once than the
     option holds are no contradiction, since bursts are rented."""
+    if not is_same_model(family := stated.get("hardware_family"), option.model):
+        yield "hardware_family", f"is {family}, but the chosen {option.name} is for {option.model}"
     if not (size := Size.of(option)):
         return
     hours, at_once = stated.get(HOURS), stated.get(AT_ONCE)

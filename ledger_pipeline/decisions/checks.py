@@ -62,12 +62,10 @@ def check_figures(document: ParsedYaml) -> tuple[Figures | None, list[Fault]]:
 
 def capacity_faults(document: ParsedYaml, figures: Figures) -> list[Fault]:
     """For a draft. A review must still be able to close on a record that was accepted with one."""
-    stated = {}
-    for key in (HOURS, AT_ONCE):
+    written, stated = _section(document.data, "capacity"), {}
+    for key, form in ((HOURS, Hours), (AT_ONCE, Hours), ("hardware_family", str)):
         with suppress(ValidationError):
-            stated[key] = TypeAdapter(Hours).validate_python(
-                _section(document.data, "capacity").get(key)
-            )
+            stated[key] = TypeAdapter[Any](form).validate_python(written.get(key))
     return [
         (document.line_of(("capacity", key)), f"`capacity.{key}` {cause}. Correct it, or drop it")
         for key, cause in (contradictions(figures.chosen_option, stated) if figures.chosen else ())

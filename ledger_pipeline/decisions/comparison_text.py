@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import groupby
 
 from ledger_pipeline.decisions.comparison import Comparison
-from ledger_pipeline.decisions.options import QUALITIES, Option
+from ledger_pipeline.decisions.options import PRICE_KEYS, QUALITIES, Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.decisions.shapes import REPLAYED
 from ledger_pipeline.decisions.status_quo import status_quo_of
@@ -39,7 +39,7 @@ def comparison_parts(
         Heading("Month by month, base case"),
         _by_month(comparison, money),
         Heading("Safe size of a commitment"),
-        _safe_size(comparison),
+        safe_size(comparison),
         *map(Bullet, oversized(comparison)),
         Heading("Options"),
         *(Bullet(describe_option(figures, option, day)) for option in figures.options),
@@ -157,7 +157,7 @@ def _by_month(comparison: Comparison, money: Money) -> Table:
     return Table(["Month", *(option.name for option in comparison.figures.available)], rows)
 
 
-def _safe_size(comparison: Comparison) -> str:
+def safe_size(comparison: Comparison) -> str:
     figures = comparison.figures
     low = min(figures.demand_cases.at("low", month) for month in figures.scope.window.months())
     parts = [f"the low case of {figure(low, 1)}"]
@@ -222,6 +222,12 @@ def options_table(figures: Figures, day: date) -> Table:
 
 def _facts(figures: Figures, option: Option, day: date) -> dict[str, str]:
     facts = {key.replace("_", " "): value for key in QUALITIES if (value := getattr(option, key))}
+    terms = option.model_dump(include=set(PRICE_KEYS[option.kind or ""]), exclude_none=True)
+    facts["costed on"] = ", ".join(
+        f"{key.replace('_', ' ')} {figure(value, 4)}"
+        for key, value in terms.items()
+        if not isinstance(value, bool)
+    )
     if option.lead_weeks is not None or option.term_months:
         held = figures.holding(option)
         facts["costed"] = f"from {held.starts_on}" + f" to {held.ends_on}" * bool(held.ends_on)

@@ -48,4 +48,5 @@ def _for_now(options: Any, chosen: Any) -> tuple[Data, str | None]:
         keyword(str(one.get("kind"))) == "dedicated" and "unavailable" not in one for one in open_to
     )
     capacity = {HOURS: "0", AT_ONCE: "0", "service_tier": "undecided"}
-    return (capacity | OWNED, "A quote is to come.") if may_buy else (capacity, None)
+    bought = capacity | OWNED | {"node_shape": "undecided"}
+    return (bought, "A quote is to come.") if may_buy else (capacity, None)

@@ -44,6 +44,7 @@ class Grounding:
     commitments: tuple[Signed, ...] = ()
     inventory: tuple[Spare, ...] = ()
     on_demand_rate: Decimal | None = None
+    rate_months: tuple[str, ...] = ()
     rented_models: tuple[str, ...] = ()
     model: str | None = None
     """The one that the trace's hours are of."""
@@ -81,6 +82,7 @@ def grounded(
             _spare(owned, standing, settings, model, hourly) for owned in standing.owned
         ),
         on_demand_rate=standing.on_demand_rate(model),
+        rate_months=tuple(standing.rate_months(model)),
         rented_models=tuple(name for name in standing.paid if name != UNKNOWN_MODEL),
         model=model,
         most_owned_hours=most_owned_hours,

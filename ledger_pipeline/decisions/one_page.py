@@ -31,6 +31,7 @@ from ledger_pipeline.decisions.signatures import SignOff, sign_offs
 from ledger_pipeline.decisions.trigger_states import read_trigger_states
 from ledger_pipeline.journal.ledger import Ledger
 from ledger_pipeline.journal.store import Journal
+from ledger_pipeline.planning.paid_gap import is_far_from
 from ledger_pipeline.render import markdown
 from ledger_pipeline.render.display import Money, devices, figure, span
 from ledger_pipeline.render.document import Bullet, Document, Heading, Lines, Part, Table
@@ -134,7 +135,8 @@ class OnePage:
         yield words.basis_sentence(comparison)
         yield words.cost_table(comparison, self.day, self.money)
         yield from words.grounding_sentences(comparison, self.money)
-        yield from map(Bullet, words.oversized(comparison, only=record.chosen))
+        if oversized := list(words.oversized(comparison, only=record.chosen)):
+            yield from map(Bullet, [*oversized, f"The safe size is {words.safe_size(comparison)}"])
         yield Heading("The options side by side")
         yield words.options_table(record, self.day)
         yield from (
@@ -149,6 +151,11 @@ class OnePage:
         yield self._assumptions()
         yield Heading("Limits")
         limits = [f"Confidence is {record.confidence}.", *words.comparison_notes(comparison)]
+        limits += [
+            f"No {name} evidence is attached: {cited.unavailable}"
+            for name, cited in record.evidence.items()
+            if cited.unavailable
+        ]
         yield from map(Bullet, [*limits, words.price_caveat(record)])
         yield Heading("Sign-off")
         yield Table(
@@ -218,15 +225,25 @@ class OnePage:
         )
         bound = "at most " * any(month.is_bound for month in self.realised)
         months = span([month.month for month in self.realised])
+        spent = [m.saving_by_spend for m in self.realised if m.saving_by_spend is not None]
+        by_spend = sum(spent, Decimal(0))
+        differs = len(spent) == len(self.realised) and is_far_from(realised, by_spend)
+        doubt = f" at the record's prices, but {self.money(by_spend)} by what was spent" * differs
         return (
             f"Saving so far ({months}{', without its incomplete months' * self.has_gaps}): "
-            f"{self.money(promised)} promised, {bound}{self.money(realised)} realised."
+            f"{self.money(promised)} promised, {bound}{self.money(realised)} realised{doubt}."
         )
 
     @property
     def _unsigned(self) -> str:
         waiting = [f"{one.reviewer} ({one.role})" for one in self.signed if not one.holds]
-        return f"Not signed by {' or '.join(waiting)}." if waiting else "Every reviewer has signed."
+        said = [f"Not signed by {' or '.join(waiting)}."] * bool(waiting)
+        said += [
+            f"{one.stand_in} signed in place of {one.reviewer} ({one.role})."
+            for one in self.signed
+            if one.holds and one.stand_in
+        ]
+        return " ".join(said) or "Every reviewer has signed."
 
     def _capacity(self) -> Iterator[str]:
         stated, option, scope = self.record.capacity, self.record.chosen_option, self.record.scope
@@ -237,7 +254,7 @@ class OnePage:
         yield (
             f"{figure(shown.gpu_hours_per_month)} GPU-hours a month "
             f"{'held' if size else 'expected'}, and {figure(shown.simultaneous_accelerators)} "
-            "accelerators at once."
+            f"accelerator{'s' * (shown.simultaneous_accelerators != 1)} at once."
         )
         yield from (f"The record's own `{key}` {cause}." for key, cause in wrong.items())
         yield (

@@ -260,12 +260,10 @@ def _capacity(
     used, peak = measured.most_used, measured.demand.peak
     source = settings.sources.get(used.get("source") or "")
     models = [option["model"] for option in in_view if option.get("model")]
-    found: Data = {
-        "node_shape": used.get("node_class"),
-        "hardware_family": next(iter(models), model or used.get("device_model")),
-    }
+    found: Data = {"hardware_family": next(iter(models), model or used.get("device_model"))}
     if {option["kind"] for option in in_view} == {"dedicated"}:
         return found
+    found["node_shape"] = used.get("node_class")
     if not any("devices" in option for option in in_view):
         found[AT_ONCE] = None if peak is None else display.rounded(peak, 2)
     return found | {"provider": KINDS[source.kind].provider if source else None, "region": None}
@@ -317,7 +315,11 @@ def _assumptions(
     measured: Measured, forecast: DemandCases | None, source: str, owner: str
 ) -> list[Data]:
     cases, window = measured.cases, measured.window
-    span = f"{window.first}..{window.last}" if window else None
+    measured_in = {
+        "base-demand": window.months() if window else [],
+        "price-paid": (grounding_of(measured.demand) or Grounding()).rate_months,
+    }
+    spans = {name: display.span(months) if months else None for name, months in measured_in.items()}
     expiry = {"expires": first_day(add_months(this_month(), MONTHS_AHEAD)) + timedelta(14)}
     low = {"trigger": "low-demand"} if forecast and bounds_of(forecast)["below"] else expiry
     spread = [min(forecast.levels("low")), max(forecast.levels("high"))] if forecast else None
@@ -330,7 +332,7 @@ def _assumptions(
     return [
         Inline(
             {"name": name, "kind": kind, "value": value, "unit": unit}
-            | ({"window": span} if kind == "fact" else {})
+            | ({"window": spans[name]} if kind == "fact" else {})
             | {"source": source if kind == "forecast" else "demand", "owner": owner}
             | {"confidence": "high" if kind == "fact" else "medium"}
             | watch

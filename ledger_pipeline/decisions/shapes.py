@@ -132,7 +132,7 @@ class Shape:
             sum((Decimal(row[key]) for row in rows), ZERO) / max(len(rows), 1)
             for key in ("device_hours", "owned_hours")
         )
-        if grounding.model and self.hourly is not None:
+        if grounding.model and self.hourly is not None and not self.trace.is_narrowed:
             total, owned = (
                 exact(hours.sum()) / self._months for hours in (self.hourly, self._ran_owned)
             )
@@ -147,19 +147,30 @@ class Shape:
         owned = pd.Series([float(row["devices"]) for row in rows], hours, dtype=float)
         return owned.reindex(self.hourly.index, fill_value=0.0)
 
+    @cached_property
+    def _others_owned(self) -> pd.Series:
+        """What workloads outside the record held. It takes room, but does not grow with a case."""
+        owned = self._ran_owned
+        if not (self.trace.is_narrowed and owned.any()):
+            return owned * 0
+        months = [self.month] if self.month else self.trace.hourly_months
+        rows = (row for row in self.trace.rows("months") if row["month"] in months)
+        return owned * max(1 - sum(float(row["owned_hours"]) for row in rows) / owned.sum(), 0)
+
     def _as_it_ran(self, hours: Decimal) -> tuple[pd.Series, pd.Series]:
         """Owned and rented devices by the hour. Each keeps its recent share and its own shape, and
         owned work that outgrows the inventory is rented."""
         assert self.hourly is not None and self.grounding
         total, on_owned = self.levels
-        scale, owned = hours / total if total else ONE, self._ran_owned
+        scale, others = hours / total if total else ONE, self._others_owned
+        owned = self._ran_owned - others
         if self.grounding.most_owned_hours is not None and owned.any():
             owned = owned * min(float(on_owned * self._months) / owned.sum(), 1)
-        rented = (self.hourly - owned).clip(lower=0).round(6)
+        rented = (self.hourly - owned - others).clip(lower=0).round(6)
         rented = rented if rented.any() else self.hourly
         rented = rented * float((hours - on_owned * scale) * self._months) / rented.sum()
         listed = sum(spare.devices for spare in self.grounding.inventory if spare.has_hours)
-        room, grown = max(float(listed), owned.max()), owned * float(scale)
+        room, grown = max(float(listed), (owned + others).max()), owned * float(scale) + others
         return grown.clip(upper=room), rented + (grown - room).clip(lower=0)
 
     def _owned_without_a_shape(self, hours: Decimal) -> Decimal:

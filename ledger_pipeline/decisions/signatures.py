@@ -23,10 +23,16 @@ class SignOff:
     holds: bool
 
     @property
+    def stand_in(self) -> str:
+        """Whoever signed, if not the reviewer."""
+        name = self.signature.name if self.signature else ""
+        return name * (folded(name) != folded(self.reviewer))
+
+    @property
     def state(self) -> str:
         if not (signed := self.signature):
             return "has not signed"
-        by = f" by {signed.name}" * (folded(signed.name) != folded(self.reviewer))
+        by = f" by {self.stand_in}" * bool(self.stand_in)
         when = f"{by} on {signed.recorded_at.date()}"
         return (
             f"signed{when}"

@@ -86,6 +86,11 @@ class Trace:
     def hourly_months(self) -> list[str]:
         return self.data.get("hourly_months", [])
 
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether its months are some workloads' alone, while its hours are everyone's."""
+        return "narrowed_to" in self.data
+
     @cached_property
     def hourly(self) -> pd.Series | None:
         """Devices in use in every known hour, idle ones too."""
@@ -146,7 +151,8 @@ def demand_trace(
     if demand.hours_left_out:
         sources = ", ".join(demand.hours_left_out)
         notes.append(f"Hours from {sources} have no hourly shape, and are given that of the rest.")
-    return _trace(db, window, queries, notes + demand.notes, hourly_months=demand.months)
+    more = {"hourly_months": demand.months} | ({"narrowed_to": workloads} if workloads else {})
+    return _trace(db, window, queries, notes + demand.notes, **more)
 
 
 def as_spelled(db: Connection, model: str | None) -> str | None:

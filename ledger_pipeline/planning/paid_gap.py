@@ -38,11 +38,11 @@ def rate_reasons(
 ) -> Iterator[str]:
     """`usual` is the ledger's on-demand rate. A mean under a commitment says nothing of that."""
     given = f"the rate given{f' for {model}' * (model != UNKNOWN_MODEL)} is {figure(rate, 4)}"
-    if usual:
-        if is_noticeable(usual - rate, rate):
-            yield f"{given}, and the ledger's on-demand rate is {figure(usual, 4)}"
+    if usual and is_noticeable(usual - rate, rate):
+        yield f"{given}, and the ledger's on-demand rate is {figure(usual, 4)}"
     elif is_committed:
-        yield "the commitments or the rate given may not be what the rows were charged"
+        if not usual:
+            yield "the commitments or the rate given may not be what the rows were charged"
     elif paid.hours and is_noticeable(
         (mean := (paid.spend + paid.credits) / paid.hours) - rate, rate
     ):

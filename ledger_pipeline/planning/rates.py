@@ -19,6 +19,7 @@ class Rate:
     price: Decimal
     basis: str
     """`on-demand` lines of a bill, its `list` price, or the `mean` of rows that do not say."""
+    months: tuple[str, ...]
 
 
 def read_rates(
@@ -32,8 +33,9 @@ def read_rates(
         since = min(max(quote["month"] for quote in own), months[-RECENT_MONTHS:][0])
         own = [quote for quote in own if quote["month"] >= since]
         basis = min((quote["basis"] for quote in own), key=("on-demand", "list", "mean").index)
-        cost, hours = (sum(q[key] for q in own if q["basis"] == basis) for key in ("cost", "hours"))
-        rates[model] = Rate(cost / hours, basis)
+        own = [quote for quote in own if quote["basis"] == basis]
+        cost, hours = (sum(quote[key] for quote in own) for key in ("cost", "hours"))
+        rates[model] = Rate(cost / hours, basis, tuple(sorted({quote["month"] for quote in own})))
     return rates
 
 

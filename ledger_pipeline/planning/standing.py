@@ -50,14 +50,23 @@ class Standing:
 
     def on_demand_rate(self, model: str | None = None) -> Decimal | None:
         """Of one model, or of the recent mix. None unless each model in it has a rate."""
-        rates = {name: rate.price for name, rate in self.on_demand_rates.items()}
+        rates, mix = self.on_demand_rates, self._mix(model)
+        if not mix:
+            return None
+        cost = sum(rates[name].price * hours for name, hours in mix.items())
+        return cost / sum(mix.values(), ZERO)
+
+    def rate_months(self, model: str | None = None) -> list[str]:
+        """Those in which `on_demand_rate` was paid."""
+        return sorted({m for name in self._mix(model) for m in self.on_demand_rates[name].months})
+
+    def _mix(self, model: str | None) -> dict[str, Decimal]:
+        rates = self.on_demand_rates
         mix = {name: paid.hours for name, paid in self.paid.items() if paid.hours > 0}
         mix = mix or dict.fromkeys(rates, Decimal(1))
         if model:
             mix = {name: mix.get(name, Decimal(1)) for name in meant_by(model, rates)}
-        if not mix or mix.keys() - rates.keys():
-            return None
-        return sum(rates[name] * hours for name, hours in mix.items()) / sum(mix.values(), ZERO)
+        return {} if mix.keys() - rates.keys() else mix
 
 
 def read_standing(

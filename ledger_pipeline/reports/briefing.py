@@ -76,7 +76,7 @@ def _due(report: Report, decisions: list[Row]) -> Iterator[str]:
     if status["verdict"] == "fired" and not status["is_answered"]:
         yield "A decision on the fired purchase trigger, even one to keep renting."
     overruns = report.rows(f"""from alerts where kind = 'over-budget' and not is_acknowledged
-        and raised_at >= '{report.head["as_of"] - STAYS_NEWS}' order by raised_at desc, alert_key""")
+        and raised_at >= '{report.head["as_of"] - STAYS_NEWS}' order by alert_key desc""")
     yield from _few([f"{alert['subject']}." for alert in overruns], "other budget alert")
 
 
@@ -128,3 +128,10 @@ def _unknown(report: Report) -> Iterator[str]:
         elif state == "open":
             yield f"{span}: still open, and counted so far."
     yield from _few(gaps[::-1], "earlier gap")
+    partial = report.rows(f"""select distinct month from chargeback
+        where state = 'closed' and total is null and {report.within("month")} order by 1""")
+    if months := [row["month"] for row in partial]:
+        yield (
+            f"{display.counted(len(months), 'closed month')}, the latest {months[-1]}: what owned "
+            "devices cost, or who used them, is not all known."
+        )

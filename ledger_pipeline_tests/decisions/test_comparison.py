@@ -147,7 +147,7 @@ def test_a_price_is_hypothetical_without_a_valid_quote(day, label):
 
 def test_an_option_that_starts_late_is_set_against_the_status_quo_of_its_own_months():
     late = option("reserve", "reservation", **RESERVED) | {"from": "2026-04"}
-    cases = dict.fromkeys(("low", "base", "high"), {"2026-01": 1000, "2026-04": 3000})
+    cases = {key: {"2026-01": 1000, "2026-04": 3000} for key in ("low", "base", "high")}
     comparison = compare(model(options=[OPTIONS[0], late], demand_cases=cases), Trace())
     rows = cost_table(comparison, date(2026, 1, 5), Money("USD")).rows
     # Renting is 3,000 a month and then 9,000. The 1,800 reserved hours save 0.80 each.

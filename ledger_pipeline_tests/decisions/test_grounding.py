@@ -11,6 +11,7 @@ import pytest
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.demand_bounds import with_bounds_moved
 from ledger_pipeline.decisions.draft import new_draft
+from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.prefill import Given
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline_tests.decisions import records
@@ -74,6 +75,31 @@ def test_carrying_on_costs_what_was_paid_and_only_a_ratio_moves_work(mixed):
     assert "move moves nothing" in " ".join(found["notes"])
     mixed.settings(SETTINGS + RATIOS)
     assert compared(mixed, option("move", "move"))[1]["move"][0] == (8 - 3) * 728 * 3
+
+
+def test_only_the_work_in_scope_grows_with_a_case(lab):
+    """Of 4 owned devices vision holds 1 and speech 2, and vision rents 1 more."""
+    days = [f"{date(2026, 9, 1) + timedelta(day)}T00:00" for day in range(93)]
+    one, two = (job_log(*((day, 24, devices, 0) for day in days)) for devices in (1, 2))
+    lab.write("cloud.txt", one.replace("\n", "\n8")[:-1])
+    lab.write("old/vision.txt", one)
+    lab.write("old/speech.txt", two.replace("vision", "speech").replace("\n", "\n9")[:-1])
+    lab.settings(SETTINGS.replace("old.txt", "old").replace("T4, devices: 16", "A100, devices: 4"))
+    lab.at("2026-12-10")
+    lab.run()
+    scope = {"workloads": "vision", "from": "2026-12", "to": "2027-03"}
+    # Doubled, its owned work just fits. Tripled, one device's worth of it is rented too.
+    for times, rented in ((1, 1), (2, 2), (3, 4)):
+        costs = compared(lab, hours=times * 2 * 728, scope=scope)[1]
+        assert costs["as-is"][0] == pytest.approx(rented * 728 * 3)
+
+
+def test_a_drafts_price_names_the_months_in_which_it_was_paid(mixed):
+    made = mixed.ok("decision new More --owner lead --months 2026-10..2026-10 --json").json
+    page = find_page(mixed.ledger, made["id"])
+    windows = {one["name"]: one.get("window") for one in page.data["assumptions"]}
+    (mixed.folder / page.name).unlink()
+    assert (windows["base-demand"], windows["price-paid"]) == ("2026-10", "2026-09..2026-11")
 
 
 def test_a_status_quo_far_from_the_bills_says_why(mixed):

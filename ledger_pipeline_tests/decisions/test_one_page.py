@@ -51,6 +51,9 @@ def test_the_page_has_the_reason_the_commitment_and_every_case(story):
     assert "low clear use is under 1,890 device-hours for 2 months in a row 1,500 2026-02" in text
     # January saved the 1,440 promised, and February 4,500 - 3,960.
     assert "$2,880.00 promised, at most $1,980.00 realised" in text
+    # The bills still show every hour at 3.00, as if nothing had been reserved.
+    assert "at the record's prices, but -$7,920.00 by what was spent" in text
+    assert "committed hours 1,800, committed rate 2.2" in text
 
 
 def test_a_signature_outlasts_acceptance_but_no_edit_or_amendment(story):
@@ -59,7 +62,8 @@ def test_a_signature_outlasts_acceptance_but_no_edit_or_amendment(story):
         assert "Not signed by finance-lead (budget)." in seen[step]
         assert "training-lead signed by Ana on 2026-03-10" in seen[step]
         assert "finance-lead has not signed this version" in seen[step]
-    assert "Every reviewer has signed." in seen["report"].sections["decisions"]
+    card = seen["report"].sections["decisions"]
+    assert "Ana signed in place of training-lead (workload)." in card and "Not signed" not in card
     assert "Not signed by training-lead (workload) or finance-lead (budget)" in seen["amended"]
 
 

@@ -115,6 +115,12 @@ def test_the_capacity_of_a_purchase_follows_from_it():
     assert "Q-1" in checked.evidence["commercial"].unavailable
 
 
+@pytest.mark.parametrize(("family", "faults"), [("NVIDIA l40s", 0), ("A40", 1)])
+def test_the_hardware_is_that_of_the_choice(family, faults):
+    document = buying(hardware_family=family)
+    assert len(capacity_faults(document, check_record(document)[0])) == faults
+
+
 @pytest.mark.parametrize(
     ("hours", "at_once", "faults"), [(4 * 730, 12, 0), (4 * 745, 4, 1), (1800, 3, 2)]
 )

@@ -72,6 +72,16 @@ def test_a_lab_that_only_rents_has_no_cost_of_owned_devices(lab):
     assert "$30 in 2026-04" in totals and "owned" not in totals
 
 
+def test_a_month_whose_owned_use_is_unknown_is_named_and_the_latest_overruns_lead(lab):
+    lab.settings(SETTINGS + "budgets: [{per_month: 100}, {project: p, per_month: 100}]")
+    lab.write("rows.csv", ROWS.rpartition("2026-04-05")[0])
+    lab.at("2026-05-20")
+    lab.run()
+    briefing = opening(lab)["briefing"]
+    assert "1 closed month, the latest 2026-04: what owned devices cost" in briefing
+    assert "its budget for 2026-04" in briefing and "its budget for 2026-01" not in briefing
+
+
 def test_the_briefing_has_the_advice_what_ends_and_what_is_to_come(mended):
     briefing = opening(mended)["briefing"]
     assert mended.ok("advise").out.splitlines()[0] in briefing

@@ -12,7 +12,7 @@ from ledger_pipeline.alerts.delivery import acknowledge, dispatch
 from ledger_pipeline.core import clock
 from ledger_pipeline.core.disk import write_atomically
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.core.months import this_month
+from ledger_pipeline.core.months import first_day, this_month
 from ledger_pipeline.decisions.acceptance import accept
 from ledger_pipeline.decisions.reviews import review
 from ledger_pipeline.defs import runs
@@ -112,7 +112,7 @@ def _record(ledger: Ledger, calendar: Calendar) -> None:
     write_exports(ledger.folder, calendar, clock.now())
     with scratch_folder(ledger) as folder:
         for name, source in ledger.settings.sources.items():
-            if (source.since or "") <= this_month():
+            if not source.since or first_day(source.since) < clock.today():
                 collect(ledger, name, None, folder)
         for name, failure in post(ledger, folder).failures.items():
             raise LedgerError(f"the demo's source {name} failed in {this_month()}: {failure}")
