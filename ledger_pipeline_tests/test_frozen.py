@@ -27,6 +27,7 @@ EXPECTED = [
 ]
 
 
+@pytest.mark.integration
 def test_format_1_reads_verifies_and_takes_a_run(lab):
     shutil.copytree(FROZEN / "format-1", lab.folder, dirs_exist_ok=True)
     lab.at("2026-04-12")
@@ -164,6 +165,7 @@ def test_a_twin_that_the_release_counted_once_is_held_rather_than_added(lab, pro
     assert records(lab, "entry", "reversal") == before
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("source", ["k8s", "pods", "bench"])
 def test_settled_samples_read_again_give_the_same_rows(lab, prometheus, source):
     """A run does not ask Prometheus for a month that it has already read."""
@@ -174,6 +176,7 @@ def test_settled_samples_read_again_give_the_same_rows(lab, prometheus, source):
     assert tables_added_to(lab, before) == {"pricing", "classes", "demand"}
 
 
+@pytest.mark.integration
 def test_every_figure_outlives_the_cache_and_the_exports(lab, prometheus):
     before = records(lab, "entry", "reversal")
     assert not (lab.folder / ".cache").exists()

@@ -27,6 +27,7 @@ def lab(lab, hook):
     return lab
 
 
+@pytest.mark.integration
 def test_a_message_says_what_fired_and_what_to_do_next(lab, hook):
     lab.run()
     [message] = hook.messages
@@ -36,6 +37,7 @@ def test_a_message_says_what_fired_and_what_to_do_next(lab, hook):
     lab.ok("verify --checkpoint " + message["message"].split("Journal head: ")[1])
 
 
+@pytest.mark.integration
 def test_an_outage_delays_one_target_and_nothing_is_sent_twice(lab, hook):
     mail = MailServer()
     configure(lab, "typed", extra=f"alerts: {{targets: ['{mail.url}', '${{HOOK}}']}}")
@@ -51,6 +53,7 @@ def test_an_outage_delays_one_target_and_nothing_is_sent_twice(lab, hook):
     assert lab.query("select is_delivered from alerts") == [(True,)]
 
 
+@pytest.mark.integration
 def test_a_webhook_that_was_down_gets_its_alert_afterwards_and_no_secret_shows(lab, hook, caplog):
     caplog.set_level(logging.DEBUG)
     configure(lab, "typed", extra=f"alerts: {{targets: ['{hook.url}']}}")
@@ -64,6 +67,7 @@ def test_a_webhook_that_was_down_gets_its_alert_afterwards_and_no_secret_shows(l
     assert not [path for path in files if b"s3cr3t" in path.read_bytes()]
 
 
+@pytest.mark.integration
 def test_one_alert_per_streak_however_it_grows_or_moves(lab, hook):
     lab.write("rows.csv", sheet(("2026-01-10", 10, 1), HIGH[1], ("2026-03-10", 10, 400)))
     lab.at("2026-04-10")
@@ -103,6 +107,7 @@ def test_a_first_backfill_of_three_years_sends_one_message_per_kind(lab, hook):
     assert "2026-04 is incomplete" in hook.messages[1]["message"]
 
 
+@pytest.mark.integration
 def test_a_new_target_gets_no_history(lab, hook):
     configure(lab, "typed")
     lab.run()
@@ -112,6 +117,7 @@ def test_a_new_target_gets_no_history(lab, hook):
     assert lab.query("select is_delivered from alerts") == [(False,)]
 
 
+@pytest.mark.integration
 def test_one_alert_per_failure_episode(lab, hook):
     good = sheet(("2026-01-10", 1, 1), ("2026-02-10", 1, 1))
     for content in ("broken", "still broken", good, "broken again"):
@@ -120,6 +126,7 @@ def test_one_alert_per_failure_episode(lab, hook):
     assert hook.titles.count("[lab] The source typed failed") == 2
 
 
+@pytest.mark.integration
 def test_a_run_that_breaks_as_a_whole_alerts_once(lab, hook):
     lab.run()
     for sources, status in [((), 1), ((), 1), (("typed",), 0), ((), 1)]:
@@ -128,6 +135,7 @@ def test_a_run_that_breaks_as_a_whole_alerts_once(lab, hook):
     assert hook.titles.count("[lab] A run failed") == 2
 
 
+@pytest.mark.integration
 def test_status_check_waits_for_an_acknowledgement(lab):
     lab.run()
     lab.ok("status --check", status=3)
@@ -157,6 +165,7 @@ def test_text_stays_text_in_a_mail(lab):
     assert "<b>x</b> {{ 7 * 7 }} Bcc: other@example.com" in message["Subject"]
 
 
+@pytest.mark.integration
 def test_a_firing_after_one_that_was_withdrawn_is_told(lab, hook):
     lab.run()
     lab.write("rows.csv", sheet(("2026-01-10", 10, 1), HIGH[1]))
@@ -171,6 +180,7 @@ def test_a_firing_after_one_that_was_withdrawn_is_told(lab, hook):
     ]
 
 
+@pytest.mark.integration
 def test_a_second_streak_is_told_though_its_months_overlap_the_first(lab):
     lab.at("2026-03-01")
     lab.ok("trigger commit --months 3 --rented-spend 300 --device-hours 50 --reason both")
@@ -191,6 +201,7 @@ def test_two_people_at_one_server_are_two_targets_whatever_their_passwords():
     assert old == new != other
 
 
+@pytest.mark.integration
 def test_revising_a_serving_commitment_is_no_new_firing(lab):
     lab.ok("trigger commit --months 2 --device-hours 500 --reason serving")
     contract, raised = lab.write("contract.txt", "synthetic"), []
@@ -209,6 +220,7 @@ def test_a_long_message_is_split_to_the_services_limit(hook):
     assert max(map(len, texts)) <= 1000 and "".join(texts).count("word") == 300
 
 
+@pytest.mark.integration
 def test_a_refused_message_blocks_no_other_kind_and_no_later_alert(lab, hook):
     hook.refuses = ("fired", "2026-03 is incomplete")
     for day in ("2026-04-10", "2026-05-10"):
@@ -217,6 +229,7 @@ def test_a_refused_message_blocks_no_other_kind_and_no_later_alert(lab, hook):
     assert hook.titles == ["[lab] 2026-04 is incomplete"]
 
 
+@pytest.mark.integration
 def test_a_dead_recipient_brings_the_live_one_no_repeats(lab):
     with MailServer() as mail:
         mail.gone = {"left@example.com"}
@@ -229,6 +242,7 @@ def test_a_dead_recipient_brings_the_live_one_no_repeats(lab):
     assert lab.query("select is_delivered from alerts") == [(True,)]
 
 
+@pytest.mark.integration
 def test_a_variable_may_hold_several_addresses_and_each_is_told_once(lab, hook, monkeypatch):
     with Webhook() as other:
         monkeypatch.setenv("HOOK", f"{other.url}, {hook.url}")
@@ -239,6 +253,7 @@ def test_a_variable_may_hold_several_addresses_and_each_is_told_once(lab, hook, 
     assert (len(hook.messages), len(other.messages)) == (1, 1)
 
 
+@pytest.mark.integration
 def test_a_firing_that_changes_a_verdict_is_one_message(lab, hook):
     lab.write("rows.csv", sheet(HIGH[0], ("2026-02-10", 10, 1)))
     lab.run()

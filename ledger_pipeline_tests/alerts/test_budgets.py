@@ -10,6 +10,7 @@ BUDGETS = """budgets:
 """
 
 
+@pytest.mark.integration
 def test_a_budget_alerts_once_on_its_pace_and_once_when_passed(lab):
     def told(day, *april):
         lab.write("rows.csv", sheet(("2026-01-09", 1, 1000), ("2026-02-09", 1, 300), *april))

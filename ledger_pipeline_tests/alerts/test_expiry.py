@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.integration
 def test_a_commitment_alerts_once_a_review_period_before_it_ends(lab):
     lab.settings(
         """

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -44,6 +45,7 @@ def try_value(place, value):
             assert Record.from_terms(checked.as_terms()) == checked
 
 
+@pytest.mark.integration
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.sampled_from(PLACES), st.sampled_from(VALUES))
 def test_any_value_anywhere(place, value):

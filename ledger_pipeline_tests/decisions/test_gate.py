@@ -80,6 +80,7 @@ def test_a_purchase_answers_the_firing_once(ready, lab):
     assert "no sizing pass since" in unsized
 
 
+@pytest.mark.integration
 def test_keeping_on_renting_restarts_the_count_too(ready, lab):
     (copy_of(ready, lab).folder / PAGE).unlink(missing_ok=True)
     unrelated = {"date": "2026-04-10", "answers_trigger": False}
@@ -95,6 +96,7 @@ def test_keeping_on_renting_restarts_the_count_too(ready, lab):
     assert lab.query("select verdict, running_count from trigger_status") == [("not-fired", 1)]
 
 
+@pytest.mark.integration
 def test_an_unfired_trigger_and_a_missing_sizing_pass_are_refused_unless_overridden(lab):
     unfired, unsized = refusals(set_up(lab, day="2026-04-10"), without_demand(purchase()))
     assert "none is committed" in unfired
@@ -122,6 +124,7 @@ def test_a_backdated_trigger_is_refused(lab):
     assert "was backdated" in refusal
 
 
+@pytest.mark.integration
 def test_an_old_firing_seen_through_a_shortened_rollup_is_refused(ready, lab):
     copy_of(ready, lab).at("2026-05-10")
     lab.run("--through 2026-03")
@@ -139,6 +142,7 @@ def test_a_serving_commitment_opens_the_gate_on_its_day(lab):
     assert lab.query("select is_answered from trigger_status") == [(True,)]
 
 
+@pytest.mark.integration
 def test_a_rollup_cut_short_answers_no_firing(ready, lab):
     copy_of(ready, lab).at("2026-05-10")
     rent(lab, HOURS | {"2026-04": 1})

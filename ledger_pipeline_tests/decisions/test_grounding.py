@@ -77,6 +77,7 @@ def test_carrying_on_costs_what_was_paid_and_only_a_ratio_moves_work(mixed):
     assert compared(mixed, option("move", "move"))[1]["move"][0] == (8 - 3) * 728 * 3
 
 
+@pytest.mark.integration
 def test_only_the_work_in_scope_grows_with_a_case(lab):
     """Of 4 owned devices vision holds 1 and speech 2, and vision rents 1 more."""
     days = [f"{date(2026, 9, 1) + timedelta(day)}T00:00" for day in range(93)]
@@ -205,6 +206,7 @@ def test_an_amendment_moves_only_the_bounds_that_the_cases_gave():
     assert "full did not move" in said[1]
 
 
+@pytest.mark.integration
 def test_a_forecast_error_is_against_the_case_of_its_month(lab):
     records.start_lab(lab, {"2026-01": 2400, "2026-02": 3000, "2026-03": 2400}, "2026-04-10")
     cases = {"low": 2100, "base": {"2026-01": 2400, "2026-02": 3000}, "high": 3300}

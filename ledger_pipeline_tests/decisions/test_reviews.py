@@ -62,6 +62,7 @@ def test_a_firing_alerts_its_owner_with_the_months_behind_it(sagged):
     assert "decision review CDR-0001" in alert.body
 
 
+@pytest.mark.integration
 def test_a_restated_ledger_leaves_the_original_figures_exact(fired):
     accepted = fired.ok("decision compare CDR-0001 --json").json
     rent(fired, SAG | {"2025-11": 1000})
@@ -121,6 +122,7 @@ def test_a_faulty_amendment_is_refused(sagged, changes, cause):
     (sagged.folder / REVIEW).unlink()
 
 
+@pytest.mark.integration
 def test_a_retained_firing_is_not_due_again_but_a_new_one_is(fired):
     assert due(fired) == [("low", "2026-03"), ("miss", "2026-03")]
     fired.ok("decision review CDR-0001 --outcome retain --reason 'A deadline moved'")
@@ -150,6 +152,7 @@ def test_a_restatement_that_moves_a_firing_does_not_alert_again(fired):
     assert len(alerts(fired)) == 2
 
 
+@pytest.mark.integration
 def test_an_amendment_judges_later_periods_and_leaves_history(fired):
     fired.write(REVIEW, "---\nreview_triggers: [{name: low, below: 1200}]\n---\n")
     fired.ok("decision review CDR-0001 --outcome amend --review-date 2026-09-01")
@@ -179,6 +182,7 @@ def test_what_follows_from_an_amended_figure_follows_it(fired):
     assert options[1]["lead_time"] == "2 weeks"
 
 
+@pytest.mark.integration
 def test_superseding_records_link_both_ways(fired):
     fired.ok("decision review CDR-0001 --outcome supersede")
     (draft,) = fired.folder.glob("decisions/CDR-0002-*.md")

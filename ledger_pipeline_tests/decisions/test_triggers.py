@@ -151,6 +151,7 @@ def test_time_triggers_are_always_on(watched, day, expected):
     assert found == expected
 
 
+@pytest.mark.integration
 def test_daily_triggers_count_days_in_a_row(lab):
     configure(lab, "cluster", start="2025-11")
     waits = {4: 1800, 5: 1800, 6: 1800, 7: 1800, 9: 1800, 10: 1800, 11: 5, 12: 1800}
@@ -175,6 +176,7 @@ def test_daily_triggers_count_days_in_a_row(lab):
     assert set(metrics.BUILT_IN) <= {name for (name,) in read}
 
 
+@pytest.mark.integration
 def test_a_firing_that_a_correction_undid_does_not_silence_the_next(lab):
     start_lab(lab)
     write_page(lab, watching([trigger("moves", metric="rate", baseline=50, moves_by="10%")]))

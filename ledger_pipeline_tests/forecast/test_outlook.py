@@ -54,6 +54,7 @@ def test_a_commitment_changes_the_spend_only_while_it_holds(two):
     assert months(two, ["spend_as_signed"]) == [(26 * 720,), (18 * 744,), (26 * 720,)]
 
 
+@pytest.mark.integration
 def test_a_draft_for_one_of_two_models_is_costed_and_watched_on_that_model(two):
     two.settings(SETTINGS + OFFER)
     two.ok("advise --draft --owner ana")

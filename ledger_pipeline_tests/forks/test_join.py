@@ -42,6 +42,7 @@ def lab(lab):
     return lab
 
 
+@pytest.mark.integration
 def test_after_a_git_merge_both_sides_rows_stand_and_a_second_fork_joins_too(lab):
     lab.write(".gitignore", ".cache/\n.locks/\n")
     git(lab, "init", "-q")
@@ -78,6 +79,7 @@ def test_after_a_git_merge_both_sides_rows_stand_and_a_second_fork_joins_too(lab
     lab.ok("verify", status=1)
 
 
+@pytest.mark.integration
 def test_an_entry_that_both_corrected_is_reversed_once_and_the_user_picks_the_side(lab):
     other = clone(lab)
     lab.ok("correct E1.1 --spend 5 --reason ours")
@@ -112,6 +114,7 @@ def test_clones_that_each_joined_the_other_count_nothing_twice(lab):
     assert spend(lab) == {"log": 121}
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("steps", [1, 2])
 def test_a_join_that_was_stopped_goes_on(lab, monkeypatch, steps):
     other, append, calls = clone(lab), Journal.append, []
@@ -214,6 +217,7 @@ def test_two_decisions_with_one_id_both_stand_with_their_reviews(lab):
     assert "is gone" in lab.ok("verify", status=1).err
 
 
+@pytest.mark.integration
 def test_the_way_out_after_a_run_under_a_clock_that_was_ahead(lab):
     configure(lab, "typed")
     lab.write("rows.csv", sheet(("2026-01-01", 1, 3)))

@@ -88,6 +88,7 @@ def test_hours_of_no_device_and_money_without_hours_get_no_guess(guessed, text):
     assert guessed(text) is None
 
 
+@pytest.mark.integration
 def test_the_total_shown_counts_overlaps_once_and_leaves_out_storage(lab):
     header = "Instance ID,Day,Product,Hours,Amount\n"
     lab.write("exports/1.csv", header + "a,2026-01-14,GPU H100,5,15\n")
@@ -104,6 +105,7 @@ def test_the_total_shown_counts_overlaps_once_and_leaves_out_storage(lab):
     assert 'Product: ["*gpu*"]  # GUESS' in text
 
 
+@pytest.mark.integration
 def test_the_readme_takes_a_lab_with_only_a_download_to_advice(lab, monkeypatch):
     """Eight GPUs around the clock at 3.00 an hour, which the README's offer has for 1.90."""
     rows = [

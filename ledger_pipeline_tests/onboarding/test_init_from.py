@@ -45,6 +45,7 @@ def paths_of(lab):
     return {name: source.path for name, source in lab.ledger.settings.sources.items()}
 
 
+@pytest.mark.integration
 def test_a_folder_of_every_kind_gives_the_right_totals_with_only_a_time_zone_set(lab):
     oracle = bills.focus("Oracle", "Compute - GPU - A100 - v2", 16, 64, ConsumedUnit="GPU Per Hour")
     write_all(
@@ -125,6 +126,7 @@ def test_files_that_were_not_named_are_not_taken_in(lab):
     assert list(found["to_check"]) == ["sources.slurm.timezone"]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("named", ["cur/lab", "cur/lab/metadata/BILLING_PERIOD=2026-03"])
 def test_an_export_is_kept_whole_and_its_next_month_is_found(lab, named):
     def delivery(month):
@@ -167,6 +169,7 @@ def test_nothing_is_written_without_anything_to_read(lab):
     assert not lab.ledger.settings_file.exists()
 
 
+@pytest.mark.integration
 def test_what_a_run_would_refuse_is_left_out_with_the_readers_reason(lab):
     write_all(
         lab,

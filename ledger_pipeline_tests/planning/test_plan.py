@@ -148,6 +148,7 @@ def test_without_a_file_or_a_ledger_it_declines(cli):
     assert "no hourly demand" in cli(f"plan {RESERVE}", status=1).err
 
 
+@pytest.mark.integration
 def test_the_page_has_three_charts_and_needs_nothing_else(plan, tmp_path):
     text = demand_text(STEPS, device_model="<script>{{ 7 * 7 }}")
     plan(text, f"{BUY_16} --committed-rate 0.15 --usage-rate 1 --owned 1 --charts p.html")

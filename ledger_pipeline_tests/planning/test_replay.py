@@ -4,6 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,6 +29,7 @@ def cost_by_hand(levels, rates, sizes, on_demand_rate, owned):
     return total
 
 
+@pytest.mark.integration
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(
     levels=st.lists(st.just(Decimal(0)) | quarters(0, 7), min_size=1, max_size=12),

@@ -62,6 +62,7 @@ def test_reservations_of_one_type_stay_apart_with_their_ends_and_idle_hours(lab)
     assert [row[1:4] for row in lab.query(SIGNED)] == [(8, 2, "2027-02-28"), (16, 1, "2026-12-31")]
 
 
+@pytest.mark.integration
 def test_an_end_that_the_bill_has_outlived_is_named_and_not_believed(lab):
     bill(lab, "aws-cur", [reserved(day, "one", 24, 384) for day in MARCH])
     settings = (lab.folder / "ledger.yaml").read_text()
@@ -79,6 +80,7 @@ def test_an_end_that_the_bill_has_outlived_is_named_and_not_believed(lab):
     assert "was to end on 2026-02-28 but is still billed on 2026-03-31" in notes
 
 
+@pytest.mark.integration
 def test_the_rate_leaves_out_plans_spot_and_credits(lab):
     plan = {"kind": "SavingsPlanCoveredUsage", "savingsPlan__SavingsPlanEffectiveCost": 288}
     lines = [cur(P4D, 24, 600, day, **plan) for day in MARCH]
@@ -88,6 +90,7 @@ def test_the_rate_leaves_out_plans_spot_and_credits(lab):
     assert rate(lab) == (Decimal("2.75"), "on-demand")
 
 
+@pytest.mark.integration
 def test_a_prepaid_block_is_a_commitment_for_its_dates(lab):
     lines = [cur(P4D, 24, 0, day) for day in MARCH[21:]] + [cur(P4D, 1, 24)]
     lines.append(cur("CapacityBlockFee:p4d.24xlarge", 1, 8 * 24 * 30 * 2, kind="Fee"))
@@ -97,6 +100,7 @@ def test_a_prepaid_block_is_a_commitment_for_its_dates(lab):
     assert rate(lab) == (3, "on-demand")
 
 
+@pytest.mark.integration
 def test_azure_tells_reserved_hours_from_others_of_the_same_day(lab):
     held = {"PricingModel": "Reservation", "ReservationId": "r"}
     lines = [azure(NC24, 36, 72, day, **held) for day in MARCH]
@@ -106,6 +110,7 @@ def test_azure_tells_reserved_hours_from_others_of_the_same_day(lab):
     assert rate(lab) == (Decimal("3.5"), "on-demand")
 
 
+@pytest.mark.integration
 def test_focus_gives_its_list_price(lab):
     held = {"PricingCategory": "Committed", "CommitmentDiscountId": "c", "ListCost": 576}
     words = "p4d.24xlarge Instance Hour"
@@ -114,6 +119,7 @@ def test_focus_gives_its_list_price(lab):
     assert rate(lab) == (3, "list")
 
 
+@pytest.mark.integration
 def test_google_commits_by_a_fee_and_bills_the_host_apart(lab):
     fee = "Commitment v1: Nvidia Tesla A100 GPU in Americas for 1 Year"
     lines = []
@@ -127,6 +133,7 @@ def test_google_commits_by_a_fee_and_bills_the_host_apart(lab):
     assert rate(lab) == (Decimal("3.5"), "list")
 
 
+@pytest.mark.integration
 def test_a_decision_and_its_bill_are_one_commitment_that_ends_when_the_bill_drops_it(lab):
     bill(lab, "aws-cur", [reserved(day, "one", 24, 384) for day in MARCH])
     reserve = records.option("reserve", "reservation", devices=8, committed_rate=2, term_months=12)

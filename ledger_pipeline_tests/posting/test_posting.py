@@ -37,6 +37,7 @@ def test_nothing_new_writes_nothing_even_without_the_cache_or_on_another_day(lab
     assert lab.record() == before
 
 
+@pytest.mark.integration
 def test_a_run_with_nothing_new_skips_the_pipeline_until_anything_moves(lab, monkeypatch):
     calls, model = [], observed_rows.model
     monkeypatch.setattr(observed_rows, "model", lambda *a: calls.append(1) or model(*a))
@@ -54,6 +55,7 @@ def test_a_run_with_nothing_new_skips_the_pipeline_until_anything_moves(lab, mon
         assert len(calls) == count
 
 
+@pytest.mark.integration
 def test_a_rule_that_alters_closed_months_is_held_until_reposted(lab):
     configure(lab, "cluster", extra=RULE)
     for _ in range(2):
@@ -69,6 +71,7 @@ def test_a_rule_that_alters_closed_months_is_held_until_reposted(lab):
     lab.run()
 
 
+@pytest.mark.integration
 def test_undoing_the_change_lifts_the_hold(lab):
     configure(lab, "cluster", extra=RULE)
     lab.run(status=1)
@@ -77,6 +80,7 @@ def test_undoing_the_change_lifts_the_hold(lab):
     assert purposes(lab) == ["unclassified"] * 3
 
 
+@pytest.mark.integration
 def test_a_harmless_change_is_journalled_and_holds_no_later_evidence(lab):
     configure(lab, "cluster", extra="rules: [{when: {partition: other}, purpose: x}]")
     lab.run()
@@ -92,6 +96,7 @@ def test_a_new_version_that_changes_no_figure_holds_nothing(lab, monkeypatch):
     assert lab.run("--json").json["entries"] == 0
 
 
+@pytest.mark.integration
 def test_a_corrected_time_zone_moves_jobs_without_doubling_them(lab):
     configure(lab, "cluster: {kind: slurm, path: logs, timezone: Asia/Tokyo}")
     lab.run(status=1)
@@ -101,6 +106,7 @@ def test_a_corrected_time_zone_moves_jobs_without_doubling_them(lab):
     ) == [(4, 8), (4, 3), (4, 1)]
 
 
+@pytest.mark.integration
 def test_a_source_cannot_leave_but_can_be_renamed(lab):
     configure(lab, "hpc: {kind: slurm, path: logs, timezone: UTC}")
     assert "renamed_from: cluster" in lab.run(status=1).err
@@ -135,6 +141,7 @@ def test_the_record_outlives_the_cache_and_every_source(lab):
     assert (lab.folder / "reports/LEDGER.md").exists()
 
 
+@pytest.mark.integration
 def test_the_files_of_a_source_that_has_ended_may_go(lab):
     configure(lab, "cluster: {kind: slurm, path: logs, timezone: UTC, until: 2026-02}")
     lab.run()
@@ -143,6 +150,7 @@ def test_the_files_of_a_source_that_has_ended_may_go(lab):
     assert lab.query("select sum(device_hours) from ledger_rows") == [(11,)]
 
 
+@pytest.mark.integration
 def test_only_restate_drops_facts_and_losing_coverage_needs_force(lab):
     lab.write("logs/all.txt", sacct((7, "2026-01-06", 1, 1), JOBS[2]))
     lab.ok("restate 2026-01 --source cluster --reason 'job 1 was a test'")
@@ -155,6 +163,7 @@ def test_only_restate_drops_facts_and_losing_coverage_needs_force(lab):
     assert lab.query(HOURS)[:2] == [("2026-01", "closed", 1), ("2026-02", "incomplete", 0)]
 
 
+@pytest.mark.integration
 def test_a_late_job_takes_the_place_of_a_not_run_row(lab):
     lab.at("2026-05-10")
     lab.write("logs/idle.txt", sacct((4, "2026-04-02", 1, 0), (5, "2026-05-02", 1, 0)))
@@ -172,6 +181,7 @@ def test_attesting_is_for_ended_months_of_known_sources(lab):
     lab.ok("attest 2026-13 --source cluster --reason r", status=2)
 
 
+@pytest.mark.integration
 def test_a_run_that_modelled_before_another_posted_does_not_post_twice(lab):
     lab.write("logs/more.txt", sacct((4, "2026-03-06", 5, 1)))
     slow = lab.folder / ".cache/work/slow"
@@ -190,6 +200,7 @@ def test_the_currency_of_posted_money_cannot_change(lab):
     assert "one currency" in lab.run(status=1).err
 
 
+@pytest.mark.integration
 def test_usage_beyond_the_inventory_is_noted_and_utilisation_is_of_what_is_listed(lab):
     configure(lab, "cluster", extra="nodes: [{class: small node, source: cluster, devices: 2}]")
     lab.run("--repost --reason inventory")
@@ -204,6 +215,7 @@ def test_usage_beyond_the_inventory_is_noted_and_utilisation_is_of_what_is_liste
     ]
 
 
+@pytest.mark.integration
 def test_a_scheduler_on_billed_machines_adds_its_queue_and_no_hours(lab):
     configure(
         lab,
@@ -220,6 +232,7 @@ def test_a_scheduler_on_billed_machines_adds_its_queue_and_no_hours(lab):
     assert lab.query("select sum(mean_devices) from hourly_demand where source = 'burst'") == [(0,)]
 
 
+@pytest.mark.integration
 def test_looking_only_at_recent_months_gives_what_looking_at_all_would(lab, monkeypatch):
     scopes, narrowest = [], observed_rows.narrowest_scope
     monkeypatch.setattr(
@@ -243,6 +256,7 @@ def test_looking_only_at_recent_months_gives_what_looking_at_all_would(lab, monk
     assert lab.query("select sum(owned_hours) from monthly_rollup") == [(12 + 165 * 24 + 1 + 4,)]
 
 
+@pytest.mark.integration
 def test_the_first_sign_of_gpus_reaches_back_to_earlier_months(lab):
     configure(lab, "cluster", "cpus: {kind: slurm, path: cpus, timezone: UTC}")
     lab.write("cpus/old.txt", sacct((81, "2026-01-09", 1, 0), (82, "2026-02-09", 1, 0)))
@@ -254,6 +268,7 @@ def test_the_first_sign_of_gpus_reaches_back_to_earlier_months(lab):
     assert lab.query(HOURS)[0][1] == "closed"
 
 
+@pytest.mark.integration
 def test_a_setting_that_needs_a_new_reading_is_held_even_by_a_run_of_recent_months(lab):
     lab.write("logs/all.txt", sacct(*JOBS).replace("Partition", "User").replace("|gpu|", "|u1|"))
     lab.run()

@@ -23,6 +23,7 @@ def retire(lab, source):
     return lab.query("select owned_hours, state from monthly_rollup order by month limit 2")
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("kind", ["pbs", pytest.param("smi", marks=pytest.mark.integration)])
 def test_logs_that_are_gone(lab, kind):
     source = KINDS[kind].keys | {"path": "logs"}

@@ -55,6 +55,7 @@ def test_models_and_hosts_stay_out_of_the_portable_ledger(lab):
     assert "a100" not in text and "gpu01" not in text
 
 
+@pytest.mark.integration
 def test_a_sheet_source_reads_the_portable_ledger_back_with_its_text_intact(lab, tmp_path):
     copy = Lab(tmp_path)
     copy.settings("{fleet: copy, start: 2026-01, sources: {old: {kind: sheet, path: old.md}}}")

@@ -50,6 +50,7 @@ def test_through_ends_the_rows_too_and_is_said(lab):
     assert "ends at 2026-02" in text and "ends at 2026-02" in Page(lab).sections["verdict"]
 
 
+@pytest.mark.integration
 def test_recent_months_stand_beside_the_long_average(lab):
     hours = {"01": 0, "02": 280, "03": 310, "04": 300}
     typed(lab, *(f"2026-{m}-05,p,{NODE},eval,{h} (wall-clock),$5," for m, h in hours.items()))
@@ -61,6 +62,7 @@ def test_recent_months_stand_beside_the_long_average(lab):
     assert "Sustained demand 51.9 h" in weeks and "Lately 70.0 h" in weeks and "overstated" in weeks
 
 
+@pytest.mark.integration
 def test_busy_time_is_compared_only_with_the_hours_that_it_measured(lab):
     typed(
         lab,
@@ -104,6 +106,7 @@ def test_the_portable_ledger_says_each_note_once(lab):
     assert text.count("shared out") == 1 and "- Note 2: seen in part" in text
 
 
+@pytest.mark.integration
 def test_notes_name_a_bills_hardware_on_the_page_but_not_in_the_portable_ledger(lab):
     lab.settings("{fleet: lab, start: 2026-03, sources: {aws: {kind: aws-cur, path: bill.csv}}}")
     lump = cur("CapacityBlockFee:p5.48xlarge", 1, 9000, kind="Fee")

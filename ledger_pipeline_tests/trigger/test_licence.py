@@ -53,6 +53,7 @@ def test_a_firing_that_no_hidden_month_could_undo_licenses_one(state):
     assert licence(**state).is_licensed and "never an order" in licence(**state).message
 
 
+@pytest.mark.integration
 def test_a_firing_that_april_reset_licenses_nothing_through_march(lab):
     months(lab, [400, 400, 400, 1], "--months 3 --rented-spend 300", today="2026-05-10")
     status = lab.run("--through 2026-03").out

@@ -22,6 +22,7 @@ def verdicts(lab, column="verdict"):
     ]
 
 
+@pytest.mark.integration
 def test_one_frantic_month_fires_nothing_and_a_cent_short_resets(lab):
     outcome = months(lab, [9000, 299.99, 300, 300, 300, 1], "--months 3 --rented-spend 300")
     assert verdicts(lab, "spend_count") == [1, 0, 1, 2, 3, 0]
@@ -36,6 +37,7 @@ def test_an_unknown_month_makes_it_undecided_only_where_it_could_have_fired(lab)
     assert verdicts(lab) == ["not-fired", "not-fired", "undecided", *["not-fired"] * 3]
 
 
+@pytest.mark.integration
 def test_an_open_month_never_counts_and_the_date_alone_closes_it(lab):
     months(lab, [400, 400], "--months 2 --rented-spend 300", today="2026-03-05")
     assert lab.query("select state, running_count from monthly_rollup") == [
@@ -68,6 +70,7 @@ def test_a_month_is_judged_by_the_trigger_in_force_when_it_began(lab):
     assert "prices fell" in history
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("clock", "expected"),
     [("", "fired"), ("--clock wall-clock", "undecided"), ("--clock device-busy", "undecided")],
@@ -94,6 +97,7 @@ def test_rented_hours_leave_owned_hours_out(lab):
     assert verdicts(lab) == ["not-fired", "fired"]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(("flag", "expected"), [("", "not-fired"), ("--before-credits", "fired")])
 def test_credits(lab, flag, expected):
     configure(lab, "typed")
@@ -108,6 +112,7 @@ def test_credits(lab, flag, expected):
     assert ("Only promotional credits keep 2026-01" in lab.ok("status").text) == (not flag)
 
 
+@pytest.mark.integration
 def test_a_serving_commitment_fires_at_the_hours_threshold_and_alerts_once(lab):
     months(lab, [1, 1], "--months 3 --device-hours 720", today="2026-03-10")
     evidence = lab.write("contract.txt", "one GPU around the clock")
@@ -136,6 +141,7 @@ def test_a_meaningless_trigger_is_wrong_usage(lab, flags):
     assert lab.record() == {}
 
 
+@pytest.mark.integration
 def test_attesting_a_month_without_jobs_settles_its_queue_too(lab):
     configure(lab, "cluster")
     lab.at("2026-03-10")

@@ -2,6 +2,7 @@ from datetime import date
 from decimal import Decimal
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -125,6 +126,7 @@ def test_chargeback_adds_up_to_rent_plus_owned_cost(costs, uses, is_covered):
             assert row["total"] == sum(parts)
 
 
+@pytest.mark.integration
 def test_costs_come_from_the_inventory_or_the_purchase_and_move_no_row(lab):
     lines = [
         f'2026-03-02,"{HOSTILE}","owned, desk",training,74.4 (wall-clock),0,',
@@ -170,6 +172,7 @@ def test_costs_come_from_the_inventory_or_the_purchase_and_move_no_row(lab):
     assert totals == [500, 56584.4, 210, None]
 
 
+@pytest.mark.integration
 def test_a_new_cost_moves_no_closed_month_unsaid(lab):
     def costing(*lines):
         nodes = [f"{{class: rack, source: typed, devices: 4, {line}}}" for line in lines]

@@ -29,11 +29,13 @@ def portable_notes(lab):
     return {r["month"]: r["portable_notes"] for r in records if "portable_notes" in r}
 
 
+@pytest.mark.integration
 def test_the_portable_wording_is_journalled_only_where_it_differs(lab):
     lab.run()
     assert portable_notes(lab) == {"2026-01": PORTABLE}
 
 
+@pytest.mark.integration
 def test_a_record_of_the_first_release_gives_no_name_away(lab, monkeypatch):
     def as_released(portable_notes=None, **fields):
         return Coverage(**fields)

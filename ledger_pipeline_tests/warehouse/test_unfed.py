@@ -11,6 +11,7 @@ from ledger_pipeline_tests.installed import RealLab
 from ledger_pipeline_tests.lab import SHEET_HEADER
 
 
+@pytest.mark.integration
 def test_settings_alone_give_a_family_no_rows(lab):
     lab.write("ledger.yaml", (EVERY_SOURCE / "ledger.yaml").read_text())
     for node in replay.nodes().values():

@@ -48,6 +48,7 @@ def test_reading_starts_dbt_only_when_a_figure_can_have_moved(lab, monkeypatch):
     assert len(calls) == 1
 
 
+@pytest.mark.integration
 def test_through_lasts_until_the_next_run_and_is_said(lab):
     lab.run("--through 2026-01")
     lab.ok(log_line("2026-02-06", 1, 1))
@@ -57,6 +58,7 @@ def test_through_lasts_until_the_next_run_and_is_said(lab):
     assert len(lab.query("from monthly_rollup")) == 3
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("statement", ["select 1", "update ledger_rows set spend = 999"])
 def test_an_analyst_with_the_file_open_blocks_and_alters_nothing(lab, statement):
     command = [sys.executable, "-c", HOLD_OPEN, str(lab.folder / ".cache/ledger.duckdb"), statement]
@@ -118,6 +120,7 @@ def test_query_formats(lab):
     )
 
 
+@pytest.mark.integration
 def test_a_snapshot_of_the_entries_changes_no_figure_even_when_damaged(lab, monkeypatch):
     monkeypatch.setattr(entries, "SNAPSHOT_AFTER_BYTES", 800)
     total = "select sum(spend)::double from ledger_entries"

@@ -91,6 +91,9 @@ unit_tests:
         format: sql
         rows: select '' as period, '' as verdict where false
       - *closings
+      - input: ref('int_review_triggers')
+        format: sql
+        rows: select 'D' as decision_id, 'low' as trigger_name, true as is_current
       - input: ref('decisions')
         rows: [{decision_id: D, status: accepted}]
     expect:

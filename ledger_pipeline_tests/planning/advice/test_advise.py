@@ -87,6 +87,7 @@ def test_a_purchase_is_shown_but_not_licensed(lab):
     assert (purchase["is_licensed"], purchase["sign"][0]["from"]) == (False, "2026-03-12")
 
 
+@pytest.mark.integration
 def test_models_are_added_only_through_ratios(lab):
     use = {"A100": 16, "T4": 32}
     assert "`offers[2]` (year) needs a `model`" in advise(lab, 0, status=1, **use)
@@ -151,6 +152,7 @@ def test_the_draft_passes_once_a_person_adds_what_cannot_be_known(typed):
     typed.ok("verify")
 
 
+@pytest.mark.integration
 def test_a_fired_trigger_licenses_a_purchase_and_idle_devices_are_a_move(lab):
     nodes = "nodes: [{class: old node, model: T4, devices: 8}]"
     type_rows(lab, 16, nodes + "\ndevice_ratios: {unknown: 1, T4: 0.25}")
@@ -170,6 +172,7 @@ def test_a_fired_trigger_licenses_a_purchase_and_idle_devices_are_a_move(lab):
     assert "server" not in signed(lab.ok("advise --json --on 2026-02-20").json)
 
 
+@pytest.mark.integration
 def test_an_accepted_purchase_counts_once_from_its_order_to_its_work(lab):
     type_rows(lab, 16, "")
     lab.at("2026-01-01")
@@ -224,6 +227,7 @@ def test_a_commitment_for_another_model_is_named_and_serves_only_by_ratio(lab):
     assert signed(advise(lab, 16, held + "device_ratios: {A100: 1, H100: 2}")) == {"year": 8}
 
 
+@pytest.mark.integration
 def test_a_commitment_serves_only_the_memory_size_that_it_names(lab):
     use = {"A100 40GB": 16, "A100 80GB": 16}
     offers = [offer.replace("}", ", model: A100 40 GB}") for offer in (RENT, YEAR)]

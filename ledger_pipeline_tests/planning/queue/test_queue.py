@@ -212,6 +212,7 @@ def test_advice_replays_only_what_is_saturated(full):
     assert "It takes 16 devices" in " ".join(full.ok(f"advise --terms {terms}").out.split())
 
 
+@pytest.mark.integration
 def test_a_move_to_a_saturated_cluster_is_not_urged(lab):
     rented = "  rent: {kind: slurm, path: logs/rent.txt, timezone: UTC, ownership: rented, rate: 3}"
     lab.settings(SETTINGS.replace("nodes:", f"{rented}\nnodes:").replace("2026-02", "2026-03"))

@@ -82,6 +82,7 @@ COMMITMENTS = [
 ]  # fmt: skip
 
 
+@pytest.mark.integration
 def test_commitments_are_amortized_and_idle_hours_stand_apart(bills):
     bills.read("aws-cur", COMMITMENTS)
     assert by_day(bills) == {1: (24, 15), 2: (16, 120), 4: (0, 15), 5: (0, 100), 6: (0, -50)}
@@ -103,6 +104,7 @@ def test_billed_cost_is_the_cash_on_the_lines(bills):
     }
 
 
+@pytest.mark.integration
 def test_net_cost_is_used_where_filled_and_never_with_its_discount_line(bills):
     lines = [
         cur("BoxUsage:g5.xlarge", 10, 100, day(1), lineItem__NetUnblendedCost=90),
@@ -120,6 +122,7 @@ def test_covered_usage_without_its_effective_cost_is_refused_not_free(bills, rea
         reader.collect()
 
 
+@pytest.mark.integration
 def test_the_two_sizes_of_a100_stay_apart(bills):
     bills.read(
         "aws-cur", [cur("BoxUsage:p4d.24xlarge", 1, 30), cur("BoxUsage:p4de.24xlarge", 2, 80)]
@@ -138,6 +141,7 @@ def test_an_unfamiliar_usage_type_leaves_a_gap(bills):
     assert "Usage:g5.xlarge" in notes
 
 
+@pytest.mark.integration
 def test_tags_are_found_in_every_layout(bills):
     def line(number, **more):
         return cur("BoxUsage:g5.xlarge", number, 1, day(number), **more)

@@ -10,6 +10,7 @@ from ledger_pipeline_tests.sources.bills.synthetic import azure, azure_run
 A100 = "NC48ads_A100_v4"
 
 
+@pytest.mark.integration
 def test_each_kind_of_line_has_one_role(bills):
     no_details = {"AdditionalInfo": ""}
     reserved = "/subscriptions/s/capacityReservationGroups/g/capacityReservations/r"
@@ -66,6 +67,7 @@ def test_no_other_column_is_taken_for_a_missing_date(bills, reader):
         reader.collect()
 
 
+@pytest.mark.integration
 def test_blocks_of_hours_are_flagged_and_multiplied_only_on_request(bills):
     machine = "/subscriptions/s/providers/Microsoft.Compute/virtualMachines/one"
     lines = [azure("NC6", 3, 2.7, UnitOfMeasure="10 Hours", ResourceId=machine)]

@@ -7,6 +7,8 @@ import json
 from calendar import monthrange
 from datetime import datetime
 
+import pytest
+
 from ledger_pipeline_tests.sources.bills.synthetic import as_csv, azure, cur, focus
 from ledger_pipeline_tests.sources.gcp import exports
 
@@ -76,6 +78,7 @@ def closing(kind, month):
     }[kind]
 
 
+@pytest.mark.integration
 def test_aws(bills):
     def of(service, usage_type, amount=10, cost=10, **more):
         return cur(usage_type, amount, cost, lineItem__ProductCode=service, **more)
@@ -139,6 +142,7 @@ def test_aws(bills):
     check(bills, "aws-cur", cases, more=declared)
 
 
+@pytest.mark.integration
 def test_azure(bills):
     def of(category, meter, size=None, quantity=10, cost=10, **more):
         details = json.dumps({"ServiceType": f"Standard_{size}"}) if size else ""
@@ -176,6 +180,7 @@ def test_azure(bills):
     assert bills.lab.query("select sum(idle_hours) from ledger_rows") == [(20,)]
 
 
+@pytest.mark.integration
 def test_focus(bills):
     def aws(meter, quantity=10, cost=10, **more):
         return focus("AWS", "any", quantity, cost, SkuMeter=meter, **more)
@@ -278,6 +283,7 @@ def test_google(bills):
     assert bills.figures("device_model")["A100 80GB"] == (20, 20)
 
 
+@pytest.mark.integration
 def test_explain_lists_the_classes_with_their_money(bills):
     lines = [
         cur("BoxUsage:g5.xlarge", 10, 12),

@@ -88,6 +88,7 @@ DOWNLOADS = {
 }
 
 
+@pytest.mark.integration
 def test_each_download_gives_its_hours_money_and_coverage(bills):
     sources = "".join(
         f"  {name}: {{kind: {kind}, path: in/{name}}}\n" for name, (kind, _) in DOWNLOADS.items()
@@ -122,6 +123,7 @@ def test_each_download_gives_its_hours_money_and_coverage(bills):
     ]
 
 
+@pytest.mark.integration
 def test_a_download_that_starts_or_stops_within_a_month_says_so(bills):
     def sponsored(name, first, last, step=1):
         header, line, _ = SPONSORSHIP.replace('"s"', f'"{name}"').splitlines(keepends=True)

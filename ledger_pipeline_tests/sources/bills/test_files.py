@@ -152,6 +152,7 @@ def damaged(content, chance):
     return bytes(content)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("kind", "content"),
     [

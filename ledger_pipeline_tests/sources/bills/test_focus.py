@@ -3,6 +3,8 @@
 import io
 import tarfile
 
+import pytest
+
 from ledger_pipeline_tests.sources.bills.synthetic import as_csv, as_gzip, focus
 
 EC2 = {"ServiceName": "Amazon Elastic Compute Cloud"}
@@ -104,6 +106,7 @@ def test_each_providers_lines_have_one_role(bills):
     assert "unknown" not in bills.month()[1]
 
 
+@pytest.mark.integration
 def test_a_capacity_block_with_no_effective_cost_is_not_free(bills):
     purchase = {"ChargeCategory": "Purchase", "EffectiveCost": 0}
     lines = [
@@ -115,6 +118,7 @@ def test_a_capacity_block_with_no_effective_cost_is_not_free(bills):
     )
 
 
+@pytest.mark.integration
 def test_another_vendor_is_counted_once_declared(bills):
     lines = [
         focus("Nebius", "NVIDIA H100 NVLink. GPU", 10, 30, ConsumedUnit="GPU hour"),
@@ -132,6 +136,7 @@ def test_another_vendor_is_counted_once_declared(bills):
     assert bills.month()[0] == "closed"
 
 
+@pytest.mark.integration
 def test_a_bill_without_costs_needs_a_rate(bills):
     line = focus("CoreWeave", "", 16, "", SkuId="gd-8xh100", ConsumedUnit="GPU-Hours")
     del line["ChargeDescription"], line["BilledCost"], line["EffectiveCost"]
@@ -159,6 +164,7 @@ def test_oci_increments_accumulate_and_outlive_their_files(bills, reader):
         assert reader.collect() == {"2026-03": (total, total * 10)}
 
 
+@pytest.mark.integration
 def test_a_tar_archive_is_read_and_an_invoice_id_proves_nothing(bills):
     content, archive = as_csv([focus("Microsoft", A100, 3, 21, InvoiceId="7")]), io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w:gz") as tar:

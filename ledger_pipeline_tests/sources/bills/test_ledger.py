@@ -3,6 +3,8 @@
 import shutil
 from decimal import Decimal
 
+import pytest
+
 from ledger_pipeline_tests.sources.bills.synthetic import (
     as_csv,
     as_gzip,
@@ -26,6 +28,7 @@ def gcp_lines(usage, account):
     ]
 
 
+@pytest.mark.integration
 def test_one_month_gives_the_same_figures_in_every_format(bills):
     usage = [(f"2026-03-{day:02}", day / 4, round(day * 8.193, 3)) for day in range(1, 32)]
     legacy = [cur("BoxUsage:p4d.24xlarge", hours, cost, day) for day, hours, cost in usage]
@@ -75,6 +78,7 @@ def test_one_month_gives_the_same_figures_in_every_format(bills):
     assert bills.lab.record() == record
 
 
+@pytest.mark.integration
 def test_an_unknown_accelerator_is_named_and_can_be_declared_after_its_bill_is_gone(bills):
     lines = [cur("BoxUsage:p9.48xlarge", 2, 300), cur("BoxUsage:g5.xlarge", 1, 1)]
     assert "p9.48xlarge (300.00 USD)" in bills.read("aws-cur", lines).text
@@ -92,6 +96,7 @@ def test_an_unknown_accelerator_is_named_and_can_be_declared_after_its_bill_is_g
     assert bills.month()[0] == "closed"
 
 
+@pytest.mark.integration
 def test_a_lump_is_left_out_until_its_dates_are_given(bills):
     def block(cost, day, kind="Fee"):
         return cur("USE2-CapacityBlockFee:p5.48xlarge", 1, cost, day, kind=kind)
@@ -112,6 +117,7 @@ def test_a_lump_is_left_out_until_its_dates_are_given(bills):
     assert [bills.month(month)[0] for month in ("2026-03", "2026-04")] == ["closed", "incomplete"]
 
 
+@pytest.mark.integration
 def test_a_long_line_is_cut_at_midnight_and_only_hourly_lines_are_demand(bills):
     lines = [
         cur("BoxUsage:g5.xlarge", 100, 10, "2026-03-30T12", hours=72),
@@ -129,6 +135,7 @@ def test_a_long_line_is_cut_at_midnight_and_only_hourly_lines_are_demand(bills):
     ) == [(7, "H100", 12, None)]
 
 
+@pytest.mark.integration
 def test_another_currency_needs_a_rate_for_each_day(bills):
     lines = [
         cur("BoxUsage:g5.xlarge", 1, 10, day, lineItem__CurrencyCode="EUR")
@@ -143,6 +150,7 @@ def test_another_currency_needs_a_rate_for_each_day(bills):
     assert bills.lab.query("select currency, bill_total from bill_reconciliation") == [("EUR", 20)]
 
 
+@pytest.mark.integration
 def test_what_covers_a_month(bills):
     def unbilled(start, **more):
         return cur("Requests", 1, 1, start, bill__InvoiceId="", **more)
@@ -169,6 +177,7 @@ def test_what_covers_a_month(bills):
     ]
 
 
+@pytest.mark.integration
 def test_a_held_bill_changes_nothing_until_it_is_restated(bills):
     lines = [cur("BoxUsage:g5.xlarge", 4, 4), cur("BoxUsage:g5.xlarge", 5, 5, "2026-03-03")]
     bills.read("aws-cur", lines)
@@ -193,6 +202,7 @@ PUBLIC = {
 }
 
 
+@pytest.mark.integration
 def test_public_files_give_their_totals_or_a_refusal(bills, samples):
     kinds = {name: kind for name, (kind, *_) in PUBLIC.items()}
     kinds |= {"oci-cost-report.csv": "focus", "azure-ea-no-rows.csv": "azure-cost"}

@@ -1,5 +1,7 @@
 """What synthetic lines cost: discounts, cash, hours for nothing and prices beyond belief."""
 
+import pytest
+
 from ledger_pipeline_tests.sources.bills.synthetic import as_csv, azure, cur, focus, snake_case
 from ledger_pipeline_tests.sources.gcp import exports
 
@@ -16,6 +18,7 @@ def read_each(bills, sources):
     bills.lab.run("--through 2026-03")
 
 
+@pytest.mark.integration
 def test_free_hours_and_unusual_prices_are_named_for_every_biller(bills):
     def google(cost, **more):
         return "gcp-billing", exports.jsonl(
@@ -50,6 +53,7 @@ def test_free_hours_and_unusual_prices_are_named_for_every_biller(bills):
     }  # fmt: skip
 
 
+@pytest.mark.integration
 def test_discounts_count_once_and_cash_counts_on_its_day(bills):
     def usage(hours, **more):
         return cur("BoxUsage:p5.48xlarge", hours, 1000, discount__TotalDiscount=-200, **more)
@@ -85,6 +89,7 @@ def test_discounts_count_once_and_cash_counts_on_its_day(bills):
     assert bills.lab.query(billed) == [(800,)] * 3
 
 
+@pytest.mark.integration
 def test_free_hours_after_an_undated_lump_point_to_it_and_not_to_logging_its_cost(bills):
     fee = cur("CapacityBlockFee:p5.48xlarge", 1, 900, "2026-02-20", kind="Fee")
     bills.configure("aws-cur", start="2026-02")

@@ -51,6 +51,7 @@ def parameters(request):
     return {item["name"]: item["parameterValue"]["value"] for item in request["queryParameters"]}
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("is_detailed", "spellings"), [(False, [jsonl]), (True, [parquet, flattened])]
 )
@@ -96,6 +97,7 @@ def test_queries_are_tried_dry_capped_pruned_and_parameterised(lab, bigquery):
     assert "usage from 2026-03-02 to 2026-03-02" in lab.ok("doctor").text
 
 
+@pytest.mark.integration
 def test_late_lines_are_found_and_an_expired_partition_retracts_nothing(lab, bigquery):
     bigquery.is_partitioned = False
     bigquery.lines = [line(f"2026-03-{day}T00:00") for day in (10, 11, 12)]

@@ -1,5 +1,7 @@
 """What the same synthetic lines come to as the settings change."""
 
+import pytest
+
 from ledger_pipeline_tests.sources.gcp.exports import daily, jsonl, line
 from ledger_pipeline_tests.sources.gcp.ledgers import by, from_files, reconciled, states
 
@@ -12,6 +14,7 @@ def run(lab, lines, keys="", more=""):
     return lab.run()
 
 
+@pytest.mark.integration
 def test_an_unknown_accelerator_is_named_with_its_spend_until_it_is_declared(lab):
     lines = [line("2026-03-02T00:00", X100, 8, 77), *daily("2026-03", 1, 31)]
     outcome = run(lab, lines)
@@ -23,6 +26,7 @@ def test_an_unknown_accelerator_is_named_with_its_spend_until_it_is_declared(lab
     assert states(lab)["2026-03"] == "closed"
 
 
+@pytest.mark.integration
 def test_a_declared_name_is_found_however_ordinary_it_looks(lab):
     lines = [line("2026-03-02T00:00", "Wafer (half) running in Iowa", 8, 5)]
     run(lab, lines)
@@ -33,6 +37,7 @@ def test_a_declared_name_is_found_however_ordinary_it_looks(lab):
     assert reconciled(lab) == [("2026-03", 1, 5, 5, 0)]
 
 
+@pytest.mark.integration
 def test_asking_for_a_label_later_divides_the_same_usage(lab):
     lines = [
         line("2026-03-02T00:00", hours=2, cost=6, labels={"team": "speech"}),
@@ -45,6 +50,7 @@ def test_asking_for_a_label_later_divides_the_same_usage(lab):
     assert by(lab, "project") == {"speech": (2, 6), "maps": (1, 3)}
 
 
+@pytest.mark.integration
 def test_the_public_samples_give_their_totals(lab, samples):
     lab.at("2026-05-20")
     lab.settings(f"""

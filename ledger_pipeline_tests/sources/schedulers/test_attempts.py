@@ -186,6 +186,7 @@ def test_a_job_under_two_sources_counts_once_but_two_clusters_count_twice(lab):
     assert found.hours("source") == {"one": 2, "other": 8}
 
 
+@pytest.mark.integration
 def test_a_source_that_takes_over_from_another_keeps_its_part_of_a_job(lab):
     two_sources(lab, "path: logs, until: 2026-01", "path: logs, since: 2026-02")
     lab.write("logs/a", sacct(job(1, "2026-01-31T22:00", 5)))
@@ -196,6 +197,7 @@ def test_a_source_that_takes_over_from_another_keeps_its_part_of_a_job(lab):
     ]
 
 
+@pytest.mark.integration
 def test_a_finished_job_exported_again_with_a_shorter_run_is_named(lab):
     cluster(lab, "timezone: UTC")
     lab.write("logs/a", sacct(job(1, "2026-01-05", 9)))

@@ -87,6 +87,7 @@ def test_figures_that_cannot_be_true_are_named_with_their_job(lab):
     assert "job 2 " in named["impossible-end"][1] and "job 3 " in named["runaway-wait"][1]
 
 
+@pytest.mark.integration
 def test_more_than_the_inventory_has_leaves_the_month_incomplete(lab):
     cluster(lab, more="nodes: [{class: node, source: cluster, devices: 8}]")
     months = [job(1, "2026-01-05", 2, "gres/gpu=8"), job(2, "2026-02-05", 2, "gres/gpu=8")]
@@ -145,6 +146,7 @@ def test_pbs_suspensions_failed_starts_types_and_other_resources(lab):
     assert set(messages(found)) == {"lost-stop", "unknown-resource", "impossible-end"}
 
 
+@pytest.mark.integration
 def test_a_corrected_pbs_download_counts_once_or_is_refused_naming_both(lab):
     first, second = (
         ended("1.s", f"Resource_List.ngpus={gpus}") + ended("2.s", "Resource_List.ngpus=1")

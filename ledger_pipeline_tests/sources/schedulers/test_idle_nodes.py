@@ -1,5 +1,7 @@
 """A line of the inventory that sat idle beside a busy one of its class."""
 
+import pytest
+
 from ledger_pipeline_tests.sources.schedulers.logs import cluster, sacct
 
 NODES = """nodes:
@@ -9,6 +11,7 @@ NODES = """nodes:
 """
 
 
+@pytest.mark.integration
 def test_an_idle_node_has_its_own_row_and_utilisation_where_hosts_or_models_show_it(lab):
     def job(month, hosts, gres="gpu"):
         return (

@@ -44,6 +44,7 @@ def asked_from(lab):
     return [call[call.index("--starttime") + 1][:10] for call in calls]
 
 
+@pytest.mark.integration
 def test_times_are_right_through_ssh_and_a_settled_month_is_not_asked_again(lab):
     live(lab, "[bin/ssh, login, sacct]", sacct=SACCT, ssh=SSH)
     lab.run()
@@ -114,6 +115,7 @@ for line in open("jobs"):
 """
 
 
+@pytest.mark.integration
 def test_windows_narrow_and_a_repaired_runaway_loses_its_hours(lab):
     live(lab, "[bin/sacct]", sacct=FUSSY)
     days = (epoch("2026-01-25"), epoch("2026-02-25"))

@@ -73,6 +73,7 @@ def test_open_jobs_last_as_far_as_the_log_and_deleted_ones_stop_waiting(lab):
     assert (found.hours(), found.queued_hours()) == (2 * 3, 2 * 1 + 10 * 2 + 100 * 4)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
 def test_torques_empty_rerun_finds_its_start_in_another_days_file(lab, order):
     cluster(lab, kind="pbs")

@@ -139,6 +139,7 @@ def damage(dice, content):
     return content[: dice.choice([None, None, dice.randrange(len(content))])]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("form", ["text", "json", "pbs"])
 def test_damaged_logs_give_rows_or_a_clear_error(lab, form, rounds=12):
     trace, dice = make_trace(7, "2026-02-01", 4), random.Random(form)

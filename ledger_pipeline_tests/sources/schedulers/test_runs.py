@@ -11,6 +11,7 @@ EARLY = sacct(
 )
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("exports", [(EARLY, FINAL), (FINAL, EARLY)], ids=["forward", "backward"])
 def test_rotation_and_overlap_neither_lose_nor_double(lab, exports):
     cluster(lab, "timezone: UTC")
@@ -24,6 +25,7 @@ def test_rotation_and_overlap_neither_lose_nor_double(lab, exports):
     assert lab.record() == before
 
 
+@pytest.mark.integration
 def test_a_corrected_zone_moves_hours_even_after_the_file_is_gone(lab):
     cluster(lab)
     path = lab.write("logs/a", sacct(job(1, "2026-01-31T20:00", 10)))
@@ -34,6 +36,7 @@ def test_a_corrected_zone_moves_hours_even_after_the_file_is_gone(lab):
     assert hours(lab, "month(usage_date)") == {2: 10}
 
 
+@pytest.mark.integration
 def test_a_gap_outlasts_rotation_and_ends_with_the_mended_file(lab):
     cluster(lab, "timezone: UTC")
     january = sacct(job(1, "2026-01-05"), job(2, "2026-01-06", 2))
@@ -48,6 +51,7 @@ def test_a_gap_outlasts_rotation_and_ends_with_the_mended_file(lab):
     assert (rollup(lab)["2026-01"], hours(lab)) == ("closed", 4)
 
 
+@pytest.mark.integration
 def test_months_collect_apart_and_restate_drops_a_job(lab):
     cluster(lab, "timezone: UTC")
     lab.write("logs/a", FINAL)
@@ -59,6 +63,7 @@ def test_months_collect_apart_and_restate_drops_a_job(lab):
     assert hours(lab, "month(usage_date)")[2] == 9
 
 
+@pytest.mark.integration
 def test_users_are_kept_only_when_the_settings_name_them(lab):
     header = "JobID|User|JobName|Account|Start|End|AllocTRES"
     line = "1|someone|secret-plan|lab|2026-01-05T08:00:00|2026-01-05T09:00:00|gres/gpu=1"

@@ -60,6 +60,7 @@ def test_each_export_of_one_real_cluster(lab, samples, name, expected):
     assert "set aside" not in found.warnings
 
 
+@pytest.mark.integration
 def test_all_exports_of_one_cluster_together_count_each_job_once(lab, samples):
     cluster(lab, REAL, start="2026-12")
     copy(lab, samples, "slurm-real/*.psv", "slurm-real/*.json", "slurm-real/fixed-width-wide.txt")
@@ -94,6 +95,7 @@ def test_output_that_cannot_give_hours_is_refused_with_the_right_line(lab, sampl
     assert "sacct --allusers --allocations --duplicates --parsable2" in text
 
 
+@pytest.mark.integration
 def test_production_dump_without_a_header(lab, samples):
     cluster(lab, f"timezone: Europe/Oslo, columns: [{SONAR_COLUMNS}]", start="2025-09")
     copy(lab, samples, "sonar/*.psv")
@@ -103,6 +105,7 @@ def test_production_dump_without_a_header(lab, samples):
     assert lab.query("select sum(jobs_started) from daily_operations") == [(65,)]
 
 
+@pytest.mark.integration
 def test_json_of_three_releases_with_a_requeue_and_a_runaway(lab, samples):
     cluster(lab, start="2021-02")
     copy(lab, samples, "sarc/*.json")
@@ -114,6 +117,7 @@ def test_json_of_three_releases_with_a_requeue_and_a_runaway(lab, samples):
     assert rollup(lab)["2021-02"] == rollup(lab)["2022-06"] == "incomplete"
 
 
+@pytest.mark.integration
 def test_a_cluster_that_records_no_gpus_is_never_idle(lab, samples):
     cluster(lab, start="2024-01")
     copy(lab, samples, "slurm-web/*.json")
@@ -123,6 +127,7 @@ def test_a_cluster_that_records_no_gpus_is_never_idle(lab, samples):
     assert "AccountingStorageTRES" in rollup(lab, "notes")["2025-11"]
 
 
+@pytest.mark.integration
 def test_pbs_and_torque_logs(lab, samples):
     cluster(lab, kind="pbs", start="2014-11")
     copy(lab, samples, "xdmod-lgpl/pbs.log", "qhist/pbs-*")
@@ -132,6 +137,7 @@ def test_pbs_and_torque_logs(lab, samples):
     )
 
 
+@pytest.mark.integration
 def test_files_are_recognised_by_their_content(samples):
     files = [path for path in samples.rglob("*") if path.is_file() and path.suffix != ".md"]
     as_slurm = {path.name: found for path in files if (found := slurm.recognise(path))}

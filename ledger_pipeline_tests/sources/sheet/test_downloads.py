@@ -222,6 +222,7 @@ def test_look_alike_rows_of_two_vendors_both_count_or_the_one_left_out_is_named(
     assert "c/u.csv is taken for a copy of a/u.csv and left out" in notes(lab, "c")
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     "keys", [{}, pytest.param({"sporadic": True}, marks=pytest.mark.integration)]
 )

@@ -236,6 +236,7 @@ _PIECES = st.sampled_from(
 )
 
 
+@pytest.mark.integration
 @settings(
     max_examples=300,
     derandomize=True,

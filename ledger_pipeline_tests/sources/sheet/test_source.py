@@ -29,6 +29,7 @@ def configure(lab):
     return write
 
 
+@pytest.mark.integration
 def test_identical_rows_stay_apart_and_only_an_edit_is_posted_again(lab, configure):
     lab.write("sheets/rows.csv", SHEET_HEADER + JANUARY + JANUARY + FEBRUARY)
     lab.run()
@@ -45,6 +46,7 @@ def test_identical_rows_stay_apart_and_only_an_edit_is_posted_again(lab, configu
     assert lab.query(ENTRIES) == [(6, 2)]
 
 
+@pytest.mark.integration
 def test_only_the_months_asked_for_are_replaced(lab, configure):
     lab.write("sheets/rows.csv", SHEET_HEADER + rental("2025-12-31", 1, 3) + JANUARY + FEBRUARY)
     assert "1 row dated before the ledger's start" in lab.run().err
@@ -53,6 +55,7 @@ def test_only_the_months_asked_for_are_replaced(lab, configure):
     assert lab.query(TOTALS) == [(2, 7, 21)]
 
 
+@pytest.mark.integration
 def test_a_vanished_file_keeps_its_rows_until_they_are_restated(lab, configure):
     lab.write("sheets/february.csv", SHEET_HEADER + FEBRUARY)
     january = lab.write("sheets/january.csv", SHEET_HEADER + JANUARY)
@@ -64,6 +67,7 @@ def test_a_vanished_file_keeps_its_rows_until_they_are_restated(lab, configure):
     assert lab.query(TOTALS) == [(1, 9, 27)]
 
 
+@pytest.mark.integration
 def test_a_renamed_file_or_a_copy_counts_once(lab, configure):
     lab.write("sheets/rows.csv", SHEET_HEADER + JANUARY + FEBRUARY)
     lab.run()
@@ -79,6 +83,7 @@ def test_a_renamed_file_or_a_copy_counts_once(lab, configure):
     assert lab.query(TOTALS) == [(2, 15, 48)]
 
 
+@pytest.mark.integration
 def test_a_file_under_two_sources_counts_once(lab, configure):
     configure("a: {kind: sheet, path: rows.csv}\n  b: {kind: sheet, path: '*.csv'}")
     lab.write("rows.csv", SHEET_HEADER + JANUARY + FEBRUARY)
@@ -88,6 +93,7 @@ def test_a_file_under_two_sources_counts_once(lab, configure):
     assert lab.query(by_source) == [("a", 45), ("b", 3)]
 
 
+@pytest.mark.integration
 def test_a_damaged_sheet_replaces_nothing(lab, configure):
     whole = SHEET_HEADER + rental("2026-01-14", 6, "$18", "a long note") + FEBRUARY
     lab.write("sheets/rows.csv", whole)
@@ -103,6 +109,7 @@ def test_a_damaged_sheet_replaces_nothing(lab, configure):
     assert lab.query(ENTRIES) == [(2, 0)]
 
 
+@pytest.mark.integration
 def test_other_money_needs_a_rate_and_gets_that_of_its_day(lab, configure):
     lab.write("sheets/rows.csv", SHEET_HEADER + (JANUARY + FEBRUARY).replace("$", "€"))
     assert "money is in EUR from 2026-01-14" in lab.run(status=1).text
@@ -151,6 +158,7 @@ def test_a_download_without_money_is_priced_by_its_rate(lab, configure):
     assert "estimate" in notes
 
 
+@pytest.mark.integration
 def test_the_portable_ledger_is_itself_a_sheet(lab, configure):
     lab.write(
         "sheets/rows.csv",

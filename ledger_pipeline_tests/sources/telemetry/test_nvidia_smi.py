@@ -31,6 +31,7 @@ def log_of(machine, lines):
     return HEADER + "".join(lines).replace("GPU-a", f"GPU-{machine}")
 
 
+@pytest.mark.integration
 def test_public_logs_give_their_known_totals(lab, samples):
     folder = samples / "schedulers"
     columns = [
@@ -94,6 +95,7 @@ def test_rotated_growing_and_overlapping_logs_add_up_in_any_order(lab):
     assert lab.record() == before
 
 
+@pytest.mark.integration
 def test_a_corrected_timezone_moves_busy_time_without_doubling_it(lab):
     # Midnight in UTC is 05:45 in Kathmandu.
     write(lab, "log.csv", log_lines("2026-01-10T05:00", 61, lambda m: 100 if m < 45 else 20))
@@ -107,6 +109,7 @@ def test_a_corrected_timezone_moves_busy_time_without_doubling_it(lab):
     assert rows(lab, BY_DAY) == [("2026-01-09", 2700), ("2026-01-10", 190)]
 
 
+@pytest.mark.integration
 def test_clock_changes_neither_lose_nor_add_an_hour(lab):
     autumn = log_lines("2025-11-02T00:30", 90, 100) + log_lines("2025-11-02T01:00", 90, 50)
     write(lab, "autumn.csv", autumn)
@@ -125,6 +128,7 @@ def test_clock_changes_neither_lose_nor_add_an_hour(lab):
     assert busy_seconds(lab) == {"autumn": 5400 + 2695, "cut": 5400 + 2695, "spring": 7190}
 
 
+@pytest.mark.integration
 def test_unreadable_lines_are_named_and_the_rest_is_posted(lab):
     lines = log_lines("2026-01-01T00:00", 31 * 1440 + 10, 10, step=600)
     broken = [*lines[:5], "2026/01/01 00:5\n", *lines[6:]]
@@ -145,6 +149,7 @@ def test_unreadable_lines_are_named_and_the_rest_is_posted(lab):
     ]
 
 
+@pytest.mark.integration
 def test_powered_off_explains_holes_only_within_the_logs_and_in_the_past(lab):
     lines = log_lines("2026-02-10T09:00", 10, 100) + log_lines("2026-04-10T09:00", 10, 0)
     write(lab, "log.csv", lines)
@@ -161,6 +166,7 @@ def test_powered_off_explains_holes_only_within_the_logs_and_in_the_past(lab):
     assert busy_seconds(lab) == {"gpus": 590, "unexplained": 590}
 
 
+@pytest.mark.integration
 def test_a_log_under_two_sources_counts_once_and_no_busy_gpu_passes_for_idle(lab):
     lines = log_lines("2026-01-10T09:00", 21, 100, step=60)
     logs = {
@@ -181,6 +187,7 @@ def test_a_log_under_two_sources_counts_once_and_no_busy_gpu_passes_for_idle(lab
     assert "f-daily: its readings are too far apart" in month_notes(lab, "2026-01")
 
 
+@pytest.mark.integration
 def test_restate_reads_a_month_in_place_of_what_was_stored(lab):
     write(lab, "log.csv", log_lines("2026-01-31T23:00", 121, 100, step=60))
     configure(lab, {"gpus": smi("log.csv")})

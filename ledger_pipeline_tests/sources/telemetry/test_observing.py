@@ -75,6 +75,7 @@ def test_busy_time_without_a_row_is_named_and_adds_no_hours(lab):
     ]
 
 
+@pytest.mark.integration
 def test_an_observer_owes_its_months_like_any_other_source(lab):
     assert states(lab)["2026-01"] == "incomplete"
     lab.ok("attest 2026-01 --source gpus --reason 'logging began late'")

@@ -1,5 +1,7 @@
 """DCGM and Kubernetes from collection to the rollup, on synthetic samples."""
 
+import pytest
+
 from ledger_pipeline.sources.prometheus import dcgm
 from ledger_pipeline_tests.sources.telemetry import scenarios
 from ledger_pipeline_tests.sources.telemetry.checks import (
@@ -14,19 +16,23 @@ from ledger_pipeline_tests.sources.telemetry.traces import epoch, gpu, pod
 JANUARY = 31 * 1440
 
 
+@pytest.mark.integration
 def test_each_gpu_counts_once_whatever_its_labels(lab, server):
     scenarios.check_awkward_gpus(lab, server)
 
 
+@pytest.mark.integration
 def test_pods_hold_gpus_only_while_scheduled_and_unfinished(lab, server):
     server.version = 3
     scenarios.check_cluster(lab, server)
 
 
+@pytest.mark.integration
 def test_slices_shares_and_unknown_resources_are_sized_or_named(lab, server):
     scenarios.check_odd_clusters(lab, server)
 
 
+@pytest.mark.integration
 def test_daily_runs_and_expiry_neither_lose_nor_double_an_hour(lab, server):
     server.load([gpu("a", "2026-01-10T00:00", 3 * 1440, 50, step=60)])
     configure(lab, {"gpus": {"kind": "dcgm", "url": server.url}}, start="2021-01")
@@ -48,6 +54,7 @@ def test_daily_runs_and_expiry_neither_lose_nor_double_an_hour(lab, server):
     assert busy_seconds(lab) == {"gpus": 72 * 1800}
 
 
+@pytest.mark.integration
 def test_a_revised_reader_asks_again_and_its_difference_is_held(lab, server, monkeypatch):
     configure(lab, {"gpus": {"kind": "dcgm", "url": server.url}})
     lab.at("2026-02-10")
@@ -62,6 +69,7 @@ def test_a_revised_reader_asks_again_and_its_difference_is_held(lab, server, mon
     assert busy_seconds(lab) == {"gpus": 1800}
 
 
+@pytest.mark.integration
 def test_powered_off_explains_silence_but_not_expiry(lab, server):
     days = ["2025-12-05", "2026-03-05"]
     server.load([gpu("a", f"{day}T09:00", 60, 100, day=day) for day in days])
@@ -84,6 +92,7 @@ def test_powered_off_explains_silence_but_not_expiry(lab, server):
     ]
 
 
+@pytest.mark.integration
 def test_a_warning_leaves_the_month_incomplete_until_a_clean_answer(lab, server):
     server.load([gpu("a", "2026-01-01T00:00", JANUARY, 10, step=300)])
     server.warnings = ["one store did not answer"]
@@ -100,6 +109,7 @@ def test_a_warning_leaves_the_month_incomplete_until_a_clean_answer(lab, server)
     assert busy_seconds(lab) == {"gpus": JANUARY * 6}
 
 
+@pytest.mark.integration
 def test_shares_of_unknown_size_and_pods_without_a_phase_are_not_guessed(lab, server):
     start = "2026-01-10T10:00"
     no_phase = [s for s in pod("b", start, 0, 60, [8]) if "phase" not in s[0]]
