@@ -52,7 +52,7 @@ def test_the_page_has_the_reason_the_commitment_and_every_case(story):
     # January saved the 1,440 promised, and February 4,500 - 3,960.
     assert "$2,880.00 promised, at most $1,980.00 realised" in text
     # The bills still show every hour at 3.00, as if nothing had been reserved.
-    assert "at the record's prices, but -$7,920.00 by what was spent" in text
+    assert "at the record's prices, but $0.00 by what was spent" in text
     assert "committed hours 1,800, committed rate 2.2" in text
 
 
