@@ -223,7 +223,7 @@ def options_table(figures: Figures, day: date) -> Table:
 def _facts(figures: Figures, option: Option, day: date) -> dict[str, str]:
     facts = {key.replace("_", " "): value for key in QUALITIES if (value := getattr(option, key))}
     terms = option.model_dump(include=set(PRICE_KEYS[option.kind or ""]), exclude_none=True)
-    facts["costed on"] = ", ".join(
+    facts["terms"] = ", ".join(
         f"{key.replace('_', ' ')} {figure(value, 4)}"
         for key, value in terms.items()
         if not isinstance(value, bool)

@@ -115,6 +115,14 @@ def _forecast(report: Report) -> Iterator[str]:
         )
     yield f"{month['month']}: {coming}."
     yield f"{ahead[0]['month']} to {ahead[-1]['month']}: {year}."
+    span = f"between '{ahead[0]['month']}-01' and '{ahead[-1]['month']}-28'"
+    if report.rows(f"""select starts_on, ends_on from commitments where starts_on {span} or ends_on {span}
+        union all select starts_on, ends_on from commitment_claims
+        where kind = 'purchase' and starts_on {span}"""):
+        yield (
+            "That rent is at recent prices, though something signed begins or ends by then: "
+            "`compute-ledger forecast` gives it as signed."
+        )
     if pace := read_pace(report.db):
         yield pace.sentence
 

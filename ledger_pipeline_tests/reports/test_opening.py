@@ -86,6 +86,7 @@ def test_the_briefing_has_the_advice_what_ends_and_what_is_to_come(mended):
     briefing = opening(mended)["briefing"]
     assert mended.ok("advise").out.splitlines()[0] in briefing
     assert "spring, for 1 device, ends on 2026-06-19, in 30 days." in briefing
+    assert "That rent is at recent prices, though something signed begins or ends" in briefing
     assert "2026-05 to 2027-04:" in briefing and "2026-05: still open" in briefing
     assert "`" not in "".join(v for k, v in Page(mended).sections.items() if k != "searching")
 

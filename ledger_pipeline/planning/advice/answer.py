@@ -16,7 +16,7 @@ from ledger_pipeline.planning.advice.status_quo import Move, StatusQuo, moves, s
 from ledger_pipeline.planning.advice.track_record import Replayed, replay_advice
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.demand_file import DemandFile
-from ledger_pipeline.planning.queue.saturated import saturated_queues
+from ledger_pipeline.planning.queue.saturated import saturated_models, saturated_queues
 from ledger_pipeline.planning.standing import Standing, read_standing
 from ledger_pipeline.planning.usage import file_usage, ledger_usage
 from ledger_pipeline.settings.terms import Offer, Terms
@@ -56,10 +56,12 @@ def read_situation(
                 "least one, or --demand FILE; `status` shows what each month lacks"
             )
         rented, owned = (ledger_usage(db, settings, day, side) for side in ("rented", "owned"))
-        queues, unreplayed = (
-            saturated_queues(db, ledger, terms, standing) if with_queues else ([], [])
-        )
-    return Situation(terms, standing, rented, owned, licence, queues=queues, unreplayed=unreplayed)
+        full = saturated_models(db, settings, standing)
+        queues, notes = saturated_queues(db, ledger, terms, standing, full if with_queues else {})
+    models = [model for some in full.values() for model in some]
+    return Situation(
+        terms, standing, rented, owned, licence, saturated=models, queues=queues, unreplayed=notes
+    )
 
 
 @dataclass(frozen=True)

@@ -38,8 +38,10 @@ class Situation:
     owned: dict[str, Usage] = field(default_factory=dict)
     licence: Licence = NO_LEDGER
     is_from_file: bool = False
+    saturated: list[str] = field(default_factory=list)
+    """The models of the owned clusters that have lately been full."""
     queues: list[QueueAnswer] = field(default_factory=list)
-    """Of the owned clusters that are saturated."""
+    """Of those clusters."""
     unreplayed: list[str] = field(default_factory=list)
     """Why each other saturated cluster has none."""
 

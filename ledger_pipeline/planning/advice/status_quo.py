@@ -107,5 +107,5 @@ def _move(
         spare = (float(devices) - busy.past_hours.reindex(hours.index)).fillna(0)
     moved = work_moved(hours, held, spare * float(ratio or 0)).mean()
     saving = moved * HOURS_PER_TERM_MONTH * float(rate)
-    is_saturated = any(is_same_model(one.study.cluster.model, model) for one in situation.queues)
+    is_saturated = any(is_same_model(full, model) for full in situation.saturated)
     return Move(model, rented, idle, ratio, saving, is_hourly, is_saturated)

@@ -21,16 +21,23 @@ from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.terms import Terms
 
 
+def saturated_models(
+    db: Connection, settings: Settings, standing: Standing
+) -> dict[str, list[str]]:
+    """By scheduler, for those that have any."""
+    window = Window(standing.months[0], standing.months[-1])
+    found = {name: list(_full_models(db, settings, name, window)) for name in schedulers(settings)}
+    return {name: models for name, models in found.items() if models}
+
+
 def saturated_queues(
-    db: Connection, ledger: Ledger, terms: Terms, standing: Standing
+    db: Connection, ledger: Ledger, terms: Terms, standing: Standing, models: dict[str, list[str]]
 ) -> tuple[list[QueueAnswer], list[str]]:
     """With a note for each that is full and cannot be replayed."""
     settings, window = ledger.settings, Window(standing.months[0], standing.months[-1])
     question = Question(target_p95_hours=terms.target_p95_hours)
     answers, notes = [], []
-    for source in schedulers(settings):
-        if not (full := list(_full_models(db, settings, source, window))):
-            continue
+    for source, full in models.items():
         try:
             for cluster in clusters_of(db, settings, source, window, standing.day):
                 if cluster.model in full:

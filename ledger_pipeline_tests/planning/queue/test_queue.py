@@ -226,6 +226,9 @@ def test_a_move_to_a_saturated_cluster_is_not_urged(lab):
     assert "Move work to idle A100 (saturated)" in told
     assert "jobs already queue for them" in told
     assert "First consider" not in told
+    lab.ok("report --format html")
+    page = (lab.folder / "reports" / "ledger.html").read_text("utf-8")
+    assert "gives the reasons" in page and "First consider" not in page
 
 
 def test_a_draft_watches_the_objective(full):
