@@ -26,7 +26,7 @@ lint: $(READY)
 # Installs Debian and npm packages, starts real servers and a browser on loopback, and plays long stories.
 test-integration: $(READY)
 	for script in .ci/install/*.sh; do bash $$script || exit; done
-	PATH="$(BIN):$$PATH" $(BIN)/pytest -q -m integration -n auto --maxprocesses 4 --dist loadfile
+	PATH="$(BIN):$$PATH" $(BIN)/pytest -q -m integration -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 benchmark: $(READY)
 	PATH="$(BIN):$$PATH" $(BIN)/python -m benchmarks

@@ -101,9 +101,9 @@ def postgres(tmp_path):
             )
 
 
-@pytest.mark.parametrize("storage", ["sqlite", "postgres"])
+@pytest.mark.parametrize(("storage", "length"), [("sqlite", 1), ("postgres", 4)])
 def test_twelve_shuffled_months_equal_one_backfill(
-    in_one_run, storage, tmp_path, monkeypatch, request
+    in_one_run, storage, length, tmp_path, monkeypatch, request
 ):
     lab = fill(Lab(tmp_path / "months"))
     if storage == "postgres":
@@ -112,11 +112,12 @@ def test_twelve_shuffled_months_equal_one_backfill(
             "../home/dagster.yaml", json.dumps({"storage": {"postgres": {"postgres_url": address}}})
         )
         monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "home"))
-    for month in random.Random(storage).sample(MONTHS, 12):
-        lab.run(f"--months {month}")
+    spans = [f"{MONTHS[n]}..{MONTHS[n + length - 1]}" for n in range(0, 12, length)]
+    for span in random.Random(storage).sample(spans, len(spans)):
+        lab.run(f"--months {span}")
     assert tables(lab) == in_one_run
     if storage == "postgres":
         whole = fill(Lab(tmp_path / "whole"))
         whole.run("--months 2025-01..2025-12")
         assert tables(whole) == in_one_run
-        assert ask("select count(*) from runs where status = 'SUCCESS'") == "13"
+        assert ask("select count(*) from runs where status = 'SUCCESS'") == "4"

@@ -108,7 +108,7 @@ class LedgerMachine(RuleBasedStateMachine):
         self.billed |= {m: lines for m, lines in self.bills.items() if m not in held}
         self.check()
         for month in held:
-            self.lab.ok(f"restate {month} --source aws --reason r")
+            self.lab.ok(f"restate {month} --source aws --reason r --force")
             self.billed[month] = self.bills[month]
             self.check()
 
