@@ -5,8 +5,10 @@ import uuid
 import warnings
 from contextlib import ExitStack, closing
 from typing import Any
+from unittest.mock import patch
 
 import dagster as dg
+from dagster._core.storage.event_log.sqlite import sqlite_event_log
 
 from ledger_pipeline.alerts.delivery import Dispatch
 from ledger_pipeline.core.errors import LedgerError
@@ -75,9 +77,16 @@ def _instance(ledger: Ledger) -> dg.DagsterInstance:
 
 def _event_log_kept_open(instance: dg.DagsterInstance, run_id: str) -> ExitStack:
     """Dagster opens and closes its SQLite files for every event, and SQLite folds its log back
-    into a file whenever the last connection closes. An idle connection spares that."""
-    stack = ExitStack()
+    into a file whenever the last connection closes. An idle connection spares that, and one engine
+    for each file spares compiling every statement anew."""
+    stack, create = ExitStack(), sqlite_event_log.create_engine
+    engines: dict[str, Any] = {}
+
+    def engine_for(url: str, **options: Any) -> Any:
+        return engines.get(url) or engines.setdefault(url, create(url, **options))
+
     if path_of := getattr(instance.event_log_storage, "path_for_shard", None):
+        stack.enter_context(patch.object(sqlite_event_log, "create_engine", engine_for))
         instance.all_logs(run_id)
         for shard in ("index", run_id):
             connection = stack.enter_context(closing(sqlite3.connect(path_of(shard))))

@@ -90,8 +90,11 @@ def require_sound(results: list[NodeResult]) -> None:
 
 def invoke(arguments: list[str], database: Path, manifest: Any = None) -> Any:
     """Run a dbt command on this database, keeping whatever dbt writes beside it."""
+    from unittest.mock import patch
+
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
     from dbt.cli.main import dbtRunner
+    from dbt_common.behavior_flags import BehaviorFlagRendered
 
     folder, target = str(project.project_folder()), str(database.parent / "target")
     options = [
@@ -99,8 +102,10 @@ def invoke(arguments: list[str], database: Path, manifest: Any = None) -> Any:
         *("--target-path", target, "--log-path", target, "--vars", json.dumps(project.variables())),
         *("--log-level", "none", "--log-level-file", "none", "--no-send-anonymous-usage-stats"),
     ]
+    # dbt searches every loaded module for who declared each flag, only to name it in a log.
+    unsearched = patch.object(BehaviorFlagRendered, "_default_source", return_value="dbt")
     try:
-        with _own_environment(database):
+        with _own_environment(database), unsearched:
             outcome = dbtRunner(manifest=manifest).invoke([*arguments, *options])
     finally:
         DuckDBConnectionManager.close_all_connections()
