@@ -21,6 +21,8 @@ from ledger_pipeline_tests.posting.keeper import Keeper
 
 MONTHS = ["2026-01", "2026-02", "2026-03"]
 FIRST, LAST = map(int, os.environ.get("WALKS", "1..2").split(".."))
+# In these, a sheet's rows are corrected and move to another file between two runs.
+SEEDS = [*range(FIRST, LAST + 1), *([] if "WALKS" in os.environ else [111, 113])]
 
 
 @contextlib.contextmanager
@@ -233,7 +235,7 @@ class Machine:
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_walk_through_every_chore(lab, seed):
     machine = Machine(lab, seed)
     machine.walk(machine.every_move())

@@ -132,7 +132,11 @@ def _forgotten(
         is_download = bool(collection.source.map)
         rows = revisions.forgotten_rows(before[name], now[name], is_download=is_download)
         held = {key for other in now.values() for key in other}
-        if facts := [fact for key, fact in rows.items() if key not in held]:
+        rows = {key: fact for key, fact in rows.items() if key not in held}
+        rows = revisions.not_taken_over(
+            name, rows, before, now, collection.warn, is_download=is_download
+        )
+        if facts := list(rows.values()):
             kept += [fact | {"file": name + revisions.SAVED_OVER} for fact in facts]
             collection.warn(
                 f"{name} is now for other days. What was posted from it stands "

@@ -112,18 +112,8 @@ def rows_left_behind(
     claimed = {key for name, rows in now.items() for key in (*rows, *before.get(name, ()))}
     kept: list[Fact] = []
     for name in sorted(before.keys() - now.keys()):
-        old = before[name]
-        left = {key: fact for key, fact in old.items() if key not in claimed}
-        for new, rows in now.items():
-            is_back = name == new + SAVED_OVER and (is_download or old.keys() & rows.keys())
-            gained = {key: fact for key, fact in rows.items() if key not in before.get(new, ())}
-            if is_back or _succeeds(gained, old):
-                standing = _outside(left, rows if is_back else gained)
-                standing = standing if is_back else _not_redated(standing, old, gained)
-                if len(standing) < len(left):
-                    warn(f"{new} is taken to hold the rows of {name}, edited, and replaces them")
-                left = standing
-        kept += left.values()
+        left = {key: fact for key, fact in before[name].items() if key not in claimed}
+        kept += not_taken_over(name, left, before, now, warn, is_download=is_download).values()
     if gone := sorted({fact["file"] for fact in kept if not fact["file"].endswith(SAVED_OVER)}):
         named = ", ".join(gone[:3]) + (f" and {len(gone) - 3} more" if len(gone) > 3 else "")
         warn(
@@ -133,10 +123,39 @@ def rows_left_behind(
     return kept
 
 
+def not_taken_over(
+    name: str,
+    left: Rows,
+    before: dict[str, Rows],
+    now: dict[str, Rows],
+    warn: Callable[[str], None],
+    *,
+    is_download: bool,
+) -> Rows:
+    """Of the rows that a file has left, those that no other file now holds in edited form."""
+    old = before[name]
+    for new, rows in now.items():
+        is_back = name == new + SAVED_OVER and (is_download or old.keys() & rows.keys())
+        gained = {key: fact for key, fact in rows.items() if key not in before.get(new, ())}
+        if is_back or (new != name and _succeeds(gained, old)):
+            standing = _outside(left, rows if is_back else gained)
+            standing = standing if is_back else _not_redated(standing, old, gained)
+            if len(standing) < len(left):
+                warn(f"{new} is taken to hold the rows of {name}, edited, and replaces them")
+            left = standing
+    return left
+
+
 def _succeeds(new: Rows, old: Rows) -> bool:
-    """It has at least half of the old rows of its own span."""
-    shared = len(new.keys() & old.keys())
-    return shared > 0 and shared * 2 >= len(old) - len(_outside(old, new))
+    """It has one of the old rows as it was, and at least half of those of its own span, if only
+    with other figures."""
+    uses = set(map(_use, new.values()))
+    shared = sum(key in new or _use(fact) in uses for key, fact in old.items())
+    return bool(new.keys() & old.keys()) and shared * 2 >= len(old) - len(_outside(old, new))
+
+
+def _use(fact: Fact) -> tuple[object, ...]:
+    return tuple(fact[name] for name in ("started_at", "project", "node_class", "purpose"))
 
 
 def _outside(old: Rows, new: Rows) -> Rows:
