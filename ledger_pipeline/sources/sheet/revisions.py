@@ -135,6 +135,8 @@ def not_taken_over(
     """Of the rows that a file has left, those that no other file now holds in edited form."""
     old = before[name]
     for new, rows in now.items():
+        if not left:
+            break
         is_back = name == new + SAVED_OVER and (is_download or old.keys() & rows.keys())
         gained = {key: fact for key, fact in rows.items() if key not in before.get(new, ())}
         if is_back or (new != name and _succeeds(gained, old)):
@@ -149,9 +151,11 @@ def not_taken_over(
 def _succeeds(new: Rows, old: Rows) -> bool:
     """It has one of the old rows as it was, and at least half of those of its own span, if only
     with other figures."""
+    if new.keys().isdisjoint(old):
+        return False
     uses = set(map(_use, new.values()))
     shared = sum(key in new or _use(fact) in uses for key, fact in old.items())
-    return bool(new.keys() & old.keys()) and shared * 2 >= len(old) - len(_outside(old, new))
+    return shared * 2 >= len(old) - len(_outside(old, new))
 
 
 def _use(fact: Fact) -> tuple[object, ...]:
