@@ -13,6 +13,8 @@ def ledger_definitions(folder: str | Path, key_prefix: str | Sequence[str] = ())
     to merge with others. A prefix goes before every asset key, and before every name."""
     # Late, since a run with nothing new comes through this package and must not import Dagster.
     from ledger_pipeline.defs.assembly import build_definitions
+    from ledger_pipeline.defs.names import Names
     from ledger_pipeline.journal.ledger import Ledger
 
-    return build_definitions(Ledger.find(Path(folder)), key_prefix)
+    ledger = Ledger.find(Path(folder))
+    return build_definitions(ledger, Names(ledger, key_prefix))

@@ -1,5 +1,6 @@
 """The assets around the dbt stages: the journal, alerts, the forecast and reports."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import dagster as dg
@@ -8,6 +9,7 @@ from ledger_pipeline.alerts import delivery
 from ledger_pipeline.core.duck import fetch_dicts
 from ledger_pipeline.defs.common import DAILY, resource_of, warehouse_of
 from ledger_pipeline.defs.names import ALERTS, FORECAST, JOURNAL, REPORTS, ROLLUP, VERDICTS, Names
+from ledger_pipeline.defs.source_checks import fail_if_refused, is_posting_checked
 from ledger_pipeline.journal.measures import MEASURES
 from ledger_pipeline.journal.workspace import run_folder
 from ledger_pipeline.posting.post import post
@@ -24,13 +26,16 @@ def journal_asset(names: Names) -> dg.AssetsDefinition:
         freshness_policy=DAILY,
         required_resource_keys={names.ledger},
     )
-    def journal(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+    def journal(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
         """The append-only record. Compares observed rows with it, and appends the difference."""
         resource = resource_of(context, names)
         ledger = resource.open()
         posted = post(ledger, run_folder(ledger, context.run.run_id), resource.repost_reason)
         counts = {"entries": posted.entries, "reversals": posted.reversals}
-        return dg.MaterializeResult(metadata={**counts, "outcome": asdict(posted)})
+        yield dg.MaterializeResult(metadata={**counts, "outcome": asdict(posted)})
+        # The check would do this once the steps downstream have run.
+        if not is_posting_checked(context, names):
+            fail_if_refused(context, names, posted.failures)
 
     return journal
 

@@ -1,7 +1,5 @@
 """All the definitions of one ledger."""
 
-from collections.abc import Sequence
-
 import dagster as dg
 
 from ledger_pipeline.defs import actions, automation
@@ -18,9 +16,9 @@ from ledger_pipeline.warehouse.publication import warehouse_file
 
 
 def build_definitions(
-    ledger: Ledger, prefix: str | Sequence[str] = (), resource: LedgerResource | None = None
+    ledger: Ledger, names: Names | None = None, resource: LedgerResource | None = None
 ) -> dg.Definitions:
-    names, resource = Names(ledger, prefix), resource or LedgerResource(folder=str(ledger.folder))
+    names, resource = names or Names(ledger), resource or LedgerResource(folder=str(ledger.folder))
     assets = [
         *source_assets(ledger, names),
         *dbt_stages(ledger, names),

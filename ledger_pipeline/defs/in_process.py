@@ -36,15 +36,14 @@ def materialize_all(ledger: Ledger, request: Request) -> Outcome:
     resource = LedgerResource(
         folder=str(ledger.folder), through=request.through, repost_reason=request.repost_reason
     )
-    run_id = str(uuid.uuid4())
+    names, run_id = Names(ledger), str(uuid.uuid4())
     with (
         warnings.catch_warnings(action="ignore"),
         private_calls.event_log_kept_open(),
         _instance(ledger) as instance,
     ):
-        job = build_definitions(ledger, resource=resource).resolve_job_def(WHOLE_RUN)
-        sources = Names(ledger).sources
-        skipped = {key for name, key in sources.items() if name not in request.sources}
+        job = build_definitions(ledger, names, resource).resolve_job_def(WHOLE_RUN)
+        skipped = {key for name, key in names.sources.items() if name not in request.sources}
         # The outcome names the sources that were refused, and all other steps have run by then.
         with suppress(SourceRefused):
             job.execute_in_process(

@@ -13,6 +13,7 @@ from ledger_pipeline.posting import shortfalls
 from ledger_pipeline.posting.state import failing_sources
 
 READABLE, POSTED, EXPLAINED = "is_readable", "is_posted", "is_explained"
+ALL_POSTED = "all_sources_posted"
 WARN = dg.AssetCheckSeverity.WARN
 _DESCRIPTIONS = {
     READABLE: "The source could be read whole.",
@@ -26,8 +27,7 @@ class SourceRefused(dg.Failure):
     """Dagster shows a partition as failed only if its run ends so."""
 
     def __init__(self, failures: dict[str, str]) -> None:
-        causes = "\n".join(f"{name}: {cause}" for name, cause in failures.items())
-        super().__init__(causes, allow_retries=False)
+        super().__init__(_listed(failures), allow_retries=False)
 
 
 def check_specs(key: dg.AssetKey) -> list[dg.AssetCheckSpec]:
@@ -47,7 +47,7 @@ def as_posted(
 
 def posting_check(names: Names) -> dg.AssetsDefinition:
     overall = dg.AssetCheckSpec(
-        "all_sources_posted", asset=names.key(JOURNAL), description="No source failed or is held."
+        ALL_POSTED, asset=names.key(JOURNAL), description="No source failed or is held."
     )
 
     @dg.multi_asset_check(
@@ -64,12 +64,28 @@ def posting_check(names: Names) -> dg.AssetsDefinition:
         for name in sorted(names.sources.keys() & ledger.settings.sources):
             yield from map(_evaluation, as_posted(ledger, journal, name, names.sources[name]))
         failures = {state.source: state.failure or "" for state in failing_sources(journal)}
-        yield verdict(overall.key, [f"{name}: {why}" for name, why in failures.items()])
-        own = [name for name, key in names.sources.items() if is_in_run(context, key)]
-        if refused := {name: why for name, why in failures.items() if name in own}:
-            raise SourceRefused(refused)
+        yield dg.AssetCheckResult(
+            passed=not failures, description=_listed(failures) or None, metadata=failures
+        )
+        fail_if_refused(context, names, failures)
 
     return check_posting
+
+
+def is_posting_checked(context: Any, names: Names) -> bool:
+    checks = context.job_def.asset_layer.asset_graph.asset_check_keys
+    return dg.AssetCheckKey(names.key(JOURNAL), ALL_POSTED) in checks
+
+
+def fail_if_refused(context: Any, names: Names, failures: dict[str, str]) -> None:
+    """Only for the sources that this run has read."""
+    own = [name for name, key in names.sources.items() if is_in_run(context, key)]
+    if refused := {name: why for name, why in failures.items() if name in own}:
+        raise SourceRefused(refused)
+
+
+def _listed(failures: dict[str, str]) -> str:
+    return "\n".join(f"{name}: {cause}" for name, cause in failures.items())
 
 
 def _evaluation(result: dg.AssetCheckResult) -> dg.AssetCheckEvaluation:

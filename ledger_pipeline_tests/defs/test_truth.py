@@ -19,11 +19,11 @@ class Recorded:
     def __init__(self, lab, instance):
         self.lab, self.instance, self.definitions = lab, instance, None
 
-    def run(self, first=JANUARY, last=FEBRUARY, only=None, tags=None):
+    def run(self, first=JANUARY, last=FEBRUARY, only=None, tags=None, job="whole_run"):
         """Gives the causes of the steps that failed."""
         self.definitions = self.definitions or ledger_definitions(self.lab.folder)
         with self.lab.clock(), private_calls.event_log_kept_open():
-            self.result = self.definitions.resolve_job_def("whole_run").execute_in_process(
+            self.result = self.definitions.resolve_job_def(job).execute_in_process(
                 instance=self.instance,
                 tags=range_tags(first, last) | (tags or {}),
                 asset_selection=only,
@@ -90,12 +90,36 @@ def test_every_month_of_a_failed_reading_is_failed_until_it_is_read_again(record
     assert totals(lab) == [(8, 4840), (8, 400)]
 
 
+def test_the_journals_check_has_a_key_for_each_failed_source(recorded, lab):
+    lab.write("bills/02.csv", cur(("2026-02-05", 10, "lots")))
+    recorded.run()
+    checks = {one.check_name: one for one in recorded.result.get_asset_check_evaluations()}
+    [(source, cause)] = checks["all_sources_posted"].metadata.items()
+    assert source == "aws"
+    assert "bills/02.csv, line 2" in cause.value
+
+
+def test_a_run_without_that_check_still_posts_the_others_and_fails_the_partitions(recorded, lab):
+    assert recorded.run() == []
+    lab.write("bills/02.csv", cur(("2026-02-05", 10, "lots")))
+    lab.write("logs/b.txt", sacct((3, "2026-02-06", 5, 1)))
+    everything = dg.AssetSelection.all() - dg.AssetSelection.checks_for_assets("journal")
+    job = dg.define_asset_job("unchecked", everything, executor_def=dg.in_process_executor)
+    recorded.definitions = dg.Definitions.merge(recorded.definitions, dg.Definitions(jobs=[job]))
+    [cause] = recorded.run(job="unchecked")
+    assert "bills/02.csv, line 2" in cause
+    assert recorded.partitions("aws") == ["FAILED", "FAILED"]
+    assert recorded.partitions("cluster") == ["MATERIALIZED", "MATERIALIZED"]
+    assert totals(lab) == [(8, 2420), (8, 400)]
+
+
 def test_set_aside_lines_and_faults_are_on_the_checks_of_their_source(recorded, lab):
     lab.write("logs/a.txt", SACCT_HEADER + "1|p|gpu|COMPLETED|soon|later|never|gres/gpu=1\n" * 2)
     lab.write("bills/02.csv", cur(("2026-02-05", 10, 400)).replace("USD", "EUR"))
     for _ in range(2):  # The second run does not read the log again.
         recorded.run()
         assert "logs/a.txt, line 2: " in recorded.complaints("cluster")["is_readable"]
+        assert "logs/a.txt, line 2: " in recorded.complaints("cluster")["is_explained"]
         assert "EUR" in recorded.complaints("aws")["is_posted"]
     lab.write("logs/a.txt", sacct((1, "2026-01-05", 2, 4)))
     lab.write("ledger.yaml", (lab.folder / "ledger.yaml").read_text() + RATE)
