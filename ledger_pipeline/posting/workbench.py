@@ -4,6 +4,7 @@ It is kept between commands, as a dbt user's own warehouse would be, and is fill
 ledger has moved.
 """
 
+from functools import partial
 from pathlib import Path
 
 from ledger_pipeline.core import clock
@@ -62,6 +63,8 @@ def _prepare(ledger: Ledger, built: dict[str, str]) -> dict[str, str]:
     package = project.files(project.project_folder())
     package |= own_project.stand_ins(project.python_tables(), _PYTHON_SCHEMA)
     own_project.lay_out(folder, own.texts, package)
+    # dbt warns of a file only as it parses it, so the user's command must not find that done.
+    run_quietly = partial(_run_quietly, database, "prepared" if own.texts else "target")
     settings = ledger.settings.model_dump_json()
     inputs = digest_of([journal.head, settings, clock.today(), project.project_digest()])
     is_untouched = database.exists() and built.get("file") == stamp_of(database)
@@ -71,20 +74,18 @@ def _prepare(ledger: Ledger, built: dict[str, str]) -> dict[str, str]:
             path.unlink()
         with connect(database) as db:
             _copy_inputs(db, ledger, journal)
-        if not _run_quietly(database, f"package:{own_project.PRODUCT}", "--exclude", "published"):
+        if not run_quietly(f"package:{own_project.PRODUCT}", "--exclude", "published"):
             return {}
         with connect(database) as db:
             _add_python_tables(db, ledger, journal)
     if built.get("own") != own.stamp:
-        _run_quietly(
-            database, f"package:{own_project.PRODUCT},published", f"package:{own_project.NAME}"
-        )
+        run_quietly(f"package:{own_project.PRODUCT},published", f"package:{own_project.NAME}")
     return {"inputs": inputs, "own": own.stamp}
 
 
-def _run_quietly(database: Path, *selection: str) -> bool:
+def _run_quietly(database: Path, output: str, *selection: str) -> bool:
     arguments = ["run", "--no-write-json", "--select", *selection]
-    return dbt.attempt(arguments, database, database.parent).success
+    return dbt.attempt(arguments, database, database.parent, output=output).success
 
 
 def _copy_inputs(db: Connection, ledger: Ledger, journal: Journal) -> None:

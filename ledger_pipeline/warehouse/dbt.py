@@ -111,11 +111,13 @@ def invoke(arguments: list[str], database: Path, manifest: Any = None) -> Any:
     return outcome
 
 
-def attempt(arguments: list[str], database: Path, root: Path, manifest: Any = None) -> Any:
+def attempt(
+    arguments: list[str], database: Path, root: Path, manifest: Any = None, output: str = "target"
+) -> Any:
     """Run a command of the project in `root` silently, keeping what it writes beside the database."""
     from dbt.cli.main import dbtRunner
 
-    folder, target = str(root), str(database.parent / "target")
+    folder, target = str(root), str(database.parent / output)
     options = [
         *("--project-dir", folder, "--profiles-dir", folder, "--target", "build"),
         *("--target-path", target, "--log-path", target, "--no-print"),

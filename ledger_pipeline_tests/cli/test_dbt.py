@@ -53,6 +53,8 @@ def test_dbt_commands_work_on_a_copy_and_leave_the_ledger_alone(lab, monkeypatch
         warehouse = lab.folder / ".cache" / "ledger.duckdb"
         before = lab.record(), warehouse.read_bytes()
         lab.write("models/rent.sql", OWN)
+        lab.write("models/rent.yml", TESTED.replace("name: rent,", "name: rnet,", 1))
+        assert "Did not find matching node for patch with name 'rnet'" in lab.ok("dbt ls").out
         lab.write("models/rent.yml", TESTED)
 
         def shown(model):
