@@ -1,6 +1,7 @@
 """`run`, `restate`, `attest` and `ui`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -186,10 +187,16 @@ def finish(
 
 
 def _is_nothing_readable(ledger: "Ledger") -> bool:
+    """As in a clone that has neither the files nor the credentials."""
     from ledger_pipeline.posting.state import failing_sources
+    from ledger_pipeline.sources.local import find_files
 
+    sources = ledger.settings.sources
+    with suppress(OSError):
+        if any(find_files(ledger, one.path) for one in sources.values() if one.is_local):
+            return False
     failing = {state.source for state in failing_sources(ledger.journal()) if not state.held}
-    return failing >= set(ledger.settings.sources)
+    return failing >= set(sources)
 
 
 def _raised(ledger: "Ledger", outcome: "Outcome") -> list["Alert"]:

@@ -126,7 +126,7 @@ class Source(Section):
     project_from: str | None = None
     """The attribute that names the project, such as `tag:team` or `user`."""
     ownership: Ownership | None = None
-    """Default: bills are rented and the rest owned."""
+    """Default: rented if the source reports money or is `billed_by` one that does; else owned."""
     billed_by: str | None = None
     """The bill that already counts these machines' hours."""
     observes: str | None = None

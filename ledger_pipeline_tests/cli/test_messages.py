@@ -94,3 +94,5 @@ def test_a_run_that_reads_no_source_says_how_to_look_without_writing(lab):
     before = lab.record()
     lab.ok("status"), lab.ok("report --format md")
     assert lab.record() == before
+    lab.write("logs/a.txt", "no export of sacct")
+    assert "clone" not in lab.run(status=1).err

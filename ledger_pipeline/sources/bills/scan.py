@@ -23,6 +23,7 @@ from ledger_pipeline.sources.bills.times import read_times
 
 # A five-year commitment is the longest charge that a provider sells.
 LONGEST_LINE_DAYS = 2000
+_FETCH_AGAIN = "Download or export the file again"
 
 
 def scan(db: Connection, file: SavedFile, shape: BillShape, scratch: Path) -> None:
@@ -61,7 +62,7 @@ def _sum_lines(db: Connection, table: Table, wanted: Wanted) -> None:
     for condition, cause in _IMPOSSIBLE.items():
         worst = f"select line from dated where {condition} order by line limit 1"
         if found := db.execute(worst).fetchone():
-            raise LedgerError(f"{cause}. Download the file again", line=found[0])
+            raise LedgerError(f"{cause}. {_FETCH_AGAIN}", line=found[0])
     if table.layout.usual_currency and fetch_value(db, _HAS_NO_CURRENCY):
         db.execute("update dated set currency = ?", [table.layout.usual_currency])
 
@@ -80,11 +81,11 @@ def _explained(table: Table, fault: str) -> str:
     kind, name = fault.split()
     heading = table.columns.heading(name)
     if kind == "unreadable":
-        return f"{heading} is not a number. Download the file again"
+        return f"{heading} is not a number. {_FETCH_AGAIN}"
     if kind == "rounded":
         return f"{heading} has been rounded by a spreadsheet. Use the export as it was delivered"
     if name in table.columns:
-        return f"{heading} is blank, and this line cannot be read without it. Download it again"
+        return f"{heading} is blank, and this line cannot be read without it. {_FETCH_AGAIN}"
     return (
         f"this line's cost needs the column {heading}, which the file lacks. Export it with that "
         "column, or choose the other `cost`"
