@@ -24,8 +24,12 @@ class FactTable:
     span: tuple[str, str] | None = None
     """For large tables: SQL for the first and last DATE that a fact can bear on, erring wide.
     A run then models only the facts that touch the months it has to look at."""
+    billed_in: str | None = None
+    """For a bill's large table: its column for the billing period. That column, `period` and
+    `usage_start_at` are in the key, so a run can pass over the files that have only old lines."""
     complaint: str | None = None
-    """For a table of lines that were set aside: SQL for their file, line and cause."""
+    """For a table of lines that were set aside: SQL for their file, line and cause. dbt gets it
+    as the column `complaint`."""
 
     def definition(self) -> str:
         return ", ".join(f'"{name}" {kind}' for name, kind in self.columns.items())

@@ -52,9 +52,9 @@ def standing_sql(table: FactTable, files: list[Path], where: str = "true") -> st
 
 
 def files_with(db: Connection, table: FactTable, files: list[Path], where: str) -> list[Path]:
-    """The files that decide which facts stand among those that meet a condition on their key.
-    Years of daily runs leave a thousand, and each query pays for every one that it is given."""
-    if len(files) < 2:
+    """The files that decide which of a bill's lines stand, among those that meet a condition on
+    their key. Years of daily runs leave a thousand, and a query pays for each that it is given."""
+    if len(files) < 2 or not table.billed_in or where == "true":
         return files
     found = f"select distinct version from ({read_sql(table, files)}) where {where} order by 1"
     return [files[version] for (version,) in db.execute(found).fetchall()]

@@ -92,8 +92,7 @@ def open_collection(
     source = configured.model_copy(
         update={key: expand(getattr(configured, key, None)) for key in configured.access_keys}
     )
-    window = source.window(ledger.settings.start)
-    window &= months or window
+    window = ledger.settings.window_of(name, months)
     with scratch_folder(ledger) as scratch, connect(spill=scratch / "spill") as db:
         yield Collection(ledger, journal, name, source, window, db, scratch, Memory(window))
 
@@ -156,5 +155,5 @@ def months_still_owed(
         return []
     settled = {key for key, record in posted_coverage(journal).items() if record.is_covered}
     settled |= {(record.source, record.month) for record in journal.records(Attestation)}
-    months = source.window(ledger.settings.start).months()
+    months = ledger.settings.window_of(name).months()
     return [month for month in months if month < this_month() and (name, month) not in settled]

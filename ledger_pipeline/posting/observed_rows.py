@@ -23,7 +23,7 @@ from ledger_pipeline.journal.workspace import sweep
 from ledger_pipeline.posting.batches import batches_for
 from ledger_pipeline.posting.inbox import Batch
 from ledger_pipeline.posting.reach import Reach, modelled_reach
-from ledger_pipeline.posting.scope import BILL_LINES, Scope, is_too_narrow, narrowest_scope
+from ledger_pipeline.posting.scope import Scope, is_too_narrow, narrowest_scope
 from ledger_pipeline.posting.state import present_journal, require_known_sources
 from ledger_pipeline.sources.registry import fact_tables
 from ledger_pipeline.warehouse import dbt
@@ -130,8 +130,9 @@ def load_evidence(
             for (owner, source), paths in files.items()
             if owner is table and paths
         }
+        columns = f"*, {table.complaint} as complaint" if table.complaint else "*"
         union = " union all ".join(
-            f"select {literal(source)} as source, * from ({facts})"
+            f"select {literal(source)} as source, {columns} from ({facts})"
             for source, facts in (parts or {"": standing_sql(table, [])}).items()
         )
         is_plain = not scope.first_months and all(
@@ -146,9 +147,7 @@ def _facts_in(
     scope: Scope, db: Connection, table: FactTable, source: str, files: list[Path]
 ) -> str:
     needed = scope.facts_condition(source, table)
-    if source in scope.bills and table.name in BILL_LINES:
-        files = files_with(db, table, files, needed)
-    return standing_sql(table, files, needed)
+    return standing_sql(table, files_with(db, table, files, needed), needed)
 
 
 def _merge_batches(
@@ -181,8 +180,6 @@ def _merge_batches(
 def _write_changes(
     db: Connection, table: FactTable, files: list[Path], offered: Path, replaced: str, target: Path
 ) -> dict[str, Any] | None:
-    if table.name in BILL_LINES:
-        in_play = f"period >= (select min(period) from {parquet_sql(offered)}) or {replaced}"
-        files = files_with(db, table, files, in_play)
-    stored = f"({standing_sql(table, files)})"
+    in_play = f"period >= (select min(period) from {parquet_sql(offered)}) or {replaced}"
+    stored = f"({standing_sql(table, files_with(db, table, files, in_play))})"
     return write_changes(db, table, stored, parquet_sql(offered), replaced, target)

@@ -14,8 +14,7 @@ def note_refusals(ledger: Ledger, batches: list[Batch], accepted: Collection[str
     was = read_cached(_refused_file(ledger))
     refused = dict(was)
     for batch in batches:
-        window = ledger.settings.sources[batch.source].window(ledger.settings.start)
-        asked = set((window & (batch.window or window)).months())
+        asked = set(ledger.settings.window_of(batch.source, batch.window).months())
         months = set(refused.pop(batch.source, ()))
         is_posted = batch.source in accepted and not batch.refusal
         if months := (months - asked if is_posted else months | asked):
@@ -25,7 +24,7 @@ def note_refusals(ledger: Ledger, batches: list[Batch], accepted: Collection[str
 
 
 def not_read_again(ledger: Ledger, name: str) -> str | None:
-    owed = ledger.settings.sources[name].window(ledger.settings.start).months()
+    owed = ledger.settings.window_of(name).months()
     months = [m for m in read_cached(_refused_file(ledger)).get(name, ()) if m in owed]
     if not months:
         return None

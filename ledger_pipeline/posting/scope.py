@@ -20,10 +20,6 @@ from ledger_pipeline.posting.state import pending_attestations, posted_coverage,
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.sources.registry import fact_tables
 
-# The large tables of bills, each with its column for the billing period. That column, `period` and
-# `usage_start_at` are in their keys.
-BILL_LINES = {"bill_lines": "period", "gcp_charges": "billing_month"}
-
 
 @dataclass(frozen=True)
 class Scope:
@@ -55,11 +51,11 @@ class Scope:
         if source in self.logs and table.span:
             day = first_day(add_months(self.logs[source], -1))
             return f"coalesce({table.span[1]} >= '{day}', true)"
-        if source in self.bills and table.name in BILL_LINES:
+        if source in self.bills and table.billed_in:
             first = self.bills[source]
             moments = sorted({line["moment"] for line in self.reach if line["moment"]})
             needed = [
-                f"{BILL_LINES[table.name]} >= '{first}'",
+                f"{table.billed_in} >= '{first}'",
                 f"usage_start_at >= '{first_day(first)}'",
                 *[f"usage_start_at in ({', '.join(map(literal, moments))})"] * bool(moments),
             ]

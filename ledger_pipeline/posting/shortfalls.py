@@ -24,6 +24,7 @@ def unexplained(ledger: Ledger, journal: Journal, name: str) -> list[str]:
         for (source, month), record in sorted(posted_coverage(journal).items())
         if source == name and record.notes and not (record.is_covered or record.missing)
     ]
+    # A month's notes quote its first complaint.
     lines = set_aside_lines(ledger, journal, name)
     return [*doubts, *(line for line in lines if not any(line in doubt for doubt in doubts))]
 
@@ -34,7 +35,7 @@ def set_aside_lines(
     """The unreadable lines of months that nobody has attested, as they stand after the batch."""
     journal, source = present_journal(ledger, journal), ledger.settings.sources[name]
     attested = {record.month for record in journal.records(Attestation) if record.source == name}
-    months = [m for m in source.window(ledger.settings.start).months() if m not in attested]
+    months = [m for m in ledger.settings.window_of(name).months() if m not in attested]
     parts = []
     for table in (table for table in reader_for(source.kind).TABLES if table.complaint):
         select = f"select period, {table.complaint} as complaint from"

@@ -64,7 +64,7 @@ def require_source(ledger: Ledger, name: str) -> None:
 def require_owed(ledger: Ledger, name: str, month: str) -> None:
     """Refuse a month that this source does not owe."""
     require_source(ledger, name)
-    owed = ledger.settings.sources[name].window(ledger.settings.start)
+    owed = ledger.settings.window_of(name)
     if month not in owed.months():
         raise LedgerError(
             f"{name} runs from {owed.first} to {owed.last or 'now'}, so not in {month}"

@@ -133,6 +133,11 @@ class Settings(Terms):
         named = {name for rule in self.rules for name in rule.when}
         return frozenset(named | ({source.project_from} if source.project_from else set()))
 
+    def window_of(self, name: str, asked: Window | None = None) -> Window:
+        """The months that this source owes, or those of them that were asked for."""
+        owed = self.sources[name].window(self.start)
+        return owed & (asked or owed)
+
     def figure_settings(self) -> dict[str, Any]:
         """All that bears on a figure, without addresses or secrets."""
         apart = {"sources", "alerts", "budgets", *Terms.model_fields}

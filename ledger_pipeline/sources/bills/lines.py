@@ -54,6 +54,7 @@ LINES = FactTable(
         "pricing": f"STRUCT({', '.join(map(' '.join, _PRICING.items()))})[]",
     },
     key=tuple(_KEY),
+    billed_in="period",
 )
 
 # What a whole bill adds up to: the facts behind coverage and reconciliation, for every biller.

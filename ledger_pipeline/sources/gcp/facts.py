@@ -76,6 +76,7 @@ CHARGES = FactTable(
     key=(*_BATCH, *_CHARGE),
     rank="lines",
     incidental=("shards",),
+    billed_in="billing_month",
 )
 BATCHES = FactTable(
     name="gcp_batches",

@@ -55,7 +55,8 @@ def trial(lab, **logs):
     load_settings_tables(db, ledger.settings.figure_settings(), journal, clock.today(), None)
     db.execute("create schema evidence")
     for table in TABLES:
-        db.execute(f"create table evidence.{table.name} (source varchar, {table.definition()})")
+        columns = table.definition() + f", complaint as ({table.complaint})" * bool(table.complaint)
+        db.execute(f"create table evidence.{table.name} (source varchar, {columns})")
     for name, source in ledger.settings.sources.items():
         with lab.clock(), open_collection(ledger, journal, name) as collection:
             reader_for(source.kind).collect(collection)

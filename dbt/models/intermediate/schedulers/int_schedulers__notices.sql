@@ -105,10 +105,8 @@ unreadable as (
         period as month,
         'unreadable-lines' as code,
         'gap' as severity,
-        min(concat(file, ', line ' || first_line, ': ', cause))
-        || case
-            when sum(line_count) > 1 then ' (and ' || (sum(line_count) - 1) || ' more)' else ''
-        end
+        min(complaint)
+        || if(count(*) > 1, ', with lines of ' || count(*) || ' exports in all', '')
         || '; set aside until the file is fixed or the month attested' as message
     from {{ source('evidence', 'scheduler_set_aside') }}
     group by source, period

@@ -4,7 +4,7 @@ with set_aside as (
         period as month,
         'set-aside-readings' as code,
         'gap' as severity,
-        message
+        complaint as message
     from {{ source('evidence', 'nvidia_smi_problems') }}
 ),
 
