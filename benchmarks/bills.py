@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from benchmarks.measuring import Bench, Timing, timed
+from benchmarks.measuring import Bench, Timing, Work, compare
 
 DAYS, INSTANCES, TEAMS = 1095, 100, 20
 # The first instances are reserved and the next under a Savings Plan, both at this share of the price.
@@ -17,7 +17,7 @@ _TYPES = "[('p4d.24xlarge', 8, 32.7726), ('g5.12xlarge', 4, 5.672), ('g5.xlarge'
 _SOURCE = "kind: aws-cur, project_from: 'tag:team'"
 
 
-def new_day(folder: Path, repeats: int) -> Timing:
+def new_day(folder: Path, repeats: int, small_run: Work) -> None:
     """Each run finds the newest month delivered again, with one more day."""
     end = datetime.now(UTC).date() - timedelta(days=repeats)
     first = (end - timedelta(days=DAYS)).replace(day=1)
@@ -25,17 +25,18 @@ def new_day(folder: Path, repeats: int) -> Timing:
     for day in (first + timedelta(days=n) for n in range((end - first).days)):
         if day.day == 1:
             deliver(bench.data, day, end)
-    print(f"  the three years' first run: {bench.first_run(1)}")
+    print(f"  the three years' first run: {bench.first_run()}")
     days = (end + timedelta(days=n) for n in range(repeats))
 
-    def add_a_day() -> None:
+    def with_a_new_day() -> Timing:
         day = next(days)
         deliver(bench.data, day.replace(day=1), day + timedelta(days=1))
+        return bench.time("run")
 
-    run = timed(bench.command("run"), repeats, add_a_day)
+    works = {"run": with_a_new_day, "small run": small_run}
+    compare("a new day on hourly bills", works, repeats, most=1.5)
     _require_totals(bench)
     shutil.rmtree(folder)
-    return run
 
 
 def deliver(folder: Path, month: date, end: date) -> None:
@@ -101,6 +102,6 @@ def _require_totals(bench: Bench) -> None:
             where line_item_line_item_type != 'SavingsPlanNegation'
         """).fetchall()
     sql = "select sum(device_hours) as hours, sum(spend) as spend from ledger_rows"
-    found = json.loads(timed(bench.command("query", sql, "--json")).output)[0]
+    found = json.loads(bench.time("query", sql, "--json").output)[0]
     if not all(map(math.isclose, found.values(), bare)):
         raise RuntimeError(f"the ledger has {found}, and the bare query {bare}")

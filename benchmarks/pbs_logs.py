@@ -11,7 +11,7 @@ import duckdb
 
 from benchmarks import peers
 from benchmarks.inputs import ZONE, Trace
-from benchmarks.measuring import Bench, Timing, timed
+from benchmarks.measuring import Bench, compare, timed
 
 
 def write_daily_logs(trace: Trace, folder: Path) -> None:
@@ -48,7 +48,7 @@ def write_daily_logs(trace: Trace, folder: Path) -> None:
             (folder / day).write_text("".join(f"{line}\n" for _, line in rows))
 
 
-def first_runs(folder: Path, jobs: int, repeats: int) -> tuple[Timing, Timing]:
+def first_runs(folder: Path, jobs: int, repeats: int) -> None:
     """As PBS logs and as sacct text. Both must give the bare query's hours."""
     pbs = Bench(folder / "as-pbs", "2024-12", "kind: pbs")
     slurm = Bench(folder / "as-sacct", "2024-12", f"kind: slurm, timezone: {ZONE}")
@@ -56,11 +56,9 @@ def first_runs(folder: Path, jobs: int, repeats: int) -> tuple[Timing, Timing]:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(write_daily_logs, Trace(jobs), pbs.data).result()
     Trace(jobs).write(slurm.data / "sacct.txt")
-    runs, bare = (
-        (pbs.first_run(repeats), slurm.first_run(repeats)),
-        timed(peers.bare_sacct(slurm.data)),
-    )
+    works = {"as PBS": pbs.first_run, "as sacct": slurm.first_run}
+    compare(f"a year of daily PBS files, {jobs:,} jobs", works, repeats, most=2)
+    bare = timed(peers.bare_sacct(slurm.data))
     for bench in (pbs, slurm):
         bench.require_hours(bare)
         shutil.rmtree(bench.folder)
-    return runs
