@@ -195,6 +195,14 @@ def test_nothing_released_is_lost_or_newly_required(lab, section):
     assert not faults, "\n".join(faults)
 
 
+def test_released_columns_keep_their_places(lab):
+    """For readers of `select *` and of CSV. `frozen/column_order.json` is the first release's."""
+    with every_source(lab):
+        for table, words in json.loads((FROZEN / "column_order.json").read_text()).items():
+            today = [name for name, *_ in lab.query(f"describe {table}")]
+            assert today[: len(words.split())] == words.split(), table
+
+
 def test_the_json_of_every_released_command_is_frozen():
     """But for `demo`, which is slow and prints what `run` and `advise` do."""
     printing = {name for name, words in released(commands).items() if "--json" in words}

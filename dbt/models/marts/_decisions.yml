@@ -66,10 +66,6 @@ models:
       - {name: verdict, data_type: varchar, description: "`fired`, `clear` or `no-data`."}
       - {name: owner, data_type: varchar, description: "{{ doc('owner') }}"}
       - {name: rule, data_type: varchar, description: "{{ doc('rule') }}"}
-      - name: definition
-        data_type: varchar
-        description: >-
-          The trigger's keys as JSON, with what it is narrowed to. Null for a time trigger.
       - name: running_count
         data_type: bigint
         description: The periods past the bound that count so far.
@@ -80,6 +76,10 @@ models:
       - name: is_removed
         data_type: boolean
         description: An amendment has taken the trigger away.
+      - name: definition
+        data_type: varchar
+        description: >-
+          The trigger's keys as JSON, with what it is narrowed to. Null for a time trigger.
 
   - name: review_firings
     description: One row per firing of a review trigger, reviewed or not.

@@ -56,16 +56,6 @@ models:
         data_type: varchar
         description: The source that reports these nodes; null if their rows are typed.
       - {name: node_class, data_type: varchar, description: "{{ doc('node_class') }}"}
-      - name: idle_node
-        data_type: varchar
-        description: >-
-          The mark of a line of the inventory that sat idle; null for the rest of its class.
-      - name: device_model
-        data_type: varchar
-        description: The models that the inventory gives, joined by commas.
-      - name: hosts
-        data_type: varchar
-        description: The hosts that the inventory gives, joined by commas.
       - {name: devices, data_type: "decimal(38,9)", description: "{{ doc('devices') }}"}
       - name: available_hours
         data_type: decimal(38,9)
@@ -81,6 +71,16 @@ models:
       - name: is_covered
         data_type: boolean
         description: Its source covers the month, or need not.
+      - name: idle_node
+        data_type: varchar
+        description: >-
+          The mark of a line of the inventory that sat idle; null for the rest of its class.
+      - name: device_model
+        data_type: varchar
+        description: The models that the inventory gives, joined by commas.
+      - name: hosts
+        data_type: varchar
+        description: The hosts that the inventory gives, joined by commas.
 
   - name: monthly_operations
     description: >-

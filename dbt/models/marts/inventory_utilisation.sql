@@ -83,10 +83,13 @@ used as (
 )
 
 select
-    used.*,
+    used.* exclude (idle_node, device_model, hosts),
     used.held_hours / used.available_hours as held_share,
     used.busy_hours / used.available_hours as busy_share,
-    coalesce(coverage.is_covered or not coverage.is_collected, true) as is_covered
+    coalesce(coverage.is_covered or not coverage.is_collected, true) as is_covered,
+    used.idle_node,
+    used.device_model,
+    used.hosts
 from used
 left join {{ ref('source_coverage') }} as coverage
     on used.month = coverage.month and used.source = coverage.source

@@ -32,11 +32,12 @@ removed as (
 )
 
 select
-    evaluated.*,
+    evaluated.* exclude (definition),
     evaluated.verdict = 'fired'
     and reviewed.fired_since is null
     and decisions.status = 'accepted' as is_due,
-    removed.trigger_name is not null as is_removed
+    removed.trigger_name is not null as is_removed,
+    evaluated.definition
 from evaluated
 inner join {{ ref('decisions') }} as decisions on evaluated.decision_id = decisions.decision_id
 left join reviewed
