@@ -132,6 +132,12 @@ def test_every_source_reads_and_verifies(lab, prometheus):
     assert prometheus.requests == []
 
 
+def test_a_review_of_a_released_record_blames_no_workload_for_todays_costing(lab, prometheus):
+    changes = lab.ok("decision review CDR-0001 --json").json["changes"]
+    [mix] = [change for change in changes if change["name"] == "workload mix"]
+    assert (mix["is_changed"], mix["effect"]) == (False, 0)
+
+
 def test_every_source_read_again_gives_no_new_row(lab, prometheus):
     before = records(lab, "entry", "reversal", "facts")
     outcome = lab.run("--json").json

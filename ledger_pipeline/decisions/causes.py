@@ -6,6 +6,7 @@ from decimal import Decimal
 from ledger_pipeline.decisions.comparison import Comparison, cents
 from ledger_pipeline.decisions.dossier import assumed
 from ledger_pipeline.decisions.findings import Findings
+from ledger_pipeline.decisions.grounding import grounded_as
 from ledger_pipeline.decisions.metrics import is_work_rate
 from ledger_pipeline.decisions.options import PRICE_KEYS, Option
 from ledger_pipeline.decisions.record import Record
@@ -80,7 +81,7 @@ def _mix(found: Findings) -> Cause:
         for name in moved[:_MOST_WORKLOADS_NAMED]
     )
     account = f"{account or 'Each workload has the same share of the hours'}."
-    shape = Shape.of(found.original.figures, found.recent)
+    shape = Shape.of(found.original.figures, grounded_as(found.original.shape.trace, found.recent))
     if shape.hourly is not None and found.original.shape.hourly is not None:
         effect = _effect(found, shape=shape)
         account += " The effect is that of today's hourly shape."

@@ -94,6 +94,15 @@ def grounded(
     return Trace(to_json(trace.data | {"grounding": asdict(grounding)} | more).encode())
 
 
+def grounded_as(other: Trace, trace: Trace) -> Trace:
+    """This trace's hours, for a lab that owned and had signed what it did in the `other`."""
+    data = dict(trace.data)
+    own = data.pop("grounding")
+    if before := other.data.get("grounding"):
+        data["grounding"] = before | {"most_owned_hours": own["most_owned_hours"]}
+    return Trace(to_json(data).encode())
+
+
 def _serving(
     signed: list[Signed], standing: Standing, settings: Settings, model: str | None
 ) -> list[Signed]:

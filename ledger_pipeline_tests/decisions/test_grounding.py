@@ -8,12 +8,15 @@ from decimal import Decimal
 
 import pytest
 
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.demand_bounds import with_bounds_moved
 from ledger_pipeline.decisions.draft import new_draft
+from ledger_pipeline.decisions.grounding import grounded, grounded_as, grounding_of
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.prefill import Given
-from ledger_pipeline.decisions.traces import Trace
+from ledger_pipeline.decisions.traces import Trace, demand_trace
+from ledger_pipeline.warehouse.queries import open_warehouse
 from ledger_pipeline_tests.decisions import records
 from ledger_pipeline_tests.decisions.records import job_log, model, option, trigger
 
@@ -115,6 +118,18 @@ def test_a_commitment_serves_first_until_it_ends(mixed):
     _, costs = compared(mixed)
     assert costs["as-is"] == [728 * (4 * 2 + 4 * 3)] * 2 + [17472] * 2
     assert costs["reserve"] == [728 * 12 * 2] * 2 + [728 * 8 * 2] * 2
+
+
+def test_a_commitment_signed_since_is_no_change_of_workloads(mixed):
+    lab = mixed
+    with lab.clock(), open_warehouse(lab.ledger) as db:
+        hours = demand_trace(db, lab.ledger.settings, Window("2026-09", "2026-11"))
+        before = grounded(hours, db, lab.ledger)
+    lab.settings(SETTINGS + SIGNED)
+    with lab.clock(), open_warehouse(lab.ledger) as db:
+        since = grounded(hours, db, lab.ledger)
+    assert [one.name for one in grounding_of(since).commitments] == ["spring"]
+    assert grounded_as(before, since).data == before.data
 
 
 def test_a_commitment_for_no_rented_model_is_named_and_not_counted(mixed):
