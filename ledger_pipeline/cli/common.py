@@ -29,7 +29,9 @@ def open_ledger(context: typer.Context) -> "Ledger":
     from ledger_pipeline.journal.ledger import Ledger
 
     folder: Path | None = context.find_root().obj
-    return Ledger.find(folder)
+    ledger = Ledger.find(folder)
+    ledger.warn = warn
+    return ledger
 
 
 def number(text: str) -> Decimal:

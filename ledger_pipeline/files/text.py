@@ -32,6 +32,7 @@ _CANDIDATES = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 # byte-order mark, and then which candidate decodes all the bytes.
 _NO_JUDGING: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 9, "language_threshold": 1}
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_SETTLE = "Save it as UTF-8 or, if it is a source's file, set the source's `encoding`"
 _NOT_TEXT = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     rb"%PDF-": "a PDF",
@@ -202,7 +203,7 @@ def _check_start(piece: bytes, name: object) -> None:
             raise LedgerError(f"is {kind}, not text. Save or export it as CSV", file=name)
     if re.match(rb"\0?([ -~]\0){3}", piece):
         raise LedgerError(
-            "is UTF-16 without a byte-order mark. Save it as UTF-8, or set the source's `encoding` "
+            f"is UTF-16 without a byte-order mark. {_SETTLE} "
             f"to {'utf-16-le' if piece[0] else 'utf-16-be'}",
             file=name,
         )
@@ -213,17 +214,13 @@ def _assumed(name: object, piece: bytes) -> str:
     first = next(index for index, byte in enumerate(piece) if byte > 127)
     sample = tidy(piece[max(first - 8, 0) : first + 12].decode("cp1252", "replace"))
     return (
-        f"{name} is not UTF-8 and is read as Windows-1252, as in '{sample}'. If that is garbled, "
-        "set the source's `encoding`; if not, `encoding: windows-1252` ends this warning"
+        f"{name} is not UTF-8 and is read as Windows-1252, as in '{sample}', which may be garbled. "
+        f"{_SETTLE}, to windows-1252 if that looks right"
     )
 
 
 def _undecodable(name: object, encodings: str) -> LedgerError:
-    return LedgerError(
-        f"is not {encodings} text, or is cut short or damaged. Save it as UTF-8, or set the "
-        "source's `encoding`",
-        file=name,
-    )
+    return LedgerError(f"is not {encodings} text, or is cut short or damaged. {_SETTLE}", file=name)
 
 
 def _in_short_lines(pieces: Iterable[bytes], name: object) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """A user's ledger folder: where its parts are, its settings and its lock."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,8 @@ class Ledger:
         self.cache = self.folder / ".cache"
         # Named for the folder, so that another clone's note, copied here, is not taken for ours.
         self.last_written = self.folder / ".locks" / f"written-{digest_of(self.folder)}.json"
+        self.warn: Callable[[str], None] | None = None
+        """Told of a doubt about `ledger.yaml`, when that is read."""
 
     @classmethod
     def find(cls, folder: Path | None = None) -> "Ledger":
@@ -53,7 +55,7 @@ class Ledger:
     def settings(self) -> "Settings":
         from ledger_pipeline.settings.load import load_settings
 
-        return load_settings(self.settings_file)
+        return load_settings(self.settings_file, self.warn)
 
     def journal(self) -> Journal:
         """The journal as it stands, checked against its hash chain."""

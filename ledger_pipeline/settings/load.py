@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from ledger_pipeline.core.errors import LedgerError
-from ledger_pipeline.files.text import decode
+from ledger_pipeline.files.text import Warn, decode
 from ledger_pipeline.settings.checks import Problems, cross_checks
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline.settings.terms import Terms, term_faults
@@ -22,8 +22,10 @@ from ledger_pipeline.settings.yamltext import (
 Loaded = TypeVar("Loaded", bound=Terms)
 
 
-def load_settings(path: Path) -> Settings:
-    document = _read(path, "at least `fleet: NAME` and `start: YYYY-MM`, each on its own line")
+def load_settings(path: Path, warn: Warn | None = None) -> Settings:
+    document = _read(
+        path, "at least `fleet: NAME` and `start: YYYY-MM`, each on its own line", warn
+    )
     _lower_kinds(document.data.get("sources"))
     return _validated(document, Settings, cross_checks, term_faults)
 
@@ -39,9 +41,9 @@ def load_terms(path: Path | None, settings: Settings | None = None) -> Terms:
     return own.overlaid(_validated(document, Terms, term_faults))
 
 
-def _read(path: Path, needs: str) -> ParsedYaml:
+def _read(path: Path, needs: str, warn: Warn | None = None) -> ParsedYaml:
     # Text copied from a web page is indented with no-break spaces, which YAML takes for letters.
-    text = decode(path.read_bytes(), path.name).replace("\xa0", " ")
+    text = decode(path.read_bytes(), path.name, warn=warn).replace("\xa0", " ")
     document = parse_yaml(text, path.name)
     if not isinstance(document.data, dict):
         raise LedgerError(f"it needs {needs}", file=path.name, line=1)

@@ -96,3 +96,12 @@ def test_a_run_that_reads_no_source_says_how_to_look_without_writing(lab):
     assert lab.record() == before
     lab.write("logs/a.txt", "no export of sacct")
     assert "clone" not in lab.run(status=1).err
+
+
+def test_settings_in_a_code_page_are_named_with_a_remedy_that_works(lab):
+    text = "fleet: Лаборатория\nstart: 2026-01\n"
+    lab.write("ledger.yaml", text.encode("cp1251"))
+    assert "ledger.yaml is not UTF-8" in (said := lab.ok("status").err)
+    assert "Save it as UTF-8" in said
+    lab.write("ledger.yaml", text.encode())
+    assert lab.ok("status").err == ""
