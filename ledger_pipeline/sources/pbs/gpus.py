@@ -22,7 +22,7 @@ _MACROS = rf"""
             then lower(regexp_extract(text, '{_TYPE}', 1)) end;
 """
 # Each of these states the whole job's GPUs, so the first that has any is taken.
-GPUS = """case when contains(message, 'gpu') then coalesce(
+GPUS = """case when contains(message, 'gpus=') or contains(message, 'gpu=') then coalesce(
     count_of(message, 'Resource_List.ngpus'),
     gpus_in(value_of(message, 'exec_vnode')),
     gpus_in(value_of(message, 'Resource_List.select')),
