@@ -33,8 +33,9 @@ def journal_asset(names: Names) -> dg.AssetsDefinition:
         posted = post(ledger, run_folder(ledger, context.run.run_id), resource.repost_reason)
         counts = {"entries": posted.entries, "reversals": posted.reversals}
         yield dg.MaterializeResult(metadata={**counts, "outcome": asdict(posted)})
-        # The check would do this once the steps downstream have run.
-        if not is_posting_checked(context, names):
+        # The check would fail the run once the steps downstream had raised the alerts.
+        if posted.failures and not is_posting_checked(context, names):
+            delivery.raise_due(ledger)
             fail_if_refused(context, names, posted.failures)
 
     return journal

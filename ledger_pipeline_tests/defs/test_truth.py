@@ -111,6 +111,7 @@ def test_a_run_without_that_check_still_posts_the_others_and_fails_the_partition
     assert recorded.partitions("aws") == ["FAILED", "FAILED"]
     assert recorded.partitions("cluster") == ["MATERIALIZED", "MATERIALIZED"]
     assert totals(lab) == [(8, 2420), (8, 400)]
+    assert lab.query("select count(*) from alerts where kind = 'run-failed'") == [(1,)]
 
 
 def test_set_aside_lines_and_faults_are_on_the_checks_of_their_source(recorded, lab):
