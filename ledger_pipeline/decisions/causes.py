@@ -170,10 +170,14 @@ def _constraints(found: Findings) -> Cause:
     peak, planned = found.recent.peak, original.capacity.simultaneous_accelerators
     if peak is not None and peak > planned:
         parts.append(f"up to {figure(peak)} devices ran at once, against {figure(planned)} planned")
+    counted = {one.name for one in found.original.commitments}
+    signed = ", ".join(one.name for one in found.current.commitments if one.name not in counted)
+    also = f" Today's costs also count {signed}; no effect here includes that." * bool(signed)
     if not parts:
-        return Cause("constraints", False, "None was restated, exceeded or has expired.", ZERO)
+        account = f"None was restated, exceeded or has expired.{also}"
+        return Cause("constraints", bool(signed), account, None if signed else ZERO)
     is_lost = bool(found.record.chosen_option.unavailable)
     shape = Shape.of(found.record, found.original.shape.trace)
     effect = _effect(found, option=original.status_quo if is_lost else None, shape=shape)
     fallback = " The effect is that of falling back on the status quo." * is_lost
-    return Cause("constraints", True, f"{'; '.join(parts)}.{fallback}", effect)
+    return Cause("constraints", True, f"{'; '.join(parts)}.{fallback}{also}", effect)

@@ -95,7 +95,7 @@ def grounded(
 
 
 def grounded_as(other: Trace, trace: Trace) -> Trace:
-    """This trace's hours, for a lab that owned and had signed what it did in the `other`."""
+    """This trace's hours, owned and rented, with the `other`'s inventory and commitments."""
     data = dict(trace.data)
     own = data.pop("grounding")
     if before := other.data.get("grounding"):

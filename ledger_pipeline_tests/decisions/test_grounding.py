@@ -8,15 +8,12 @@ from decimal import Decimal
 
 import pytest
 
-from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.demand_bounds import with_bounds_moved
 from ledger_pipeline.decisions.draft import new_draft
-from ledger_pipeline.decisions.grounding import grounded, grounded_as, grounding_of
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.prefill import Given
-from ledger_pipeline.decisions.traces import Trace, demand_trace
-from ledger_pipeline.warehouse.queries import open_warehouse
+from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline_tests.decisions import records
 from ledger_pipeline_tests.decisions.records import job_log, model, option, trigger
 
@@ -120,16 +117,21 @@ def test_a_commitment_serves_first_until_it_ends(mixed):
     assert costs["reserve"] == [728 * 12 * 2] * 2 + [728 * 8 * 2] * 2
 
 
-def test_a_commitment_signed_since_is_no_change_of_workloads(mixed):
-    lab = mixed
-    with lab.clock(), open_warehouse(lab.ledger) as db:
-        hours = demand_trace(db, lab.ledger.settings, Window("2026-09", "2026-11"))
-        before = grounded(hours, db, lab.ledger)
+@pytest.mark.integration
+def test_a_commitment_signed_since_is_a_constraint_and_no_change_of_workloads(mixed, lab):
+    lab = records.copy_of(mixed, lab)
+    data = records.record(date="2026-12-10", review_date="2027-03-01", options=[AS_IS, RESERVE])
+    data["scope"] = {"workloads": "all", "from": "2026-12", "to": "2027-03"}
+    data["evidence"] |= {"demand": {"from": "2026-09", "to": "2026-11"}}
+    data["evidence"] |= {"benchmark": {"unavailable": "None was run."}}
+    data["assumptions"][1]["expires"] = "2027-08-01"
+    records.write_page(lab, data)
+    lab.ok("decision accept CDR-0001")
     lab.settings(SETTINGS + SIGNED)
-    with lab.clock(), open_warehouse(lab.ledger) as db:
-        since = grounded(hours, db, lab.ledger)
-    assert [one.name for one in grounding_of(since).commitments] == ["spring"]
-    assert grounded_as(before, since).data == before.data
+    found = {one["name"]: one for one in lab.ok("decision review CDR-0001 --json").json["changes"]}
+    assert (found["workload mix"]["is_changed"], found["workload mix"]["effect"]) == (False, 0)
+    assert (found["constraints"]["is_changed"], found["constraints"]["effect"]) == (True, None)
+    assert "also count spring" in found["constraints"]["account"]
 
 
 def test_a_commitment_for_no_rented_model_is_named_and_not_counted(mixed):
