@@ -29,6 +29,8 @@ Work = Callable[[], Timing]
 
 def timed(command: Sequence[object]) -> Timing:
     """One run, with its peak resident memory."""
+    # A child starts with this process's peak as its own, so that is reset to the present size.
+    Path("/proc/self/clear_refs").write_text("5")
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
