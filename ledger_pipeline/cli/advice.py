@@ -14,6 +14,7 @@ from ledger_pipeline.cli.common import (
     print_json,
     require_page,
     show,
+    warn,
     write_page,
 )
 from ledger_pipeline.cli.plan_flags import demand_file_from
@@ -66,7 +67,7 @@ def forecast(
 
     file = demand_file_from(demand, timezone, date_order, decimal_mark)
     ledger = ledger_if_any(context) if file else open_ledger(context)
-    terms = load_terms(terms_file, ledger.settings if ledger else None)
+    terms = load_terms(terms_file, ledger.settings if ledger else None, warn)
     if file:
         answer = file_forecast(file, terms, on, ahead, by)
     elif ledger:
@@ -115,7 +116,7 @@ def advise(
         )
     file = demand_file_from(demand, timezone, date_order, decimal_mark)
     ledger = ledger_if_any(context) if file else open_ledger(context)
-    terms = load_terms(terms_file, ledger.settings if ledger else None)
+    terms = load_terms(terms_file, ledger.settings if ledger else None, warn)
     advice = Advice.on(read_situation(ledger, file, terms, on))
     currency, stamp = (ledger.settings.currency, ledger.stamp()) if ledger else (None, "")
     words = Wording(advice, currency)

@@ -15,6 +15,7 @@ from ledger_pipeline.cli.common import (
     print_json,
     require_page,
     show,
+    warn,
     write_page,
 )
 from ledger_pipeline.core import clock
@@ -66,7 +67,7 @@ def queue(
     require_page(page)
     sizes, window = _sizes(devices), Window.parse(months) if months else None
     ledger = open_ledger(context)
-    terms = load_terms(terms_file, ledger.settings)
+    terms = load_terms(terms_file, ledger.settings, warn)
     target = terms.target_p95_hours if target_p95 is None else target_p95
     question = Question(sizes, target, Decimal(node_size) if node_size else None)
     answer = answer_queue(

@@ -30,14 +30,16 @@ def load_settings(path: Path, warn: Warn | None = None) -> Settings:
     return _validated(document, Settings, cross_checks, term_faults)
 
 
-def load_terms(path: Path | None, settings: Settings | None = None) -> Terms:
+def load_terms(
+    path: Path | None, settings: Settings | None = None, warn: Warn | None = None
+) -> Terms:
     """The terms in force: a ledger's, if there is one, overlaid by those of `--terms FILE`."""
     own = settings or Terms()
     if path is None:
         return own.overlaid(Terms())
     if not path.is_file():
         raise LedgerError("there is no such file", file=str(path))
-    document = _read(path, f"one of the keys {', '.join(Terms.model_fields)}")
+    document = _read(path, f"one of the keys {', '.join(Terms.model_fields)}", warn)
     return own.overlaid(_validated(document, Terms, term_faults))
 
 

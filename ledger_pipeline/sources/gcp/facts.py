@@ -102,7 +102,7 @@ def attribute_names(attributes: Iterable[str]) -> list[str]:
 
 
 def owed_months(collection: "Collection[Any]") -> Window:
-    return collection.source.window(collection.ledger.settings.start)
+    return collection.ledger.settings.window_of(collection.name)
 
 
 def is_wanted_sql(collection: "Collection[Any]") -> str:

@@ -230,7 +230,7 @@ def _warn_of_uncounted_devices(collection: "Collection[Sheet]", table: Table) ->
 
 def _owed(collection: "Collection[Sheet]", name: str, facts: list[Fact]) -> list[Fact]:
     """The facts from the start on, each under the first of the source's months that it touches."""
-    first = collection.source.window(collection.ledger.settings.start).first
+    first = collection.ledger.settings.window_of(collection.name).first
     zone = ZoneInfo(collection.source.timezone or "UTC")
 
     def month(fact: Fact, moment: datetime) -> str:

@@ -149,7 +149,7 @@ def test_running_waiting_shared_and_unreadable_rows(lab):
     }
     assert named.keys() == causes.keys()
     assert [place for place, cause in causes.items() if cause not in named[place]] == []
-    assert "set aside" in found.notices("gap")["2026-03"]
+    assert "(and 7 more), of 9 such lines in all; set aside" in found.notices("gap")["2026-03"]
 
 
 def test_nested_keys_thousandths_models_hosts_and_elapsed_over_a_clock_change(lab):

@@ -106,7 +106,7 @@ unreadable as (
         'unreadable-lines' as code,
         'gap' as severity,
         min(complaint)
-        || if(count(*) > 1, ', with lines of ' || count(*) || ' exports in all', '')
+        || if(count(*) > 1, concat(', of ', sum(line_count), ' such lines in all'), '')
         || '; set aside until the file is fixed or the month attested' as message
     from {{ source('evidence', 'scheduler_set_aside') }}
     group by source, period
