@@ -67,7 +67,7 @@ def new(
     """Start a page, filled in with what the ledger knows."""
     from ledger_pipeline.core.months import Window
     from ledger_pipeline.decisions.draft import new_draft
-    from ledger_pipeline.decisions.prefill import Given
+    from ledger_pipeline.decisions.measuring import Given
 
     window = Window.parse(months) if months else None
     kinds = [kind.value for kind in option or []]

@@ -13,7 +13,7 @@ from ledger_pipeline.core.months import Window, add_months, month_of
 from ledger_pipeline.decisions.beside_advice import KEY, Advised
 from ledger_pipeline.decisions.draft import Draft, new_draft
 from ledger_pipeline.decisions.layout import Inline
-from ledger_pipeline.decisions.prefill import Data, Given
+from ledger_pipeline.decisions.measuring import Data, Given
 from ledger_pipeline.forecast.months import demand_cases
 from ledger_pipeline.forecast.outlook import RECENT_DAYS, in_words
 from ledger_pipeline.journal.evidence import freeze

@@ -14,19 +14,17 @@ from ledger_pipeline.decisions.derived import lead_time_of
 from ledger_pipeline.decisions.gate import Gate
 from ledger_pipeline.decisions.layout import Raw, front_matter
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
-from ledger_pipeline.decisions.metrics import MONTHLY
-from ledger_pipeline.decisions.pages import Page, page_files, parse_page, read_pages
-from ledger_pipeline.decisions.prefill import (
-    SLOW_QUEUE,
+from ledger_pipeline.decisions.measuring import (
     Data,
     Given,
     Measured,
     at_todays_level,
-    by_name,
     measure,
-    prefill,
     with_forecast,
 )
+from ledger_pipeline.decisions.metrics import MONTHLY
+from ledger_pipeline.decisions.pages import Page, page_files, parse_page, read_pages
+from ledger_pipeline.decisions.prefill import SLOW_QUEUE, by_name, prefill
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.decisions.workloads import ALL, covers_all
 from ledger_pipeline.files.text import tidy

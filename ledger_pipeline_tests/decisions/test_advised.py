@@ -6,7 +6,8 @@ from datetime import date, timedelta
 import pytest
 
 from ledger_pipeline.decisions.draft import new_draft
-from ledger_pipeline.decisions.prefill import Given, Measured, prefill
+from ledger_pipeline.decisions.measuring import Given, Measured
+from ledger_pipeline.decisions.prefill import prefill
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline.settings.model import Settings
 from ledger_pipeline_tests.decisions.records import job_log

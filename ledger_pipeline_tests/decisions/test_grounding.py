@@ -11,8 +11,8 @@ import pytest
 from ledger_pipeline.decisions.comparison import compare
 from ledger_pipeline.decisions.demand_bounds import with_bounds_moved
 from ledger_pipeline.decisions.draft import new_draft
+from ledger_pipeline.decisions.measuring import Given
 from ledger_pipeline.decisions.pages import find_page
-from ledger_pipeline.decisions.prefill import Given
 from ledger_pipeline.decisions.traces import Trace
 from ledger_pipeline_tests.decisions import records
 from ledger_pipeline_tests.decisions.records import job_log, model, option, trigger
