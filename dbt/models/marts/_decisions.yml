@@ -140,7 +140,7 @@ unit_tests:
       - input: ref('int_review_counts')
         format: sql
         rows: |
-          select *, 'D' as decision_id, 'low' as trigger_name
+          select *, 'D' as decision_id, 'low' as trigger_name, '{}' as definition
           from (values
               ('2026-02', 'fired', '2026-02'), ('2026-03', 'fired', '2026-02'),
               ('2026-05', 'clear', null), ('2026-06', 'fired', '2026-06')

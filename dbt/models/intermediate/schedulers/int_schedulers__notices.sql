@@ -2,8 +2,8 @@ with wordings (code, severity, wording) as (
     values
     (
         'runaway-job', 'gap',
-        'runaway {}, still running far past any time limit, left out; repair with '
-        || '`sacctmgr show runawayjobs` or add the log with its end, or attest the month'
+        'runaway {}, still running far past any time limit, left out; add the log with its end '
+        || '(on Slurm, see `sacctmgr show runawayjobs`), or attest the month'
     ),
     (
         'unsized-shards', 'unresolved',
@@ -20,8 +20,8 @@ with wordings (code, severity, wording) as (
     ),
     (
         'runaway-wait', 'gap',
-        'the wait of {} is over 180 days, and is left out of the queue; repair with '
-        || '`sacctmgr show runawayjobs` or correct the log, or attest the month'
+        'the wait of {} is over 180 days, and is left out of the queue; correct the log '
+        || '(on Slurm, see `sacctmgr show runawayjobs`), or attest the month'
     ),
     (
         'impossible-end', 'gap',
