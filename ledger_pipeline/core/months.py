@@ -72,6 +72,10 @@ class Window:
         return first_day(add_months(self.last, 1)) if self.last else date(3000, 1, 1)
 
     @property
+    def last_day(self) -> date:
+        return self.end_day - timedelta(days=1)
+
+    @property
     def days(self) -> int:
         return (self.end_day - self.start_day).days
 

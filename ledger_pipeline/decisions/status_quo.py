@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.comparison import Comparison, cents
 from ledger_pipeline.decisions.traces import Rows
 from ledger_pipeline.planning.paid import RECENT_MONTHS, Paid
@@ -72,9 +73,13 @@ def _reasons(comparison: Comparison, rows: Rows, paid: Paid) -> Iterator[str]:
         )
     usual = shape.grounding.on_demand_rate if shape.grounding else None
     yield from rate_reasons(option.rent, usual, paid, bool(comparison.commitments))
-    first, last = rows[0]["month"], figures.scope.to
-    days = [day for one in comparison.commitments for day in (one.starts_on, one.ends_on) if day]
-    if any(f"{first}-01" < day.isoformat() < f"{last}-28" for day in days):
+    window = Window(rows[0]["month"], figures.scope.to)
+    first, last = window.start_day, window.last_day
+    if any(
+        (one.starts_on and first < one.starts_on <= last)
+        or (one.ends_on and first <= one.ends_on < last)
+        for one in comparison.commitments
+    ):
         yield "a commitment begins or ends between then and the end of the period"
     if option.kind != "on-demand" or option.extra_per_month:
         yield "it has costs of its own beside the on-demand rate"

@@ -84,7 +84,7 @@ def contract_of(
     dates: dict[str, Any] = {
         "lead_days": ceil((way.lead_weeks or 0) * 7),
         "first_day": Window(way.from_).start_day if way.from_ else None,
-        "last_day": Window(way.to, way.to).end_day - DAY if way.to else None,
+        "last_day": Window(way.to, way.to).last_day if way.to else None,
     }
     term = purchase.life_years * 12 if purchase else way.term_months
     bare = Contract(way.name, ZERO, term_months=ceil(term) if term else None, **dates)

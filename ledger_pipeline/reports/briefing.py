@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import groupby
 
+from ledger_pipeline.core.months import Window
 from ledger_pipeline.forecast.pace import read_pace
 from ledger_pipeline.render import display
 from ledger_pipeline.reports.contents import Report, Row
@@ -115,7 +116,8 @@ def _forecast(report: Report) -> Iterator[str]:
         )
     yield f"{month['month']}: {coming}."
     yield f"{ahead[0]['month']} to {ahead[-1]['month']}: {year}."
-    span = f"between '{ahead[0]['month']}-01' and '{ahead[-1]['month']}-28'"
+    window = Window(ahead[0]["month"], ahead[-1]["month"])
+    span = f"between '{window.start_day}' and '{window.last_day}'"
     if report.rows(f"""select starts_on, ends_on from commitments where starts_on {span} or ends_on {span}
         union all select starts_on, ends_on from commitment_claims
         where kind = 'purchase' and starts_on {span}"""):

@@ -78,7 +78,7 @@ def _weekly_rate(months: list[Row]) -> Decimal | None:
 def _mondays(report: Report) -> list[date]:
     first = first_day(report.months[0]["month"])
     first -= timedelta(days=first.weekday())
-    last = min(report.window.end_day - timedelta(days=1), report.head["as_of"])
+    last = min(report.window.last_day, report.head["as_of"])
     return [first + _WEEK * count for count in range((last - first) // _WEEK + 1)]
 
 

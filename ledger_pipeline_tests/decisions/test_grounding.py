@@ -110,6 +110,21 @@ def test_a_status_quo_far_from_the_bills_says_why(mixed):
     assert "$17,472.00 of rent a month" in mixed.ok("decision check X", status=1).err
 
 
+@pytest.mark.parametrize(
+    ("term", "is_named"),
+    [
+        ("to: 2027-03-30", True),
+        ("to: 2027-03-31", False),
+        ("from: 2027-03-31, to: 2028-03-30", True),
+    ],
+)
+def test_a_commitment_explains_a_gap_up_to_the_last_day_of_the_period(mixed, term, is_named):
+    mixed.settings(SETTINGS + SIGNED.replace("to: 2027-01-31", term))
+    reasons = " ".join(compared(mixed, hours=18 * 728)[0]["gap_reasons"])
+    assert "the base case is" in reasons
+    assert ("a commitment begins or ends" in reasons) == is_named
+
+
 def test_a_commitment_serves_first_until_it_ends(mixed):
     mixed.settings(SETTINGS + SIGNED)
     _, costs = compared(mixed)

@@ -91,6 +91,15 @@ def test_the_briefing_has_the_advice_what_ends_and_what_is_to_come(mended):
     assert "`" not in "".join(v for k, v in Page(mended).sections.items() if k != "searching")
 
 
+def test_the_forecast_names_what_ends_in_its_very_last_days(lab):
+    lab.settings(SETTINGS.replace("2026-06-19", "2027-04-29"))
+    lab.write("rows.csv", ROWS)
+    lab.at("2026-05-20")
+    lab.run()
+    briefing = opening(lab)["briefing"]
+    assert "2026-05 to 2027-04:" in briefing and "something signed begins or ends" in briefing
+
+
 def test_a_failing_source_is_shown_and_then_its_recovery(mended):
     assert "The source typed failed, since 2026-05-19: rows.csv" in mended.failing["briefing"]
     assert "2026-01 to 2026-05 unknown" in mended.failing["totals"]
