@@ -168,7 +168,7 @@ class Suite:
             return (run.seconds - small.seconds) / (base.seconds - small.seconds)
 
         works = {"small run": self.small_run, "a tenth": tenth.first_run, "run": whole.first_run}
-        *_, run = compare(title, works, 1, added, most=11)
+        *_, run = compare(title, works, self.repeats, added, most=11)
         report("  its memory", run, run.megabytes / MOST_MEGABYTES, most=1)
         whole.require_hours(timed(bare(whole.data)))
         for bench in (tenth, whole):
