@@ -7,8 +7,9 @@ from ledger_pipeline.journal.fact_tables import FactTable
 from ledger_pipeline.settings.telemetry import Kubernetes
 from ledger_pipeline.sources.collection import Collection
 from ledger_pipeline.sources.prometheus.hours import SLOT, Block
+from ledger_pipeline.sources.prometheus.pod_devices import HOSTS, REQUESTS
 from ledger_pipeline.sources.prometheus.resources import is_gpu_sql
-from ledger_pipeline.sources.prometheus.series import label_sql
+from ledger_pipeline.sources.prometheus.series import label_sql, own_label_sql
 from ledger_pipeline.sources.samples import DAY, HOUR, month_sql, pieces_sql, seconds_sql
 
 POD_HOURS = FactTable(
@@ -72,20 +73,15 @@ def reduce(collection: Collection[Kubernetes], block: Block) -> str:
     return _seen_hours_sql(block)
 
 
-def _own(label: str) -> str:
-    """Unless labels are honoured, the plain one describes the exporter's own pod."""
-    return label_sql(f"exported_{label}", label)
-
-
 # One row per series. Names are reused, so a pod is its uid as well; the digest keeps pods' names,
 # which often hold a person's, out of the evidence.
 _SIGHTINGS = f"""
     create or replace table sightings as
     select
         *,
-        left(sha256(concat_ws('/', {_own("namespace")}, {_own("pod")}, {_own("uid")})), 20)
+        left(sha256(concat_ws('/', {own_label_sql("namespace")}, {own_label_sql("pod")}, {own_label_sql("uid")})), 20)
             as pod_id,
-        {_own("node")} as host,
+        {own_label_sql("node")} as host,
         {label_sql("resource")} as resource,
         {label_sql("phase")} as phase,
         -- On a phase, or beside `exported_node`, the label `node` is the exporter's. A request
@@ -104,9 +100,9 @@ _SIGHTINGS = f"""
 
 
 def _pods_sql(wanted: frozenset[str]) -> str:
-    values = {"namespace": f"max({_own('namespace')})"}
+    values = {"namespace": f"max({own_label_sql('namespace')})"}
     if "pod" in wanted:
-        values["pod"] = f"max({_own('pod')})"
+        values["pod"] = f"max({own_label_sql('pod')})"
     for name in sorted(name for name in wanted if name.startswith("tag:")):
         values[name] = f"max({label_sql(*_exported_spellings(name[4:]))})"
     pairs = ", ".join(f"{literal(name)}, {value}" for name, value in values.items())
@@ -167,100 +163,10 @@ def _pieces_sql(block: Block) -> str:
     """
 
 
-_PRODUCT = label_sql(
-    "label_nvidia_com_gpu_product",
-    "label_amd_com_gpu_product_name",
-    "label_cloud_google_com_gke_accelerator",
-)
-_REPLICAS = label_sql(
-    "label_nvidia_com_gpu_replicas", "label_cloud_google_com_gke_max_shared_clients_per_gpu"
-)
-
-_MIG_PROFILE = f"""coalesce(
-    {label_sql("label_cloud_google_com_gke_gpu_partition_size")},
-    case when {label_sql("label_nvidia_com_mig_strategy")} = 'single' and {_PRODUCT} is null
-        then nullif({label_sql("label_nvidia_com_mig_config")}, 'all-disabled') end
-)"""
-_SHARING = label_sql(
-    "label_nvidia_com_gpu_sharing_strategy", "label_cloud_google_com_gke_gpu_sharing_strategy"
-)
-# Under HAMi these stand beside `nvidia.com/gpu`, and say how much of each GPU a container has.
-_CORES, _MEMORY_PERCENT, _MEMORY = (
-    f"'nvidia_com_{name}'" for name in ("gpucores", "gpumem_percentage", "gpumem")
-)
-
-_REQUESTS = f"""
-    with asked as (
-        select pod_id, resource, role, {_own("container")} as container, max(highest) as requested
-        from sightings
-        where role in ('request', 'init') and highest > 0
-        group by all
-    ),
-    parts as (
-        select
-            pod_id, role, container,
-            max(requested) filter (resource = {_CORES}) / 100 as cores,
-            max(requested) filter (resource = {_MEMORY_PERCENT}) / 100 as memory,
-            max(requested) filter (resource = {_MEMORY}) as mebibytes
-        from asked
-        group by all
-        having bool_or(resource = 'nvidia_com_gpu')
-            and coalesce(cores, memory, mebibytes) is not null
-    ),
-    containers as (
-        select
-            asked.*,
-            parts.pod_id is not null and resource = 'nvidia_com_gpu' as is_part,
-            if(is_part, coalesce(cores, memory, mebibytes / host_mebibytes), 1) as share
-        from asked
-        left join parts
-            on asked.pod_id = parts.pod_id and asked.role = parts.role
-            and asked.container is not distinct from parts.container
-        join pods on asked.pod_id = pods.pod_id
-        left join hosts using (host)
-        where parts.pod_id is null or resource not in ({_CORES}, {_MEMORY_PERCENT}, {_MEMORY})
-    )
-    -- Init containers run one at a time, and before the others.
-    select
-        pod_id,
-        resource,
-        greatest(sum(requested) filter (role = 'request'), max(requested) filter (role = 'init'))
-            as units,
-        bool_or(is_part) as is_part,
-        case when bool_or(is_part) and count(share) = count(*) then greatest(
-            sum(requested * least(share, 1)) filter (role = 'request'),
-            max(requested * least(share, 1)) filter (role = 'init')
-        ) / units end as share
-    from containers
-    group by pod_id, resource
-"""
-
-_HOSTS = f"""
-    select
-        host,
-        max({_PRODUCT}) as product,
-        max(try_cast({_REPLICAS} as integer)) as replicas,
-        max({_MIG_PROFILE}) as mig_profile,
-        bool_or({_SHARING} <> 'none') as is_shared,
-        nullif(max(try_cast({label_sql("label_nvidia_com_gpu_memory")} as uinteger)), 0)
-            as host_mebibytes,
-        coalesce(
-            max(try_cast({label_sql("label_nvidia_com_gpu_count")} as integer)),
-            try_cast(max(highest) filter (
-                role = 'offer' and highest > 0
-                and resource not in ({_CORES}, {_MEMORY_PERCENT}, {_MEMORY})
-            ) as integer)
-        ) as host_devices
-    from sightings
-    where role in ('node', 'offer')
-    group by host
-"""
-
-
 def _pod_hours_sql(source: Kubernetes) -> str:
     return f"""
-    with hosts as ({_HOSTS}),
-    requests as ({_REQUESTS}),
+    with hosts as ({HOSTS}),
+    requests as ({REQUESTS}),
     -- A pod that waits has no node yet, but where all nodes are alike it will get one like them.
     only_kind as (
         select max(product) as product, max(replicas) as replicas, max(mig_profile) as mig_profile

@@ -185,3 +185,8 @@ def _foreign_reply() -> LedgerError:
         "the reply is not a Prometheus query result. Set `url` to the server's address, without "
         "/api/v1, and check that no sign-in page stands before it"
     )
+
+
+def own_label_sql(label: str) -> str:
+    """Unless labels are honoured, the plain one describes the exporter's own pod."""
+    return label_sql(f"exported_{label}", label)
