@@ -1,22 +1,21 @@
 """A comparison in words and tables."""
 
-import re
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 from itertools import groupby
 
 from ledger_pipeline.decisions.comparison import Comparison
-from ledger_pipeline.decisions.options import PRICE_KEYS, QUALITIES, Option
-from ledger_pipeline.decisions.record import Figures
+from ledger_pipeline.decisions.comparison_limits import comparison_notes, price_caveat
+from ledger_pipeline.decisions.option_text import describe_option, option_label
+from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.shapes import REPLAYED
 from ledger_pipeline.decisions.status_quo import status_quo_of
-from ledger_pipeline.decisions.traces import Trace, has_operations
 from ledger_pipeline.decisions.waits import predicted_waits
 from ledger_pipeline.planning.costs import settled
 from ledger_pipeline.planning.signed import describe, doubts_about
 from ledger_pipeline.render import display
-from ledger_pipeline.render.display import Money, figure, percent, span
+from ledger_pipeline.render.display import Money, figure, span
 from ledger_pipeline.render.document import Bullet, Heading, Part, Table
 
 _MOST_SINGLE_MONTHS = 12
@@ -94,7 +93,7 @@ def cost_table(comparison: Comparison, day: date, money: Money) -> Table:
     for option in figures.available:
         lines = [comparison.typical(option, case) for case in comparison.cases]
         label = "hypothetical" if option.quote_fault(day) else "quoted"
-        rows.append([_label(figures, option), *(money(line.cost) for line in lines), label])
+        rows.append([option_label(figures, option), *(money(line.cost) for line in lines), label])
         if when := other_months(comparison, option):
             usual = (money(comparison.usual_beside(option, case)) for case in comparison.cases)
             rows.append([f"  against {figures.status_quo.name} in {when}", *usual, ""])
@@ -126,11 +125,6 @@ def base_costs(comparison: Comparison, money: Money) -> str:
             text += f" in {when}, against {usual} for {comparison.figures.status_quo.name}"
         costs.append(text)
     return "; ".join(costs)
-
-
-def _label(figures: Figures, option: Option) -> str:
-    roles = ["status quo"] * option.status_quo + ["chosen"] * (option.name == figures.chosen)
-    return option.name + (f" ({', '.join(roles)})" if roles else "")
 
 
 def _monthly_totals(comparison: Comparison, money: Money) -> Iterator[Part]:
@@ -202,129 +196,3 @@ def oversized(comparison: Comparison, only: str | None = None) -> Iterator[str]:
 def _hours_held(comparison: Comparison, option: Option, month: str) -> Decimal:
     length = comparison.shape_in(month).month_length
     return settled(comparison.figures.holding(option, length).devices * length)
-
-
-def describe_option(figures: Figures, option: Option, day: date) -> str:
-    name = _label(figures, option) + (f", {option.kind}" if option.kind else "")
-    if option.unavailable:
-        return f"{name}: unavailable. {option.unavailable}"
-    facts = (f"{key}: {value}" for key, value in _facts(figures, option, day).items())
-    return f"{name}. {'; '.join(facts)}."
-
-
-def options_table(figures: Figures, day: date) -> Table:
-    """What `describe_option` says of those that are available, side by side."""
-    columns = [_facts(figures, option, day) for option in figures.available]
-    keys = dict.fromkeys(key for facts in columns for key in facts)
-    rows = [[key.capitalize(), *(facts.get(key, "") for facts in columns)] for key in keys]
-    return Table(["", *(_label(figures, option) for option in figures.available)], rows, ())
-
-
-def _facts(figures: Figures, option: Option, day: date) -> dict[str, str]:
-    facts = {key.replace("_", " "): value for key in QUALITIES if (value := getattr(option, key))}
-    terms = option.model_dump(include=set(PRICE_KEYS[option.kind or ""]), exclude_none=True)
-    facts["terms"] = ", ".join(
-        f"{key.replace('_', ' ')} {figure(value, 4)}"
-        for key, value in terms.items()
-        if not isinstance(value, bool)
-    )
-    if option.lead_weeks is not None or option.term_months:
-        held = figures.holding(option)
-        facts["costed"] = f"from {held.starts_on}" + f" to {held.ends_on}" * bool(held.ends_on)
-    elif option.from_ or option.to:
-        scope = figures.scope
-        facts["applies"] = f"{option.from_ or scope.from_}..{option.to or scope.to}"
-    if (fault := option.quote_fault(day)) or not (quote := option.quote):
-        facts["price"] = f"hypothetical ({fault})"
-    else:
-        facts["price"] = (
-            f"quote {quote.id} of {quote.date}, valid until {quote.valid_until}, "
-            f"approved by {quote.approver}"
-        )
-    return facts
-
-
-def comparison_notes(comparison: Comparison) -> list[str]:
-    figures, trace = comparison.figures, comparison.shape.trace
-    notes, grounding = list(trace.notes), comparison.shape.grounding
-    models = grounding.rented_models if grounding and not grounding.model else ()
-    if comparison.shape.keeps_work_in_place:
-        notes.append("Work stays where it ran: the share that ran on owned devices is not priced.")
-    elif trace.total("owned_hours") and figures.owned_devices is None and not grounding:
-        notes.append(
-            "Part of the measured demand ran on owned devices, yet every hour of the demand cases "
-            "is priced here. If they include that part, set `owned_devices`."
-        )
-    if comparison.shape.has_a_step:
-        notes.append(
-            "The months replayed differ widely in what was rented, so steady use may pass for "
-            "bursts. If the latest level is to last, start `evidence.demand` where it began."
-        )
-    for option in figures.available:
-        if option.shipped:
-            notes.append(f"{option.name} has shipped, so its saving is already in the demand.")
-        if option.kind == "queueing":
-            notes.append(f"{option.name} lets work wait; no price is put on the waiting.")
-        if option.kind == "dedicated":
-            notes.append(f"{option.name} spreads its price, less salvage, over its whole life.")
-        if option.lead_weeks is None and re.search(r"\d", option.lead_time or ""):
-            notes.append(f"The lead time of {option.name} is not costed; `lead_weeks` would be.")
-        if option.model and not option.ratio and len(models) > 1:
-            notes.append(
-                f"{option.name} is for {option.model}, yet serves {', '.join(models)} alike here. "
-                "Give `evidence.demand` that `model`, and the demand cases its hours."
-            )
-        if option.term_months and figures.months[-1] > figures.scope.to:
-            end = figures.holding(option).ends_on
-            notes.append(f"{option.name} binds until {end}, and is costed to the end of its term.")
-    return [*notes, *_move_notes(comparison)]
-
-
-def _move_notes(comparison: Comparison) -> Iterator[str]:
-    shape = comparison.shape
-    moves = [option for option in comparison.figures.options if option.kind == "move"]
-    for option in moves:
-        if not (option.unavailable or shape.spares_for(option)):
-            yield (
-                f"{option.name} moves nothing. It needs owned `nodes` with their `devices`, no "
-                "`owned_devices`, and across models a benchmarked `ratio` or `device_ratios`."
-            )
-    inventory = shape.grounding.inventory if shape.grounding else ()
-    idle = [f"{figure(s.idle_devices, 1)} {s.model}" for s in inventory if s.idle_devices >= 1]
-    if idle and not moves and shape.trace.total("rented_hours") and shape.owned_devices is None:
-        yield (
-            f"Owned devices sit idle on average ({', '.join(idle)}). To weigh using them for "
-            "rented work, add an option of `kind: move`."
-        )
-
-
-def price_caveat(figures: Figures) -> str:
-    return (
-        "Actual prices vary. Only the prices in the record are counted, so tax, storage, network "
-        "and the cost of switching are left out unless they include them."
-        + (f" The record's own limits: {figures.limitations}" if figures.limitations else "")
-    )
-
-
-def operations_parts(trace: Trace, title: str = "Operations") -> list[Part]:
-    """Utilisation appears only here, beside the work done, the failures and the waiting."""
-
-    def cell(value: object, is_share: bool = False) -> str:
-        if value is None:
-            return display.UNKNOWN
-        return percent(Decimal(str(value))) if is_share else figure(Decimal(str(value)), 0)
-
-    rows = [
-        [
-            row["month"],
-            *(cell(row[key], True) for key in ("held_share", "busy_share")),
-            *(cell(row[k]) for k in ("jobs_completed", "jobs_failed", "queue_delay_p95_seconds")),
-        ]
-        for row in trace.rows("operations")
-    ]
-    headings = ["Month", "Inventory held", "Busy while held", "Completed", "Failed"]
-    return (
-        [Heading(title), Table([*headings, "Worst p95 wait (s)"], rows)]
-        if has_operations(trace)
-        else []
-    )

@@ -10,17 +10,13 @@ from ledger_pipeline.decisions.beside_advice import BesideAdvice, advised_in
 from ledger_pipeline.decisions.bundle import Bundle, frozen_bundle, gather
 from ledger_pipeline.decisions.checks import check_figures
 from ledger_pipeline.decisions.comparison import Comparison, compare
-from ledger_pipeline.decisions.comparison_text import (
-    comparison_notes,
-    comparison_parts,
-    describe_option,
-    operations_parts,
-    oversized,
-    price_caveat,
-)
+from ledger_pipeline.decisions.comparison_limits import comparison_notes, price_caveat
+from ledger_pipeline.decisions.comparison_text import comparison_parts, oversized
 from ledger_pipeline.decisions.index import summarise
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
 from ledger_pipeline.decisions.metrics import BUILT_IN
+from ledger_pipeline.decisions.operations_text import operations_parts
+from ledger_pipeline.decisions.option_text import describe_option
 from ledger_pipeline.decisions.pages import find_page
 from ledger_pipeline.decisions.record import Assumption, Evidence, Record
 from ledger_pipeline.decisions.signatures import SignOff, sign_offs

@@ -14,6 +14,7 @@ from ledger_pipeline.decisions.acceptance import inspect
 from ledger_pipeline.decisions.bundle import frozen_bundle
 from ledger_pipeline.decisions.capacity import Size, contradictions
 from ledger_pipeline.decisions.comparison import Comparison, compare
+from ledger_pipeline.decisions.comparison_limits import comparison_notes, price_caveat
 from ledger_pipeline.decisions.dossier import assumed
 from ledger_pipeline.decisions.findings import (
     Realised,
@@ -23,6 +24,7 @@ from ledger_pipeline.decisions.findings import (
     trace_today,
 )
 from ledger_pipeline.decisions.log import Decision, named, read_decisions
+from ledger_pipeline.decisions.option_text import describe_option, options_table
 from ledger_pipeline.decisions.pages import Page, find_page
 from ledger_pipeline.decisions.record import Record
 from ledger_pipeline.decisions.review_text import savings_parts
@@ -138,10 +140,8 @@ class OnePage:
         if oversized := list(words.oversized(comparison, only=record.chosen)):
             yield from map(Bullet, [*oversized, f"The safe size is {words.safe_size(comparison)}"])
         yield Heading("The options side by side")
-        yield words.options_table(record, self.day)
-        yield from (
-            words.describe_option(record, o, self.day) for o in record.options if o.unavailable
-        )
+        yield options_table(record, self.day)
+        yield from (describe_option(record, o, self.day) for o in record.options if o.unavailable)
         if self.decision:
             yield Heading("Promised and realised saving")
             yield from self._savings()
@@ -150,13 +150,13 @@ class OnePage:
         yield Heading("Assumptions")
         yield self._assumptions()
         yield Heading("Limits")
-        limits = [f"Confidence is {record.confidence}.", *words.comparison_notes(comparison)]
+        limits = [f"Confidence is {record.confidence}.", *comparison_notes(comparison)]
         limits += [
             f"No {name} evidence is attached: {cited.unavailable}"
             for name, cited in record.evidence.items()
             if cited.unavailable
         ]
-        yield from map(Bullet, [*limits, words.price_caveat(record)])
+        yield from map(Bullet, [*limits, price_caveat(record)])
         yield Heading("Sign-off")
         yield Table(
             ["For the", "Reviewer", "State"],

@@ -7,8 +7,11 @@ from typing import Any
 from ledger_pipeline.core import clock
 from ledger_pipeline.decisions import comparison_text as words
 from ledger_pipeline.decisions.causes import causes
+from ledger_pipeline.decisions.comparison_limits import comparison_notes, price_caveat
 from ledger_pipeline.decisions.dossier import readings_table
 from ledger_pipeline.decisions.findings import Findings, Realised
+from ledger_pipeline.decisions.operations_text import operations_parts
+from ledger_pipeline.decisions.option_text import describe_option
 from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, figure
 from ledger_pipeline.render.document import Bullet, Heading, Part, Table
@@ -31,9 +34,9 @@ def review_parts(found: Findings, money: Money) -> list[Part]:
         *_scores(found, money),
         Heading("5. Promised and realised saving"),
         *_savings(found, money),
-        *words.operations_parts(found.operations, "Recent operations"),
+        *operations_parts(found.operations, "Recent operations"),
         Heading("Limits"),
-        *map(Bullet, [*words.comparison_notes(found.current), words.price_caveat(found.record)]),
+        *map(Bullet, [*comparison_notes(found.current), price_caveat(found.record)]),
         Bullet(f"Journal head: {found.head}"),
     ]
 
@@ -141,7 +144,7 @@ def _scores(found: Findings, money: Money) -> Iterator[Part]:
     known = {option.name for option in found.original.figures.available}
     for option in now.figures.options:
         if option.unavailable or option.name not in known:
-            yield Bullet(words.describe_option(now.figures, option, today))
+            yield Bullet(describe_option(now.figures, option, today))
 
 
 def _savings(found: Findings, money: Money) -> Iterator[Part]:
