@@ -7,6 +7,7 @@ from decimal import Decimal
 from ledger_pipeline.core.months import Window
 from ledger_pipeline.decisions.comparison import Comparison, cents
 from ledger_pipeline.decisions.traces import Rows
+from ledger_pipeline.planning.costs import stretches
 from ledger_pipeline.planning.paid import RECENT_MONTHS, Paid
 from ledger_pipeline.planning.paid_gap import gap_reasons, is_noticeable, rate_reasons
 from ledger_pipeline.render.display import Money, figure, span
@@ -74,12 +75,7 @@ def _reasons(comparison: Comparison, rows: Rows, paid: Paid) -> Iterator[str]:
     usual = shape.grounding.on_demand_rate if shape.grounding else None
     yield from rate_reasons(option.rent, usual, paid, bool(comparison.commitments))
     window = Window(rows[0]["month"], figures.scope.to)
-    first, last = window.start_day, window.last_day
-    if any(
-        (one.starts_on and first < one.starts_on <= last)
-        or (one.ends_on and first <= one.ends_on < last)
-        for one in comparison.commitments
-    ):
+    if len(stretches(comparison.commitments, window.start_day, window.end_day)) > 1:
         yield "a commitment begins or ends between then and the end of the period"
     if option.kind != "on-demand" or option.extra_per_month:
         yield "it has costs of its own beside the on-demand rate"

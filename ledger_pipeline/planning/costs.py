@@ -19,6 +19,7 @@ from ledger_pipeline.core.months import Window, month_of
 from ledger_pipeline.planning.ownership import Purchase
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
 from ledger_pipeline.settings.terms import HOURS_PER_MONTH, ZERO, WayOfBuying
+from ledger_pipeline.warehouse.commitments import Signed
 
 DAY = timedelta(days=1)
 HOURS_PER_TERM_MONTH = 730
@@ -162,7 +163,9 @@ def serving_order(holdings: Iterable[Holding]) -> list[Holding]:
     return sorted(holdings, key=lambda held: (not held.is_standing, held.contract.usage_rate))
 
 
-def stretches(holdings: Iterable[Holding], start: date, end: date) -> list[tuple[date, date]]:
+def stretches(
+    holdings: Iterable[Holding | Signed], start: date, end: date
+) -> list[tuple[date, date]]:
     """From `start` up to `end`, cut wherever a holding begins or ends."""
     cuts = {start, end}
     for held in holdings:
