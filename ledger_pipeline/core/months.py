@@ -9,6 +9,7 @@ from ledger_pipeline.core import clock
 from ledger_pipeline.core.errors import UsageError
 
 MONTH_PATTERN = r"(19[7-9]\d|2\d{3})-(0[1-9]|1[0-2])"
+HOURS_PER_MONTH = 168 * 52 // 12
 
 
 def parse_month(text: str) -> str:

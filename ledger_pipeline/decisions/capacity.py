@@ -6,11 +6,11 @@ from decimal import Decimal
 from math import ceil
 from typing import Any
 
+from ledger_pipeline.core.months import HOURS_PER_MONTH
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Figures
 from ledger_pipeline.render.display import figure, rounded
 from ledger_pipeline.settings.device_names import is_same_model
-from ledger_pipeline.settings.terms import HOURS_PER_MONTH
 
 HOURS, AT_ONCE = "gpu_hours_per_month", "simultaneous_accelerators"
 OWNED = {"provider": "self-hosted", "region": "on premises", "service_tier": "owned"}

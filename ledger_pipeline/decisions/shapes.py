@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from ledger_pipeline.core.months import HOURS_PER_MONTH
 from ledger_pipeline.decisions.grounding import Grounding, Spare, grounding_of
 from ledger_pipeline.decisions.options import Option
 from ledger_pipeline.decisions.record import Figures
@@ -14,7 +15,7 @@ from ledger_pipeline.planning.costs import Spread
 from ledger_pipeline.planning.owned import work_moved
 from ledger_pipeline.planning.paid import RECENT_MONTHS
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month, exact
-from ledger_pipeline.settings.terms import HOURS_PER_MONTH, ZERO
+from ledger_pipeline.settings.terms import ZERO
 
 REPLAYED, MONTHLY_TOTALS = "replayed", "monthly-totals"
 

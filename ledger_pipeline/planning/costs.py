@@ -15,10 +15,10 @@ from typing import Any
 import pandas as pd
 from dateutil.relativedelta import relativedelta
 
-from ledger_pipeline.core.months import Window, month_of
+from ledger_pipeline.core.months import HOURS_PER_MONTH, Window, month_of
 from ledger_pipeline.planning.ownership import Purchase
 from ledger_pipeline.planning.replay import ONE, LoadCurve, by_month
-from ledger_pipeline.settings.terms import HOURS_PER_MONTH, ZERO, WayOfBuying
+from ledger_pipeline.settings.terms import ZERO, WayOfBuying
 from ledger_pipeline.warehouse.commitments import Signed
 
 DAY = timedelta(days=1)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from ledger_pipeline.core.months import HOURS_PER_MONTH
 from ledger_pipeline.settings.base import Positive
-from ledger_pipeline.settings.terms import HOURS_PER_MONTH, Equipment
+from ledger_pipeline.settings.equipment import Equipment
 
 WEEKS_PER_MONTH = Decimal(52) / 12
 HOURS_PER_WEEK = 168

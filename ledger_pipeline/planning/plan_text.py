@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
+from ledger_pipeline.core.months import HOURS_PER_MONTH
 from ledger_pipeline.planning.breakeven_answer import cost_tables, price_caveat
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.demand import MATERIAL_SHARE
@@ -17,7 +18,6 @@ from ledger_pipeline.render import display
 from ledger_pipeline.render.display import Money, devices, figure, percent, span
 from ledger_pipeline.render.document import Bullet, Document, Figure, Heading, Part, Table
 from ledger_pipeline.settings.device_names import UNKNOWN_MODEL
-from ledger_pipeline.settings.terms import HOURS_PER_MONTH
 
 _VERBS = {"owned": "buy", "reserved": "reserve"}
 _SIZE_NAMES = {"proposed": "Proposed", "best": "Best", "monthly_totals": "Best by monthly totals"}

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from ledger_pipeline.core.months import HOURS_PER_MONTH
 from ledger_pipeline.planning.costs import Holding
 from ledger_pipeline.planning.layers import best_layers
 from ledger_pipeline.planning.ownership import Purchase
 from ledger_pipeline.planning.question import Question
 from ledger_pipeline.planning.replay import LoadCurve
-from ledger_pipeline.settings.terms import HOURS_PER_MONTH
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from ledger_pipeline.core.months import add_months, month_of
 from ledger_pipeline.journal.records import Accepted, Reviewed
 from ledger_pipeline.journal.store import Journal
 from ledger_pipeline.settings.device_names import is_same_model
+from ledger_pipeline.settings.equipment import Equipment
 from ledger_pipeline.settings.model import Node
-from ledger_pipeline.settings.terms import ZERO, Equipment
+from ledger_pipeline.settings.terms import ZERO
 from ledger_pipeline.warehouse.commitments import Signed
 from ledger_pipeline.warehouse.inventory import claim
 
